@@ -1,0 +1,40 @@
+package catalog
+
+// Platform describes one kind of cluster. Attributes are dotted paths, in which
+// a list stands for all of its elements.
+type Platform struct {
+	Name     string `yaml:"name"`
+	Clusters Kinds  `yaml:"clusters"`
+	// OnlyIf narrows a general-purpose type: one condition must hold.
+	OnlyIf  map[string][]Condition `yaml:"only_if"`
+	Lookups Kinds                  `yaml:"lookups"`
+
+	// Names identify a cluster, on the cluster and on its lookups.
+	Names []string `yaml:"names"`
+	// Scope tells apart clusters that share a name.
+	Scope     []string `yaml:"scope"`
+	Endpoints []string `yaml:"endpoints"`
+
+	// PrivateWhen holds if the API has no public endpoint.
+	PrivateWhen []Condition `yaml:"private_when"`
+	// Network names the cluster's arguments that access rules attach to.
+	Network []string `yaml:"network"`
+	Access  []Access `yaml:"access"`
+}
+
+// Condition holds when an attribute matches or, with no pattern, when it is set.
+type Condition struct {
+	Attribute string  `yaml:"attribute"`
+	Matches   Pattern `yaml:"matches"`
+}
+
+// Access is a resource without which the runner cannot use a cluster's API.
+type Access struct {
+	Type string `yaml:"type"`
+	// Attach is the argument that ties it to the cluster or the cluster's network.
+	Attach string `yaml:"attach"`
+	// Principal is set for a grant, and names the argument with the grantee.
+	// Without it the resource is a network rule.
+	Principal string     `yaml:"principal"`
+	Unless    *Condition `yaml:"unless"`
+}

@@ -1,0 +1,92 @@
+// Package finding is the result of a check. Rules and users' policies produce
+// it, settings adjust it, and every output format is drawn from it.
+package finding
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+)
+
+// Rule is the stable name that settings and waivers use for a rule. A built-in
+// rule has a hyphenated name; a user's rule is its package and name, such as
+// main.deny_tags.
+type Rule string
+
+// Level says what a finding does to the verdict.
+type Level string
+
+// The levels. Only Fail blocks a run.
+const (
+	Fail Level = "fail"
+	Warn Level = "warn"
+	// Waived is a finding that a waiver or a Rego exception covers.
+	Waived Level = "waived"
+	// Skipped is a Rego test that did not run.
+	Skipped Level = "skipped"
+)
+
+// Position is a place in a source file. The zero value means unknown.
+type Position struct {
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+}
+
+// String gives main.tf:12, or less where less is known.
+func (p Position) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return p.File + ":" + strconv.Itoa(p.Line)
+}
+
+// Finding is one cause of trouble.
+//
+// In a built-in finding, Message, Impact, Fix and Notes are prose in which
+// backticks enclose addresses and argument names; an enclosed part never holds
+// a backtick, and only enclosed parts come from the plan. Everything in a
+// user's finding is plain text.
+type Finding struct {
+	Rule     Rule
+	Level    Level
+	Message  string
+	Address  string
+	Position Position
+
+	// Chain proves the finding, from a workload to its cluster.
+	Chain []string
+	// Workloads are the configured resources that the cause affects, sorted.
+	Workloads []string
+	// Impact says what will go wrong, and Fix what to do about it.
+	Impact string
+	Fix    string
+	// Notes qualify the finding: a waiver, a lowered level, missing source.
+	Notes []string
+
+	// Builtin is false for a finding from a user's policy.
+	Builtin bool
+	// Existing marks a mixed state that the prior state already held.
+	Existing bool
+	// Metadata holds the other keys of a user's result object, as JSON.
+	Metadata map[string]RawJSON
+}
+
+// RawJSON is an encoded JSON value.
+type RawJSON []byte
+
+// MarshalJSON returns the value unchanged.
+func (r RawJSON) MarshalJSON() ([]byte, error) { return r, nil }
+
+// Sort puts findings in their stable order: failures first, then by rule,
+// address and message.
+func Sort(findings []Finding) {
+	order := []Level{Fail, Warn, Waived, Skipped}
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		return cmp.Or(
+			cmp.Compare(slices.Index(order, a.Level), slices.Index(order, b.Level)),
+			cmp.Compare(a.Rule, b.Rule),
+			cmp.Compare(a.Address, b.Address),
+			cmp.Compare(a.Message, b.Message),
+		)
+	})
+}

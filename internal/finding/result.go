@@ -1,0 +1,45 @@
+package finding
+
+// BuiltinNamespace is the namespace of the built-in rules' results.
+const BuiltinNamespace = "plangate"
+
+// Result is what one namespace of rules found in one plan or root module.
+type Result struct {
+	// Name is the plan's file, the root module's folder, or "-".
+	Name      string
+	Namespace string
+	// Successes counts the rules that found nothing.
+	Successes int
+	Findings  []Finding
+	// Notices say how the check was limited. They never change the verdict.
+	// Backticks enclose addresses, as in a built-in finding.
+	Notices []string
+}
+
+// Count returns how many findings have the level.
+func Count(results []Result, level Level) int {
+	n := 0
+	for _, result := range results {
+		for _, f := range result.Findings {
+			if f.Level == level {
+				n++
+			}
+		}
+	}
+	return n
+}
+
+// Help describes a built-in rule.
+type Help struct {
+	Rule  Rule  `json:"rule"`
+	Level Level `json:"level"`
+	// Title says in one line what the rule forbids.
+	Title  string `json:"title"`
+	Impact string `json:"impact"`
+	Fix    string `json:"fix"`
+}
+
+// Page is the address of a built-in rule's page in the manual.
+func (r Rule) Page() string {
+	return "https://github.com/plangate/plangate/blob/main/docs/rules/" + string(r) + ".md"
+}

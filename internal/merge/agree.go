@@ -1,0 +1,104 @@
+package merge
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/plangate/plangate/internal/model"
+)
+
+// agrees reports whether the plan could have been made from the written expression.
+func (m *merger) agrees(planned, written model.Expr) bool {
+	switch planned := planned.(type) {
+	case model.JSON:
+		return written != nil && m.sameConstant(planned, written)
+	case model.Hidden:
+		if len(planned) == 0 && len(static(written)) > 0 {
+			// The plan writes an empty block like an expression that it cannot show.
+			return true
+		}
+		return written != nil && maps.Equal(subjects(planned), subjects(written)) && (len(planned) > 0 || callsFunction(written))
+	case model.List:
+		blocks := static(written)
+		return slices.EqualFunc(planned, blocks, func(a model.Expr, b model.Object) bool { return m.agrees(a, b) })
+	case model.Object:
+		blocks := static(written)
+		return len(blocks) == 1 && m.sameBlock(planned, blocks[0])
+	}
+	return written == nil
+}
+
+func (m *merger) sameBlock(planned, written model.Object) bool {
+	for name, expr := range planned {
+		if !m.agrees(expr, written[name]) {
+			return false
+		}
+	}
+	for name, expr := range written {
+		if _, isBlocks := expr.(model.List); planned[name] == nil && (!isBlocks || len(static(expr)) > 0) {
+			return false
+		}
+	}
+	return true
+}
+
+// static returns the blocks that a plan would show, which leaves out dynamic ones.
+func static(expr model.Expr) []model.Object {
+	if block, ok := expr.(model.Object); ok {
+		return []model.Object{block}
+	}
+	list, _ := expr.(model.List)
+	var blocks []model.Object
+	for _, element := range list {
+		blocks = append(blocks, static(element)...)
+	}
+	return blocks
+}
+
+func (m *merger) sameConstant(planned model.JSON, written model.Expr) bool {
+	if len(written.Variables()) > 0 {
+		return false
+	}
+	encoded, err := ctyjson.SimpleJSONValue{Value: m.constants.Value(written)}.MarshalJSON()
+	if err == nil && model.JSON(encoded).Decode().RawEquals(planned.Decode()) {
+		return true
+	}
+	// For JSON syntax, the plan gives a template of functions as its text.
+	return bytes.Contains(planned, []byte("${")) && callsFunction(written)
+}
+
+// subjects returns what an expression refers to, down to the variable, local,
+// module or resource. Old plans say no more than that.
+func subjects(expr model.Expr) map[string]bool {
+	found := map[string]bool{}
+	for _, traversal := range expr.Variables() {
+		name, length := traversal.RootName(), 2
+		if name == "data" || name == "ephemeral" {
+			length = 3
+		}
+		for _, step := range traversal[1:min(length, len(traversal))] {
+			if attribute, ok := step.(hcl.TraverseAttr); ok {
+				name += "." + attribute.Name
+			}
+		}
+		found[name] = true
+	}
+	return found
+}
+
+func callsFunction(expr model.Expr) bool {
+	switch expr := expr.(type) {
+	case model.Object:
+		return slices.ContainsFunc(slices.Collect(maps.Values(expr)), callsFunction)
+	case model.List:
+		return slices.ContainsFunc(expr, callsFunction)
+	case hclsyntax.Expression:
+		return model.Contains[*hclsyntax.FunctionCallExpr](expr)
+	}
+	return false
+}

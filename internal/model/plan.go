@@ -1,0 +1,79 @@
+package model
+
+import (
+	"github.com/plangate/plangate/internal/addr"
+)
+
+// Plan is what a plan says about instances. It is the authority on them.
+type Plan struct {
+	// Version is that of the program that made the plan. It may be empty.
+	Version  string
+	OpenTofu bool
+	Errored  bool
+	// HasVariables is false when the plan lists no variables at all.
+	HasVariables bool
+	Resources    map[addr.ConfigResource][]*Instance
+}
+
+// Action is what a plan does to one instance.
+type Action string
+
+// The actions.
+const (
+	// Unmentioned is an instance that the plan's changes leave out. It remains.
+	Unmentioned Action = ""
+	NoOp        Action = "no-op"
+	Create      Action = "create"
+	// Read is a data source whose read waits for the apply.
+	Read    Action = "read"
+	Update  Action = "update"
+	Replace Action = "replace"
+	Delete  Action = "delete"
+	Forget  Action = "forget"
+)
+
+// Pending reports whether the action changes the real object.
+func (a Action) Pending() bool {
+	return a == Create || a == Update || a == Replace || a == Delete
+}
+
+// Instance is one object, folded from every section of the plan that names it.
+type Instance struct {
+	Addr addr.Instance
+	// Provider is the provider's type, such as kubernetes.
+	Provider string
+	Action   Action
+
+	InPrior   bool
+	InPlanned bool
+	// Vanished is set when the refresh reported the object as deleted.
+	Vanished  bool
+	Importing bool
+	Deposed   bool
+
+	// Before and After are kept only for the types that the reader was asked for.
+	Before JSON
+	After  JSON
+	// Unknown marks the attributes that are not known until the apply.
+	Unknown JSON
+}
+
+// Remains reports whether the state that the plan leaves holds the instance.
+func (i *Instance) Remains() bool {
+	if i.Action == Unmentioned {
+		return i.InPrior || i.InPlanned
+	}
+	return i.Action != Delete && i.Action != Forget
+}
+
+// Exists reports whether the instance is a real object before the apply.
+func (i *Instance) Exists() bool {
+	if i.Addr.Mode != addr.Managed {
+		return false
+	}
+	return i.InPrior || i.Vanished || (i.Action != Create && i.Action != Unmentioned)
+}
+
+// Held reports whether the state held the instance before this plan. An import
+// shows up in the prior state too, and does not count.
+func (i *Instance) Held() bool { return i.Exists() && !i.Importing }

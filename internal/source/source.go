@@ -1,0 +1,348 @@
+// Package source reads a root module's HCL into the model.
+//
+// Source comes from pull requests, so it is untrusted: the reader runs nothing,
+// downloads nothing, stays inside its Tree and within the limits below, and
+// never puts source text in an error.
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/plangate/plangate/internal/catalog"
+	"github.com/plangate/plangate/internal/finding"
+	"github.com/plangate/plangate/internal/model"
+	"github.com/plangate/plangate/internal/text"
+)
+
+// Limits on one root module.
+const (
+	maxFileSize    = 4 << 20
+	maxSourceBytes = 64 << 20
+	maxFiles       = 20_000
+	maxNesting     = 2_000
+	maxModuleDepth = 100
+	// maxModules counts a module once for every call that leads to it.
+	maxModules = 20_000
+)
+
+const manifestPath = ".terraform/modules/modules.json"
+
+var errTooMuchSource = fmt.Errorf("the source is larger than the limit of %d MiB in %d files", maxSourceBytes>>20, maxFiles)
+
+// ErrNoFiles means that a folder holds no Terraform files.
+var ErrNoFiles = errors.New("there are no .tf, .tf.json or .tofu files here")
+
+// Error says why source cannot be read.
+type Error struct {
+	Position finding.Position
+	Cause    string
+	wrapped  error
+}
+
+func (e *Error) Error() string {
+	if e.Position.File == "" {
+		return e.Cause
+	}
+	return text.Line(e.Position.String()) + ": " + e.Cause
+}
+
+func (e *Error) Unwrap() error { return e.wrapped }
+
+func failure(position finding.Position, err error) error {
+	if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inner.Err
+	}
+	return &Error{Position: position, Cause: err.Error(), wrapped: err}
+}
+
+// Reader reads the root modules of one tree, parsing each file once.
+type Reader struct {
+	tree    *Tree
+	catalog *catalog.Catalog
+	files   map[string]*parsedFile
+}
+
+type parsedFile struct {
+	blocks []block
+	size   int
+	err    error
+}
+
+// NewReader returns a reader of the tree.
+func NewReader(tree *Tree, known *catalog.Catalog) *Reader {
+	return &Reader{tree: tree, catalog: known, files: map[string]*parsedFile{}}
+}
+
+// Options say how to read a root module.
+type Options struct {
+	// OpenTofu makes .tofu files count, each in place of its .tf namesake.
+	OpenTofu bool
+	// Values are set after those in the root module's own tfvars files.
+	Values []Values
+}
+
+// Reading is a root module as one of the two programs reads it.
+type Reading struct {
+	*model.Root
+	// SawTofu is set when a module has .tofu files, so that the readings differ.
+	SawTofu bool
+}
+
+// Read reads the root module in a folder of the tree.
+func (r *Reader) Read(ctx context.Context, dir string, options Options) (Reading, error) {
+	root, err := r.tree.dir(dir)
+	if err != nil {
+		return Reading{}, failure(finding.Position{File: r.tree.Show(dir)}, err)
+	}
+	l := &loader{Reader: r, ctx: ctx, root: root, openTofu: options.OpenTofu, modules: map[string]*model.Module{}, sizes: map[*model.Module]int{}}
+	l.readManifest()
+	module, err := l.module(root, nil)
+	if err != nil {
+		return Reading{SawTofu: l.sawTofu}, err
+	}
+	variables, err := r.variables(root, module, options.Values)
+	if err != nil {
+		return Reading{}, err
+	}
+	return Reading{SawTofu: l.sawTofu, Root: &model.Root{Module: module, Variables: variables, Locked: r.locked(root), ReadFile: l.readFile}}, nil
+}
+
+// loader follows the module calls of one root.
+type loader struct {
+	*Reader
+	ctx       context.Context
+	root      string
+	openTofu  bool
+	sawTofu   bool
+	downloads map[string]download
+	// modules is keyed by folder. A nil entry is a module that is being read.
+	modules map[string]*model.Module
+	sizes   map[*model.Module]int
+
+	fileCount, byteCount int
+}
+
+// download is an entry of the manifest that terraform init writes.
+type download struct{ Key, Source, Version, Dir string }
+
+// readManifest leaves the list empty if there is none to read, so that remote
+// modules count as not downloaded.
+func (l *loader) readManifest() {
+	var manifest struct{ Modules []download }
+	l.downloads = map[string]download{}
+	if content, err := l.readFile(manifestPath); err == nil && json.Unmarshal(content, &manifest) == nil {
+		for _, entry := range manifest.Modules {
+			l.downloads[entry.Key] = entry
+		}
+	}
+}
+
+func (l *loader) readFile(name string) ([]byte, error) {
+	if path.IsAbs(name) || strings.HasPrefix(name, "~") {
+		return nil, errOutside
+	}
+	content, err := l.tree.file(l.root + "/" + name)
+	if err != nil {
+		return nil, err
+	}
+	return text.Decode(content)
+}
+
+// module reads the module in a folder; calls is the way there from the root.
+func (l *loader) module(dir string, calls []string) (*model.Module, error) {
+	m, names, err := l.decode(dir, l.openTofu)
+	l.sawTofu = l.sawTofu || slices.ContainsFunc(names, isTofu)
+	if err != nil {
+		return nil, err
+	}
+	l.fileCount, l.byteCount = l.fileCount+m.files, l.byteCount+m.bytes
+	if l.fileCount > maxFiles || l.byteCount > maxSourceBytes {
+		return nil, failure(finding.Position{File: l.tree.Show(dir)}, errTooMuchSource)
+	}
+	relative, _ := filepath.Rel(l.root, dir)
+	m.Dir = filepath.ToSlash(relative)
+
+	l.modules[dir] = nil
+	size := 1
+	for _, name := range slices.Sorted(maps.Keys(m.Calls)) {
+		c := m.Calls[name]
+		if c.Module, err = l.follow(dir, c, m.versions[name], append(slices.Clip(calls), name)); err != nil {
+			return nil, err
+		}
+		if size += max(l.sizes[c.Module], 1); size > maxModules {
+			return nil, &Error{Position: c.Position, Cause: fmt.Sprintf("the module calls fan out to more than the limit of %d modules", maxModules)}
+		}
+	}
+	l.modules[dir], l.sizes[m.Module] = m.Module, size
+	return m.Module, nil
+}
+
+func isLocal(source string) bool {
+	source = strings.ReplaceAll(source, `\`, "/") + "/"
+	return strings.HasPrefix(source, "./") || strings.HasPrefix(source, "../")
+}
+
+// localDir returns the folder that a local source names.
+func (r *Reader) localDir(from, source string) (string, error) {
+	return r.tree.dir(path.Join(from, strings.ReplaceAll(source, `\`, "/")))
+}
+
+// follow returns a call's module: from its files, else from the catalogue.
+func (l *loader) follow(from string, c *model.Call, constraint string, calls []string) (*model.Module, error) {
+	if err := context.Cause(l.ctx); err != nil {
+		return nil, err
+	}
+	if len(calls) > maxModuleDepth {
+		return nil, &Error{Position: c.Position, Cause: fmt.Sprintf("modules nest deeper than the limit of %d levels", maxModuleDepth)}
+	}
+	dir, err := "", error(fs.ErrNotExist)
+	if isLocal(c.Source) {
+		dir, err = l.localDir(from, c.Source)
+	} else if d, ok := l.downloads[strings.Join(calls, ".")]; ok && catalog.SameSource(d.Source, c.Source) &&
+		(constraint == "" || catalog.Allows(d.Version, []string{constraint})) {
+		dir, err = l.localDir(l.root, d.Dir)
+	}
+	if err == nil {
+		known, seen := l.modules[dir]
+		if seen && known == nil {
+			return nil, &Error{Position: c.Position, Cause: "this module call leads back to a module that is calling it"}
+		}
+		if !seen {
+			known, err = l.module(dir, calls)
+		}
+		if !errors.Is(err, ErrNoFiles) {
+			return known, err
+		}
+	}
+	if entry, ok := l.catalog.Module(c.Source, constraint); ok {
+		return outline(entry, c)
+	}
+	return &model.Module{Basis: model.Missing}, nil
+}
+
+// folder is the module in one folder, with what it took to read.
+type folder struct {
+	decoded
+	files, bytes int
+}
+
+// decode reads one folder's files. It also returns the names of all that could
+// have counted.
+func (r *Reader) decode(dir string, openTofu bool) (folder, []string, error) {
+	here := finding.Position{File: r.tree.Show(dir)}
+	names, err := r.tree.store.list(dir)
+	if err != nil {
+		return folder{}, nil, failure(here, err)
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return stem(name) == "" })
+	used := selectFiles(names, openTofu)
+	if len(used) > maxFiles {
+		return folder{}, names, failure(here, errTooMuchSource)
+	}
+	files, err := r.parseAll(dir, used)
+	if err != nil {
+		return folder{}, names, failure(here, err)
+	}
+
+	var (
+		result              folder
+		ordinary, overrides []block
+	)
+	for i, file := range files {
+		switch name := stem(used[i]); {
+		case file == nil:
+			continue
+		case file.err != nil:
+			return folder{}, names, file.err
+		case name == "override" || strings.HasSuffix(name, "_override"):
+			overrides = append(overrides, file.blocks...)
+		default:
+			ordinary = append(ordinary, file.blocks...)
+		}
+		result.files, result.bytes = result.files+1, result.bytes+file.size
+	}
+	if result.files == 0 {
+		return folder{}, names, failure(here, ErrNoFiles)
+	}
+	all, err := combine(ordinary, overrides)
+	result.decoded = decode(all)
+	return result, names, err
+}
+
+// parseAll parses the files side by side. A folder among them gives nil.
+func (r *Reader) parseAll(dir string, names []string) ([]*parsedFile, error) {
+	var group errgroup.Group
+	group.SetLimit(4)
+	files, total := make([]*parsedFile, len(names)), 0
+	for i, name := range names {
+		name = path.Join(dir, name)
+		if files[i] = r.files[name]; files[i] != nil {
+			continue
+		}
+		if _, mode, _ := r.tree.resolve(name); mode.IsDir() {
+			continue
+		}
+		content, err := r.tree.file(name)
+		if total += len(content); total > maxSourceBytes {
+			return nil, errors.Join(group.Wait(), errTooMuchSource)
+		}
+		file, shown := &parsedFile{size: len(content)}, r.tree.Show(name)
+		files[i], r.files[name] = file, file
+		if err != nil {
+			file.err = failure(finding.Position{File: shown}, err)
+			continue
+		}
+		group.Go(func() error {
+			file.blocks, file.err = parseBlocks(shown, content)
+			return nil
+		})
+	}
+	return files, group.Wait()
+}
+
+func parseBlocks(name string, content []byte) (all []block, err error) {
+	// A panic here would be on a goroutine that nothing else guards.
+	defer func() {
+		if recover() != nil {
+			err = &Error{Position: finding.Position{File: name}, Cause: "the HCL parser failed on this file"}
+		}
+	}()
+	body, err := parse(name, content)
+	if err != nil {
+		return nil, err
+	}
+	return blocks(name, body)
+}
+
+// stem returns a configuration file's name without its ending, or "" for any
+// other file, an editor's hidden ones included.
+func stem(name string) string {
+	bare := strings.TrimSuffix(name, ".json")
+	if ending := path.Ext(bare); (ending == ".tf" || ending == ".tofu") && name[0] != '.' {
+		return strings.TrimSuffix(bare, ending)
+	}
+	return ""
+}
+
+func isTofu(name string) bool { return path.Ext(strings.TrimSuffix(name, ".json")) == ".tofu" }
+
+func selectFiles(names []string, openTofu bool) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		if isTofu(name) {
+			return !openTofu
+		}
+		_, shadowed := slices.BinarySearch(names, stem(name)+".tofu"+strings.TrimPrefix(name, stem(name)+".tf"))
+		return openTofu && shadowed
+	})
+}

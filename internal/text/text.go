@@ -1,0 +1,69 @@
+// Package text turns files into UTF-8, and other people's strings into text
+// that is safe to print.
+package text
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// Reader decodes UTF-8 or UTF-16, going by the byte order mark.
+func Reader(r io.Reader) *bufio.Reader {
+	return bufio.NewReader(transform.NewReader(r, textunicode.BOMOverride(transform.Nop)))
+}
+
+// Decode is Reader for bytes.
+func Decode(content []byte) ([]byte, error) {
+	return io.ReadAll(Reader(bytes.NewReader(content)))
+}
+
+// Line returns s with every control character written as an escape, so that it
+// can neither start a new line nor steer a terminal.
+func Line(s string) string {
+	if strings.IndexFunc(s, isControl) < 0 {
+		return s
+	}
+	var out strings.Builder
+	for _, r := range s {
+		if isControl(r) {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+func isControl(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) || r == utf8.RuneError
+}
+
+// Span returns an address as built-in prose holds it: on one line, between
+// backticks, with none inside.
+func Span(address string) string {
+	return "`" + strings.ReplaceAll(Line(address), "`", `\u0060`) + "`"
+}
+
+// Clip shortens s to at most limit bytes, marking the cut.
+func Clip(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	return strings.ToValidUTF8(s[:limit-len("…")], "") + "…"
+}
+
+// Count gives "1 warning" or "2 warnings".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}

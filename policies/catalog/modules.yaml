@@ -1,0 +1,215 @@
+# Outlines of popular modules, used when a module is not downloaded. The first
+# entry that matches the source and the version applies. Strings under when,
+# arguments, providers and outputs are HCL expressions.
+# docs/contributing.md describes the fields.
+modules:
+  - sources: &eks [terraform-aws-modules/eks/aws, github.com/terraform-aws-modules/terraform-aws-eks]
+    versions: ">= 21.0.0"
+    defaults: {create: true, name: ""}
+    resources:
+      - {address: aws_eks_cluster.this, when: var.create, arguments: {name: var.name}}
+    outputs: &eks_outputs
+      cluster_name: aws_eks_cluster.this[0].name
+      cluster_id: aws_eks_cluster.this[0].id
+
+  - sources: *eks
+    versions: ">= 18.20.0, < 20.0.0"
+    defaults: {create: true, create_aws_auth_configmap: false, manage_aws_auth_configmap: false}
+    resources:
+      - &eks_cluster {address: aws_eks_cluster.this, when: var.create, arguments: {name: var.cluster_name}}
+      - &create_map {address: kubernetes_config_map.aws_auth, when: var.create && var.create_aws_auth_configmap}
+      - &manage_map {address: kubernetes_config_map_v1_data.aws_auth, when: var.create && var.manage_aws_auth_configmap}
+    outputs: *eks_outputs
+
+  - sources: *eks
+    versions: ">= 18.0.0"
+    defaults: {create: true}
+    resources: [*eks_cluster]
+    outputs: *eks_outputs
+
+  - sources: *eks
+    versions: ">= 8.0.0"
+    defaults: {create_eks: true, manage_aws_auth: true}
+    resources:
+      - &old_eks_cluster {address: aws_eks_cluster.this, when: var.create_eks, arguments: {name: var.cluster_name}}
+      - {address: kubernetes_config_map.aws_auth, when: var.create_eks && var.manage_aws_auth}
+    outputs: *eks_outputs
+
+  - sources: *eks
+    defaults: {create_eks: true}
+    resources: [*old_eks_cluster]
+    outputs: *eks_outputs
+
+  - sources:
+      - terraform-aws-modules/eks/aws//modules/aws-auth
+      - github.com/terraform-aws-modules/terraform-aws-eks//modules/aws-auth
+    defaults: {create: true, create_aws_auth_configmap: false, manage_aws_auth_configmap: true}
+    resources: [*create_map, *manage_map]
+
+  - sources: &gke
+      - terraform-google-modules/kubernetes-engine/google
+      - terraform-google-modules/kubernetes-engine/google//modules/*-cluster*
+      - github.com/terraform-google-modules/terraform-google-kubernetes-engine
+      - github.com/terraform-google-modules/terraform-google-kubernetes-engine//modules/*-cluster*
+    versions: ">= 34.0.0"
+    defaults: &gke_defaults {configure_ip_masq: false, stub_domains: {}, upstream_nameservers: []}
+    resources:
+      - &gke_cluster {address: google_container_cluster.primary, arguments: {name: var.name, project: var.project_id}}
+      - {address: kubernetes_config_map.ip_masq_agent, when: var.configure_ip_masq}
+      - address: kubernetes_config_map_v1_data.kube_dns
+        when: &gke_dns length(var.stub_domains) + length(var.upstream_nameservers) > 0
+    outputs: &gke_outputs
+      name: google_container_cluster.primary[0].name
+
+  - sources: *gke
+    versions: ">= 21.0.0"
+    defaults: *gke_defaults
+    resources:
+      - *gke_cluster
+      - &gke_masq {address: kubernetes_config_map.ip-masq-agent, when: var.configure_ip_masq}
+      - {address: kubernetes_config_map_v1_data.kube-dns, when: *gke_dns}
+    outputs: *gke_outputs
+
+  - sources: *gke
+    versions: "> 12.4.0"
+    defaults: *gke_defaults
+    resources: &old_gke [*gke_cluster, *gke_masq, {address: kubernetes_config_map.kube-dns, when: *gke_dns}]
+    outputs: *gke_outputs
+
+  - sources: *gke
+    defaults: *gke_defaults
+    resources: *old_gke
+    providers:
+      kubernetes: {host: "google_container_cluster.primary[0].endpoint", load_config_file: "false"}
+    outputs: *gke_outputs
+
+  - sources:
+      - terraform-google-modules/kubernetes-engine/google//modules/workload-identity
+      - github.com/terraform-google-modules/terraform-google-kubernetes-engine//modules/workload-identity
+    defaults: {use_existing_k8s_sa: false}
+    resources:
+      - {address: kubernetes_service_account_v1.main, when: "!var.use_existing_k8s_sa"}
+
+  - sources:
+      - terraform-google-modules/kubernetes-engine/google//modules/auth
+      - github.com/terraform-google-modules/terraform-google-kubernetes-engine//modules/auth
+    resources:
+      - address: data.google_container_cluster.gke_cluster
+        arguments: {name: var.cluster_name, location: var.location, project: var.project_id}
+      - {address: data.google_client_config.provider}
+    outputs:
+      token: data.google_client_config.provider[0].access_token
+
+  - sources: &cloudposse [cloudposse/eks-cluster/aws, github.com/cloudposse/terraform-aws-eks-cluster]
+    versions: ">= 0.21.0, < 4.0.0"
+    defaults: {enabled: null, apply_config_map_aws_auth: true}
+    resources:
+      - &cloudposse_cluster {address: aws_eks_cluster.default, when: var.enabled != false}
+      - {address: kubernetes_config_map.aws_auth, when: var.enabled != false && var.apply_config_map_aws_auth}
+    providers:
+      kubernetes: {host: "aws_eks_cluster.default[0].endpoint", load_config_file: "false"}
+
+  - sources: *cloudposse
+    defaults: {enabled: null}
+    resources: [*cloudposse_cluster]
+
+  - sources: [azure/aks/azurerm, azure/aks/azurerm//v4, github.com/azure/terraform-azurerm-aks]
+    defaults: {cluster_name: null}
+    resources:
+      - address: azurerm_kubernetes_cluster.main
+        arguments: {name: var.cluster_name, resource_group_name: var.resource_group_name}
+
+  - sources:
+      - azure/avm-res-containerservice-managedcluster/azurerm
+      - github.com/azure/terraform-azurerm-avm-res-containerservice-managedcluster
+    resources:
+      - address: azapi_resource.this
+        arguments: {name: var.name, type: '"Microsoft.ContainerService/managedClusters@"'}
+    outputs:
+      name: azapi_resource.this[0].name
+
+  - sources: &blueprints
+      - github.com/aws-ia/terraform-aws-eks-blueprints
+      - github.com/aws-samples/aws-eks-accelerator-for-terraform
+    versions: "> 3.2.0, < 5.0.0"
+    defaults: {create_eks: true}
+    resources: &blueprint_resources
+      - {address: aws_eks_cluster.this, when: var.create_eks, arguments: {name: var.cluster_name}}
+      - {address: kubernetes_config_map.aws_auth, when: var.create_eks}
+
+  - sources: *blueprints
+    versions: ">= 3.0.0, <= 3.2.0"
+    defaults: {create_eks: true}
+    resources: *blueprint_resources
+    providers:
+      kubernetes: {host: "aws_eks_cluster.this[0].endpoint", load_config_file: "false"}
+
+  - sources:
+      - aws-ia/eks-blueprints-addons/aws
+      - github.com/aws-ia/terraform-aws-eks-blueprints-addons
+      - github.com/aws-ia/terraform-aws-eks-blueprints//modules/kubernetes-addons
+    defaults: {create_kubernetes_resources: true, helm_releases: {}, enable_fargate_fluentbit: false}
+    resources:
+      - {address: helm_release.addon, when: var.create_kubernetes_resources, when_any: enable_*}
+      - {address: helm_release.this, when: length(var.helm_releases) > 0}
+      - {address: kubernetes_config_map_v1.aws_logging, when: var.enable_fargate_fluentbit}
+
+  - sources: [aws-ia/eks-blueprints-addon/aws, github.com/aws-ia/terraform-aws-eks-blueprints-addon]
+    defaults: {create: true, create_release: true}
+    resources:
+      - {address: helm_release.this, when: var.create && var.create_release}
+
+  - sources: [oracle-terraform-modules/oke/oci, github.com/oracle-terraform-modules/terraform-oci-oke]
+    defaults: {create_cluster: true}
+    resources:
+      - {address: oci_containerengine_cluster.k8s_cluster, when: var.create_cluster, arguments: {name: var.cluster_name}}
+
+  # Self-managed: the endpoint is that of a server in the same state.
+  - sources: [kube-hetzner/kube-hetzner/hcloud, github.com/kube-hetzner/terraform-hcloud-kube-hetzner]
+    resources:
+      - {address: hcloud_server.control_plane}
+
+  # Modules that hold neither a cluster nor workloads.
+  - sources:
+      - terraform-aws-modules/acm/aws
+      - terraform-aws-modules/alb/aws
+      - terraform-aws-modules/autoscaling/aws
+      - terraform-aws-modules/dynamodb-table/aws
+      - terraform-aws-modules/ec2-instance/aws
+      - terraform-aws-modules/ecr/aws
+      - terraform-aws-modules/efs/aws
+      - terraform-aws-modules/eks-pod-identity/aws
+      - terraform-aws-modules/eks/aws//modules/*-node-group
+      - terraform-aws-modules/eks/aws//modules/fargate-profile
+      - terraform-aws-modules/eks/aws//modules/hybrid-node-role
+      - terraform-aws-modules/eks/aws//modules/karpenter
+      - terraform-aws-modules/iam/aws//modules/*
+      - terraform-aws-modules/key-pair/aws
+      - terraform-aws-modules/kms/aws
+      - terraform-aws-modules/lambda/aws
+      - terraform-aws-modules/managed-service-prometheus/aws
+      - terraform-aws-modules/rds-aurora/aws
+      - terraform-aws-modules/rds/aws
+      - terraform-aws-modules/route53/aws//modules/*
+      - terraform-aws-modules/s3-bucket/aws
+      - terraform-aws-modules/security-group/aws
+      - terraform-aws-modules/security-group/aws//modules/*
+      - terraform-aws-modules/sns/aws
+      - terraform-aws-modules/sqs/aws
+      - terraform-aws-modules/vpc/aws
+      - terraform-aws-modules/vpc/aws//modules/*
+      - terraform-google-modules/cloud-nat/google
+      - terraform-google-modules/cloud-router/google
+      - terraform-google-modules/iam/google//modules/*
+      - terraform-google-modules/network/google
+      - terraform-google-modules/network/google//modules/*
+      - terraform-google-modules/project-factory/google
+      - terraform-google-modules/project-factory/google//modules/*
+      - terraform-google-modules/service-accounts/google
+      - azure/naming/azurerm
+      - azure/network/azurerm
+      - azure/vnet/azurerm
+      - cloudposse/dynamic-subnets/aws
+      - cloudposse/eks-node-group/aws
+      - cloudposse/label/null
+      - cloudposse/vpc/aws

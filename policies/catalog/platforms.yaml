@@ -1,0 +1,234 @@
+# The resource types that make a Kubernetes control plane, and the ways to look
+# one up. docs/contributing.md describes the fields.
+platforms:
+  - name: eks
+    clusters: [aws_eks_cluster, awscc_eks_cluster]
+    lookups: [data.aws_eks_cluster, data.aws_eks_cluster_auth, data.awscc_eks_cluster]
+    names: [name, id]
+    scope: [region]
+    endpoints: [endpoint]
+    private_when:
+      - {attribute: vpc_config.endpoint_public_access, matches: "^false$"}
+      - {attribute: resources_vpc_config.endpoint_public_access, matches: "^false$"}
+    network: [vpc_config.security_group_ids, resources_vpc_config.security_group_ids]
+    access:
+      - {type: aws_vpc_security_group_ingress_rule, attach: security_group_id}
+      - {type: aws_security_group_rule, attach: security_group_id, unless: {attribute: type, matches: "^egress$"}}
+      - {type: aws_eks_access_entry, attach: cluster_name, principal: principal_arn}
+      - {type: aws_eks_access_policy_association, attach: cluster_name, principal: principal_arn}
+
+  - name: gke
+    clusters: [google_container_cluster]
+    lookups: [data.google_container_cluster]
+    names: [name]
+    scope: [location, project]
+    endpoints:
+      - endpoint
+      - private_cluster_config.private_endpoint
+      - private_cluster_config.public_endpoint
+      - control_plane_endpoints_config.dns_endpoint_config.endpoint
+    private_when:
+      - {attribute: private_cluster_config.enable_private_endpoint, matches: "^true$"}
+    access:
+      - {type: google_compute_network_peering_routes_config, attach: peering}
+
+  - name: gke-attached
+    clusters:
+      - google_container_aws_cluster
+      - google_container_azure_cluster
+      - google_edgecontainer_cluster
+      - google_gkeonprem_bare_metal_admin_cluster
+      - google_gkeonprem_bare_metal_cluster
+      - google_gkeonprem_vmware_admin_cluster
+      - google_gkeonprem_vmware_cluster
+    names: [name]
+    endpoints: [endpoint]
+
+  - name: aks
+    clusters: [azurerm_kubernetes_cluster, azapi_resource]
+    only_if:
+      azapi_resource:
+        - {attribute: type, matches: "(?i)^Microsoft\\.ContainerService/managedClusters@"}
+    lookups: [data.azurerm_kubernetes_cluster, azapi_resource_action, data.azapi_resource_action]
+    names: [name, id, resource_id]
+    scope: [resource_group_name]
+    endpoints: [kube_config.host, kube_admin_config.host, fqdn, private_fqdn]
+    private_when:
+      - {attribute: private_cluster_enabled, matches: "^true$"}
+    network: [private_dns_zone_id]
+    access:
+      - {type: azurerm_private_dns_zone_virtual_network_link, attach: private_dns_zone_name}
+      - {type: azurerm_private_endpoint, attach: private_service_connection}
+
+  - name: aro
+    clusters: [azurerm_redhat_openshift_cluster]
+    names: [name]
+    endpoints: [api_server_profile.url]
+
+  - name: digitalocean
+    clusters: [digitalocean_kubernetes_cluster]
+    lookups: [data.digitalocean_kubernetes_cluster]
+    names: [name, id]
+    endpoints: [endpoint, kube_config.host]
+
+  - name: linode
+    clusters: [linode_lke_cluster]
+    lookups: [data.linode_lke_cluster]
+    names: [label, id]
+    endpoints: [api_endpoints]
+
+  - name: oke
+    clusters: [oci_containerengine_cluster]
+    lookups: [data.oci_containerengine_cluster_kube_config, data.oci_containerengine_clusters]
+    names: [name, id, cluster_id]
+    endpoints: [endpoints.public_endpoint, endpoints.private_endpoint]
+
+  - name: alibaba
+    clusters:
+      - alicloud_cs_edge_kubernetes
+      - alicloud_cs_kubernetes
+      - alicloud_cs_managed_kubernetes
+      - alicloud_cs_serverless_kubernetes
+    lookups: [data.alicloud_cs_cluster_credential]
+    names: [name, id, cluster_id]
+    endpoints: [connections.api_server_internet, connections.api_server_intranet]
+
+  - name: ibm
+    clusters: [ibm_container_cluster, ibm_container_vpc_cluster, ibm_satellite_cluster]
+    lookups:
+      - data.ibm_container_cluster
+      - data.ibm_container_cluster_config
+      - data.ibm_container_vpc_cluster
+      - data.ibm_satellite_cluster
+    names: [name, id, cluster_name_id]
+    endpoints: [host, server_url, master_url, public_service_endpoint_url, private_service_endpoint_url]
+
+  - name: scaleway
+    clusters: [scaleway_k8s_cluster]
+    lookups: [data.scaleway_k8s_cluster]
+    names: [name, id, cluster_id]
+    scope: [region]
+    endpoints: [apiserver_url, kubeconfig.host]
+
+  - name: ovh
+    clusters: [ovh_cloud_project_kube]
+    lookups: [data.ovh_cloud_project_kube]
+    names: [name, id, kube_id]
+    endpoints: [url, kubeconfig_attributes.host]
+
+  - name: civo
+    clusters: [civo_kubernetes_cluster]
+    lookups: [data.civo_kubernetes_cluster]
+    names: [name, id]
+    endpoints: [api_endpoint]
+
+  - name: vultr
+    clusters: [vultr_kubernetes]
+    lookups: [data.vultr_kubernetes]
+    names: [label, id, filter.values]
+    endpoints: [endpoint]
+
+  - name: exoscale
+    clusters: [exoscale_sks_cluster]
+    lookups: [data.exoscale_sks_cluster, exoscale_sks_kubeconfig]
+    names: [name, id, cluster_id]
+    endpoints: [endpoint]
+
+  - name: tencent
+    clusters: [tencentcloud_kubernetes_cluster]
+    lookups: [data.tencentcloud_kubernetes_clusters, tencentcloud_kubernetes_cluster_endpoint]
+    names: [cluster_name, id, cluster_id]
+    endpoints: [cluster_external_endpoint, pgw_endpoint]
+
+  - name: huawei
+    clusters: [huaweicloud_cce_cluster, huaweicloud_cce_autopilot_cluster]
+    lookups:
+      - data.huaweicloud_cce_autopilot_cluster_certificate
+      - data.huaweicloud_cce_cluster
+      - data.huaweicloud_cce_cluster_certificate
+    names: [name, id, cluster_id]
+    endpoints: [certificate_clusters.server]
+
+  - name: yandex
+    clusters: [yandex_kubernetes_cluster]
+    lookups: [data.yandex_kubernetes_cluster]
+    names: [name, id, cluster_id]
+    endpoints: [master.external_v4_endpoint, master.external_v6_endpoint, master.internal_v4_endpoint]
+
+  - name: openstack
+    clusters: [openstack_containerinfra_cluster_v1]
+    lookups: [data.openstack_containerinfra_cluster_v1]
+    names: [name]
+    endpoints: [api_address, kubeconfig.host]
+
+  - name: upcloud
+    clusters: [upcloud_kubernetes_cluster]
+    lookups: [data.upcloud_kubernetes_cluster]
+    names: [name, id]
+
+  - name: ionos
+    clusters: [ionoscloud_k8s_cluster]
+    lookups: [data.ionoscloud_k8s_cluster]
+    names: [name, id]
+
+  - name: stackit
+    clusters: [stackit_ske_cluster]
+    lookups: [data.stackit_ske_cluster, data.stackit_ske_kubeconfig, stackit_ske_kubeconfig]
+    names: [name, cluster_name]
+    scope: [project_id]
+
+  - name: rancher
+    clusters: [rancher2_cluster_v2, rancher2_cluster]
+    # With none of these blocks, the resource registers a cluster made elsewhere.
+    only_if:
+      rancher2_cluster:
+        - {attribute: rke_config}
+        - {attribute: aks_config}
+        - {attribute: eks_config}
+        - {attribute: gke_config}
+        - {attribute: oke_config}
+        - {attribute: aks_config_v2.kubernetes_version}
+        - {attribute: eks_config_v2.kubernetes_version}
+        - {attribute: gke_config_v2.kubernetes_version}
+    lookups: [data.rancher2_cluster, data.rancher2_cluster_v2, rancher2_cluster_sync]
+    names: [name, id, cluster_id, cluster_v1_id]
+
+  - name: rke
+    clusters: [rke_cluster]
+    names: [cluster_name]
+    endpoints: [api_server_url]
+
+  - name: talos
+    clusters: [talos_machine_bootstrap, talos_cluster]
+    lookups: [data.talos_cluster_kubeconfig, talos_cluster_kubeconfig]
+
+  - name: rosa
+    clusters: [rhcs_cluster, rhcs_cluster_rosa_classic, rhcs_cluster_rosa_hcp]
+    lookups: [data.rhcs_cluster_rosa_classic, data.rhcs_cluster_rosa_hcp, rhcs_cluster_wait]
+    names: [name, id, cluster]
+    endpoints: [api_url]
+
+  - name: kops
+    clusters: [kops_cluster]
+    lookups: [data.kops_kube_config]
+    names: [name, cluster_name]
+
+  - name: kind
+    clusters: [kind_cluster]
+    names: [name]
+    endpoints: [endpoint]
+
+  - name: k3d
+    clusters: [k3d_cluster]
+    lookups: [data.k3d_cluster]
+    names: [name]
+    endpoints: [credentials.host]
+
+  - name: minikube
+    clusters: [minikube_cluster]
+    names: [cluster_name]
+    endpoints: [host]
+
+  - name: eksctl
+    clusters: [eksctl_cluster]
+    names: [name]

@@ -1,0 +1,15 @@
+// Package policies embeds the built-in rules and the catalogue.
+package policies
+
+import "embed"
+
+// Rules holds the shared Rego, the default levels and one folder for each rule.
+// Rego tests sit beside the rules and are not compiled into a check.
+//
+//go:embed *.rego levels.yaml rules
+var Rules embed.FS
+
+// Catalog holds what plangate knows about clouds, providers and modules.
+//
+//go:embed catalog/*.yaml
+var Catalog embed.FS

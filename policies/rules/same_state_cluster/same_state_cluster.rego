@@ -1,0 +1,34 @@
+# METADATA
+# title: A cluster and its Kubernetes resources must not share a state
+# custom:
+#   impact: >-
+#     Any pending change to the cluster, even a tag, can leave the provider without an endpoint. It then dials
+#     localhost, the current kubeconfig context or the runner's own cluster, and plans break or hit the wrong cluster.
+#   fix: >-
+#     Move the workloads to a state of their own that looks the cluster up with a data source. Forget them here with
+#     `removed` blocks and `destroy = false`, and import them there. `plangate split` writes both halves.
+package plangate.rules.same_state_cluster
+
+import data.plangate.lib
+
+violations contains object.union(lib.about_cluster(path, message), {"existing": existing}) if {
+	some path in lib.paths
+	cluster := input.clusters[path.link.cluster]
+	cluster.remains
+	input.groups[path.group].remains
+
+	existing := path.link.cluster in _already_mixed
+	message := sprintf("%s shares its state with Kubernetes resources that run on it", [lib.code(path.link.cluster)])
+}
+
+_already_mixed contains path.link.cluster if {
+	some path in lib.paths
+	input.clusters[path.link.cluster].held
+	input.groups[path.group].held
+}
+
+# Source has no prior state, so the plan is left to decide.
+_already_mixed contains address if {
+	not input.planned
+	some address, _ in input.clusters
+}

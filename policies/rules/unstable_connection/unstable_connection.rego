@@ -1,0 +1,51 @@
+# METADATA
+# title: A plan must not cut existing workloads off from their cluster
+# custom:
+#   impact: >-
+#     With its inputs unknown, the provider falls back to localhost, a kubeconfig or the runner's own cluster. With
+#     the cluster gone, the state keeps objects that no longer exist.
+#   fix: >-
+#     Do not apply this plan. Apply the pending change alone with `-target`, or first forget the workloads with
+#     `removed` blocks and `destroy = false`. Then give the workloads a state of their own with `plangate split`.
+package plangate.rules.unstable_connection
+
+import data.plangate.lib
+
+violations contains object.union(violation, {"chain": array.concat(violation.chain, way)}) if {
+	some use in lib.certain_uses(lib.unknown)
+	input.groups[use.group].exists
+	not use.address in _losing_cluster
+
+	unknown := input.connections[use.address].unknown[0]
+	causes := object.get(unknown, "causes", [])
+	way := array.concat([unknown.source], [cause | cause := causes[0]; not startswith(cause, unknown.source)])
+	violation := lib.about_connection(use, sprintf(
+		"this plan leaves the endpoint or credentials of %s unknown while its workloads exist, %s",
+		[lib.code(use.address), _because(unknown.source, causes)],
+	))
+}
+
+violations contains lib.about_cluster(path, message) if {
+	some path in _stranded
+	message := sprintf(
+		"this plan %s %s while workloads on it stay in the state",
+		[_verb(input.clusters[path.link.cluster]), lib.code(path.link.cluster)],
+	)
+}
+
+_stranded contains path if {
+	some path in lib.paths
+	input.groups[path.group].stays
+	_verb(input.clusters[path.link.cluster])
+}
+
+# Losing the cluster is the cause, and is reported once.
+_losing_cluster contains path.connection if some path in _stranded
+
+_verb(cluster) := "replaces" if cluster.replaced
+
+_verb(cluster) := "deletes" if cluster.deleted
+
+_because(source, []) := sprintf("because %s is not read until the apply", [lib.code(source)])
+
+_because(_, causes) := sprintf("because of the pending change to %s", [lib.codes(causes)]) if causes != []
