@@ -29,7 +29,7 @@ const (
 // Position is a place in a source file. The zero value means unknown.
 type Position struct {
 	File string `json:"file,omitempty"`
-	Line int    `json:"line,omitempty"`
+	Line int    `json:"line,omitzero"`
 }
 
 // String gives main.tf:12, or less where less is known.
@@ -44,8 +44,8 @@ func (p Position) String() string {
 //
 // In a built-in finding, Message, Impact, Fix and Notes are prose in which
 // backticks enclose addresses and argument names; an enclosed part never holds
-// a backtick, and only enclosed parts come from the plan. Everything in a
-// user's finding is plain text.
+// a backtick, and only enclosed parts come from the plan. A user's
+// finding has such Notes too, but its Message is plain text.
 type Finding struct {
 	Rule     Rule
 	Level    Level
@@ -67,8 +67,15 @@ type Finding struct {
 	Builtin bool
 	// Existing marks a mixed state that the prior state already held.
 	Existing bool
+	// WaiverLine is the line in the settings of the waiver that covers it.
+	WaiverLine int
 	// Metadata holds the other keys of a user's result object, as JSON.
 	Metadata map[string]RawJSON
+}
+
+// Lower makes the finding a warning, and says why.
+func (f *Finding) Lower(note string) {
+	f.Level, f.Notes = Warn, append(slices.Clip(f.Notes), note)
 }
 
 // RawJSON is an encoded JSON value.

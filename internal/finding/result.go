@@ -6,7 +6,9 @@ const BuiltinNamespace = "plangate"
 // Result is what one namespace of rules found in one plan or root module.
 type Result struct {
 	// Name is the plan's file, the root module's folder, or "-".
-	Name      string
+	Name string
+	// Part counts from 1 among the plans of a file that holds several.
+	Part      int
 	Namespace string
 	// Successes counts the rules that found nothing.
 	Successes int
@@ -14,6 +16,14 @@ type Result struct {
 	// Notices say how the check was limited. They never change the verdict.
 	// Backticks enclose addresses, as in a built-in finding.
 	Notices []string
+	// Queries holds what users' Rego printed or traced.
+	Queries []Query
+}
+
+// Query is the output of one Rego query.
+type Query struct {
+	Text          string
+	Prints, Trace []string
 }
 
 // Count returns how many findings have the level.
@@ -39,7 +49,8 @@ type Help struct {
 	Fix    string `json:"fix"`
 }
 
+// Home is the project's address.
+const Home = "https://github.com/plangate/plangate"
+
 // Page is the address of a built-in rule's page in the manual.
-func (r Rule) Page() string {
-	return "https://github.com/plangate/plangate/blob/main/docs/rules/" + string(r) + ".md"
-}
+func (r Rule) Page() string { return Home + "/blob/main/docs/rules/" + string(r) + ".md" }

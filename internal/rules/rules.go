@@ -6,12 +6,12 @@ package rules
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"strings"
 	"sync"
 
-	"github.com/go-json-experiment/json"
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/rego"
 	"go.yaml.in/yaml/v3"
@@ -22,21 +22,27 @@ import (
 	"github.com/plangate/plangate/policies"
 )
 
+// Untraced is the rule for a link that is missing.
+const Untraced finding.Rule = "untraced-connection"
+
 type engine struct {
 	query rego.PreparedEvalQuery
 	help  []finding.Help
 }
 
 var (
-	parsed = sync.OnceValues(parse)
-	loaded = sync.OnceValues(load)
+	parsed    = sync.OnceValues(parse)
+	described = sync.OnceValues(describe)
+	loaded    = sync.OnceValues(load)
 )
 
 // Prepare starts compiling the rules, so that it overlaps with reading a plan.
 func Prepare() { go loaded() } //nolint:errcheck // Judge reports the error.
 
 // Help describes every rule, failing ones first.
-func Help() ([]finding.Help, error) {
+func Help() ([]finding.Help, error) { return described() }
+
+func describe() ([]finding.Help, error) {
 	modules, err := parsed()
 	if err != nil {
 		return nil, err
@@ -125,7 +131,7 @@ func evaluate(ctx context.Context, facts *trace.Facts) ([]violation, *engine, er
 	var violations []violation
 	encoded, err := json.Marshal(results[0].Expressions[0].Value)
 	if err == nil {
-		err = json.Unmarshal(encoded, &violations, json.RejectUnknownMembers(true))
+		err = json.Unmarshal(encoded, &violations)
 	}
 	return violations, e, err
 }

@@ -21,6 +21,7 @@ var (
 // addCommands notes the provisioners that use or rewrite the default kubeconfig.
 func (t *tracer) addCommands(o eval.Object) {
 	for _, body := range o.Config().Commands {
+		t.facts.NeedsSource = true
 		script := strings.NewReplacer("\\\r\n", " ", "\\\n", " ").Replace(o.Env().Sketch(body["command"]))
 		ownKubeconfig := strings.Contains(script, "KUBECONFIG") || len(o.Env().Origins(body, eval.ParsePath("environment.KUBECONFIG"))) > 0
 		for _, command := range commandSeparator().Split(script, -1) {

@@ -13,6 +13,8 @@ type Facts struct {
 	Errored bool `json:"errored"`
 	// SourceUnreadable is set when source was there and could not be read.
 	SourceUnreadable bool `json:"source_unreadable"`
+	// NeedsSource is set when the plan has something on which source could bear.
+	NeedsSource bool `json:"-"`
 
 	// Clusters and Connections are keyed by address.
 	Clusters    map[string]*Cluster    `json:"clusters"`
@@ -107,7 +109,7 @@ type Argument struct {
 	// Names lists those that are set.
 	Names []string `json:"names,omitempty"`
 	// Guessed is set when the state rests on an expression that was not evaluated.
-	Guessed bool `json:"guessed,omitempty"`
+	Guessed bool `json:"guessed,omitzero"`
 }
 
 // State says whether an argument is given.

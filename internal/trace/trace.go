@@ -74,6 +74,7 @@ func Trace(ctx context.Context, root *model.Root, options Options) (*Facts, erro
 	t.reportUnseen()
 	slices.SortFunc(t.facts.Commands, func(a, b Command) int { return cmp.Or(cmp.Compare(a.Address, b.Address), cmp.Compare(a.Tool, b.Tool)) })
 	t.facts.Commands = slices.Compact(t.facts.Commands)
+	t.facts.NeedsSource = t.facts.NeedsSource || t.kubernetes
 	if err := t.eval.Err(); err != nil {
 		return nil, err
 	}

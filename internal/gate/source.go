@@ -1,0 +1,92 @@
+package gate
+
+import (
+	"context"
+	"errors"
+	"iter"
+
+	"github.com/plangate/plangate/internal/finding"
+	"github.com/plangate/plangate/internal/rules"
+	"github.com/plangate/plangate/internal/source"
+	"github.com/plangate/plangate/internal/text"
+	"github.com/plangate/plangate/internal/trace"
+)
+
+// Roots yields the root module in a folder or, if recursive, every module in and
+// below it that no other calls. A subject is valid only while the loop's body runs.
+func (g *Gate) Roots(dir string, recursive bool, values []source.Values) iter.Seq2[Subject, error] {
+	return func(yield func(Subject, error) bool) {
+		tree, top, err := source.OpenDir(dir)
+		if err != nil {
+			yield(Subject{Name: dir}, err)
+			return
+		}
+		defer tree.Close()
+		reader := source.NewReader(tree, g.Settings.Catalog())
+		targets := []source.Target{reader.Target(top)}
+		if recursive {
+			if targets, err = reader.Targets(top); err != nil {
+				yield(Subject{Name: dir}, err)
+			}
+		}
+		for _, target := range targets {
+			place := Source{Reader: reader, Target: target, Values: values}
+			if !yield(Subject{Name: tree.Show(target.Dir), Source: func() (Source, error) { return place, nil }}, nil) {
+				return
+			}
+		}
+	}
+}
+
+func (g *Gate) checkSource(ctx context.Context, subject Subject) ([]finding.Result, error) {
+	readings, err := g.inspectSource(ctx, subject)
+	switch {
+	case err == nil:
+		return g.judge(ctx, subject, readings)
+	case subject.Provisional && ctx.Err() == nil:
+		return g.unread(subject, err)
+	}
+	return nil, err
+}
+
+// inspectSource returns Terraform's reading and, where it differs, OpenTofu's.
+func (g *Gate) inspectSource(ctx context.Context, subject Subject) ([]inspection, error) {
+	place, err := subject.Source()
+	if err != nil {
+		return nil, err
+	}
+	var readings []inspection
+	for _, openTofu := range []bool{false, true} {
+		reading, err := place.Reader.Read(ctx, place.Dir, source.Options{OpenTofu: openTofu, Values: place.Values})
+		if !openTofu && reading.SawTofu && errors.Is(err, source.ErrNoFiles) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		var in inspection
+		if reading.Reusable = place.Reusable; place.Reusable {
+			in.notices = []string{"This is a reusable module, so its providers are judged where it is called."}
+		}
+		options := trace.Options{Catalog: g.Settings.Catalog()}
+		if in.facts, err = trace.Trace(ctx, reading.Root, options); err == nil && subject.Provisional {
+			options.CertainOnly = true
+			in.certain, err = trace.Trace(ctx, reading.Root, options)
+		}
+		if readings = append(readings, in); err != nil || !reading.SawTofu {
+			return readings, err
+		}
+	}
+	return readings, nil
+}
+
+// unread reports source that could not be had as a finding, so that it can be waived.
+func (g *Gate) unread(subject Subject, cause error) ([]finding.Result, error) {
+	findings := g.Settings.Level([]finding.Finding{{
+		Rule: rules.Untraced, Level: finding.Fail, Builtin: true, Address: "configuration",
+		Message: "the configuration could not be read: " + text.Span(cause.Error()),
+		Impact:  "Nothing was checked before the plan.",
+		Fix:     "Correct the cause and start a new run. If this workspace never has a configuration archive, ask the gate's operator for a waiver.",
+	}})
+	return []finding.Result{{Name: subject.Name, Namespace: finding.BuiltinNamespace, Findings: g.waive(findings, subject)}}, nil
+}

@@ -1,0 +1,220 @@
+// Package settings reads the operator's levels, ratchet, waivers and catalogue
+// additions, and applies them to findings.
+package settings
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/plangate/plangate/internal/catalog"
+	"github.com/plangate/plangate/internal/finding"
+	"github.com/plangate/plangate/internal/source"
+	"github.com/plangate/plangate/internal/text"
+)
+
+const maxBytes = 4 << 20
+
+// Off is the level of a rule whose findings are dropped.
+const Off finding.Level = "off"
+
+// Settings are immutable once read. The zero value is the defaults.
+type Settings struct {
+	// Waivers are in the file's order.
+	Waivers []*Waiver
+
+	levels  map[finding.Rule]finding.Level
+	ratchet bool
+	catalog *catalog.Catalog
+}
+
+// Known lists the rules that a settings file may name.
+type Known struct {
+	Builtin []finding.Help
+	// Custom is empty when no user's rule is loaded. Their names then go unchecked.
+	Custom []finding.Rule
+}
+
+// Catalog returns the built-in catalogue with the file's additions.
+func (s *Settings) Catalog() *catalog.Catalog {
+	if s.catalog == nil {
+		return catalog.Builtin()
+	}
+	return s.catalog
+}
+
+// Load reads a settings file.
+func Load(path string, known Known) (*Settings, error) {
+	content, err := readFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, content, known)
+}
+
+func readFile(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("read the settings: %w", err)
+	}
+	defer f.Close()
+	content, err := io.ReadAll(io.LimitReader(text.Reader(f), maxBytes+1))
+	if len(content) > maxBytes {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", path, maxBytes>>20)
+	}
+	return content, err
+}
+
+// file is the YAML form. Nodes keep their lines for error messages.
+type file struct {
+	Rules         yaml.Node         `yaml:"rules"`
+	Existing      yaml.Node         `yaml:"existing"`
+	Waivers       []waiverEntry     `yaml:"waivers"`
+	ExternalRules []finding.Rule    `yaml:"external_rules"`
+	Catalog       catalog.Additions `yaml:"catalog"`
+}
+
+var (
+	linePrefix   = regexp.MustCompile(`^(yaml: )?(unmarshal errors:\s+)?line (\d+): `)
+	unknownField = regexp.MustCompile(`field (\S+) not found in type \S+`)
+	goType       = regexp.MustCompile(`cannot unmarshal !!(\w+).* into .*`)
+)
+
+// Parse reads the content of a settings file. An error starts with name:line.
+func Parse(name string, content []byte, known Known) (*Settings, error) {
+	s, err := parse(content, known)
+	if err == nil {
+		return s, nil
+	}
+	message, _, _ := strings.Cut(linePrefix.ReplaceAllString(err.Error(), "$3: "), "\n")
+	if !linePrefix.MatchString(err.Error()) {
+		message = " " + message
+	}
+	message = unknownField.ReplaceAllString(message, `there is no field "$1" here`)
+	return nil, errors.New(text.Line(name + ":" + goType.ReplaceAllString(message, "a YAML $1 does not belong here")))
+}
+
+func parse(content []byte, known Known) (*Settings, error) {
+	var f file
+	decoder := yaml.NewDecoder(bytes.NewReader(content))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(&f); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
+	}
+	var second yaml.Node
+	if err := decoder.Decode(&second); !errors.Is(err, io.EOF) && (err != nil || second.Content[0].Tag != "!!null") {
+		return nil, errors.Join(err, at(&second, "the settings must be one YAML document"))
+	}
+	if len(known.Custom) > 0 {
+		known.Custom = slices.Concat(known.Custom, f.ExternalRules)
+	}
+
+	s := &Settings{levels: map[finding.Rule]finding.Level{}}
+	existing, err := level(&f.Existing, finding.Fail, finding.Warn)
+	if s.ratchet = existing == finding.Warn; err != nil {
+		return nil, err
+	}
+	if err := s.readLevels(&f.Rules, known); err != nil {
+		return nil, err
+	}
+	for _, entry := range f.Waivers {
+		waiver, err := entry.read(known)
+		if err != nil {
+			return nil, err
+		}
+		s.Waivers = append(s.Waivers, waiver)
+	}
+	if len(f.Catalog.Platforms)+len(f.Catalog.Modules) > 0 {
+		if err := checkAdditions(f.Catalog); err != nil {
+			return nil, err
+		}
+		s.catalog = catalog.Builtin().With(f.Catalog)
+	}
+	return s, nil
+}
+
+func (s *Settings) readLevels(rules *yaml.Node, known Known) error {
+	if rules.Kind != yaml.MappingNode && !rules.IsZero() && rules.Tag != "!!null" {
+		return at(rules, "rules must map each rule to fail, warn or off")
+	}
+	seen := map[finding.Rule]bool{}
+	for pair := range slices.Chunk(rules.Content, 2) {
+		rule, err := known.rule(pair[0])
+		if err != nil {
+			return err
+		}
+		if seen[rule] {
+			return at(pair[0], fmt.Sprintf("the rule %s is given twice", rule))
+		}
+		seen[rule] = true
+		chosen, err := level(pair[1], finding.Fail, finding.Warn, Off)
+		if err != nil {
+			return err
+		}
+		// Restating a default must not lower the findings that a rule raises itself.
+		if !slices.ContainsFunc(known.Builtin, func(h finding.Help) bool { return h.Rule == rule && h.Level == chosen }) {
+			s.levels[rule] = chosen
+		}
+	}
+	return nil
+}
+
+func at(node *yaml.Node, problem string) error { return fmt.Errorf("line %d: %s", node.Line, problem) }
+
+// scalar follows an alias.
+func scalar(node *yaml.Node) string {
+	if node.Alias != nil {
+		node = node.Alias
+	}
+	if node.Tag == "!!null" {
+		return ""
+	}
+	return strings.TrimSpace(node.Value)
+}
+
+func level(node *yaml.Node, allowed ...finding.Level) (finding.Level, error) {
+	chosen := finding.Level(scalar(node))
+	if !node.IsZero() && !slices.Contains(allowed, chosen) {
+		return "", at(node, fmt.Sprintf("%q is not a level; use one of %v", chosen, allowed))
+	}
+	return chosen, nil
+}
+
+var customName = regexp.MustCompile(`^.+\.(deny|violation|warn)(_[a-zA-Z0-9]+)*$`)
+
+func (k Known) rule(node *yaml.Node) (finding.Rule, error) {
+	rule := finding.Rule(scalar(node))
+	switch isCustom := customName.MatchString(string(rule)); {
+	case slices.ContainsFunc(k.Builtin, func(h finding.Help) bool { return h.Rule == rule }),
+		isCustom && (len(k.Custom) == 0 || slices.Contains(k.Custom, rule)):
+		return rule, nil
+	case isCustom:
+		return "", at(node, fmt.Sprintf("the policies have no rule %q; if another policy set has it, list it under external_rules", rule))
+	}
+	return "", at(node, fmt.Sprintf("there is no rule %q; `plangate rules` lists the built-in ones, and yours are named like main.deny_tags", rule))
+}
+
+// checkAdditions refuses entries that could never match, or whose HCL is broken.
+func checkAdditions(additions catalog.Additions) error {
+	for i, platform := range additions.Platforms {
+		if platform == nil || platform.Name == "" || len(platform.Clusters)+len(platform.Lookups) == 0 {
+			return fmt.Errorf("catalog platform %d needs a name, and clusters or lookups", i+1)
+		}
+	}
+	for i, module := range additions.Modules {
+		if len(module.Sources) == 0 {
+			return fmt.Errorf("catalog module %d needs sources", i+1)
+		}
+		if err := source.CheckOutline(module); err != nil {
+			return fmt.Errorf("catalog module %d: %w", i+1, err)
+		}
+	}
+	return nil
+}
