@@ -3,7 +3,11 @@ package gate
 import (
 	"context"
 	"errors"
+	"io"
 	"iter"
+	"path"
+	"strings"
+	"sync"
 
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/rules"
@@ -36,6 +40,23 @@ func (g *Gate) Roots(dir string, recursive bool, values []source.Values) iter.Se
 			}
 		}
 	}
+}
+
+// Archive returns a Subject's Source for a folder in a .tar.gz, which is opened
+// at most once.
+func (g *Gate) Archive(open func() (io.Reader, error), dir string) func() (Source, error) {
+	return sync.OnceValues(func() (Source, error) {
+		archive, err := open()
+		if err != nil {
+			return Source{}, err
+		}
+		tree, err := source.OpenArchive(archive)
+		if err != nil {
+			return Source{}, err
+		}
+		inner := path.Clean("./" + strings.ReplaceAll(dir, `\`, "/"))
+		return Source{Reader: source.NewReader(tree, g.Settings.Catalog()), Target: source.Target{Dir: inner}}, nil
+	})
 }
 
 func (g *Gate) checkSource(ctx context.Context, subject Subject) ([]finding.Result, error) {

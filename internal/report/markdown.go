@@ -29,12 +29,13 @@ func writeMarkdown(w *bufio.Writer, results []finding.Result, options Options) e
 // Markdown gives a finding's message and details. Only our own prose is left
 // outside code, where it could be markup, a link or a mention.
 func Markdown(f finding.Finding) string {
+	const longestMessage = 8000
 	var out strings.Builder
 	if f.Builtin {
 		out.WriteString(strings.ToUpper(f.Message[:1]) + f.Message[1:] + ".\n")
 	} else {
 		// Indented code has no end mark for a message to imitate.
-		out.WriteString("    " + strings.Join(safeLines(f.Message), "\n    | ") + "\n")
+		out.WriteString("    " + strings.Join(safeLines(text.Clip(f.Message, longestMessage)), "\n    | ") + "\n")
 		if f.Position.File != "" {
 			out.WriteString("\n- **At:** " + text.Span(f.Position.String()))
 		}
