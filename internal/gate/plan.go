@@ -37,6 +37,21 @@ func (g *Gate) inspectPlans(ctx context.Context, subject Subject, combined bool)
 	return plans, nil
 }
 
+// Trace returns the subject's one plan, with every resource's values, and the
+// facts about it.
+func (g *Gate) Trace(ctx context.Context, subject Subject) (root *model.Root, facts *trace.Facts, err error) {
+	defer guard(&err)
+	roots, err := plan.Read(subject.Plan, func(addr.Resource) bool { return true })
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(roots) > 1 {
+		return nil, nil, errors.New("the file holds several plans; pass one")
+	}
+	in, err := g.inspectPlan(ctx, subject, roots[0])
+	return roots[0], in.facts, err
+}
+
 // read feeds one pass over the input to the plan reader and, beside it, to the
 // builder of the policies' input.
 func (g *Gate) read(r io.Reader, combined bool) (roots []*model.Root, inputs []ast.Value, err error) {

@@ -108,6 +108,12 @@ type Call struct {
 	Module *Module
 }
 
+// Local reports whether the call's source is a folder beside its caller.
+func (c *Call) Local() bool {
+	source := strings.ReplaceAll(c.Source, `\`, "/") + "/"
+	return strings.HasPrefix(source, "./") || strings.HasPrefix(source, "../")
+}
+
 // Variable is a variable block.
 type Variable struct {
 	// Default is nil when there is none.

@@ -56,6 +56,8 @@ type Instance struct {
 	After  JSON
 	// Unknown marks the attributes that are not known until the apply.
 	Unknown JSON
+	// Sensitive holds each section's marks on the attributes that are secret.
+	Sensitive []JSON
 }
 
 // Remains reports whether the state that the plan leaves holds the instance.

@@ -32,7 +32,7 @@ type entry struct {
 	action    model.Action
 	importing bool
 
-	before, after, unknown []byte
+	before, after, unknown, sensitive []byte
 }
 
 func (r *reader) changes(from section) {
@@ -119,6 +119,8 @@ func (r *reader) entry() entry {
 			e.deposed = r.string()
 		case "values":
 			e.after = r.attributes(&e)
+		case "sensitive_values":
+			e.sensitive = r.attributes(&e)
 		case "change":
 			r.change(&e)
 		default:
@@ -182,6 +184,8 @@ func (r *reader) change(e *entry) {
 			e.before = r.attributes(e)
 		case "after":
 			e.after = r.attributes(e)
+		case "before_sensitive":
+			e.sensitive = r.attributes(e)
 		case "after_unknown":
 			if unknown := r.raw(); bytes.Contains(unknown, []byte("true")) {
 				e.unknown = bytes.Clone(unknown)
@@ -222,6 +226,8 @@ func (r *reader) record(from section, e entry) {
 	instance := r.instance(&e)
 	if !r.keep(e.Resource) {
 		e.before, e.after = nil, nil
+	} else if bytes.Contains(e.sensitive, []byte("true")) {
+		instance.Sensitive = append(instance.Sensitive, e.sensitive)
 	}
 	switch from {
 	case planned:

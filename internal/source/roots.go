@@ -45,7 +45,7 @@ func (r *Reader) Targets(top string) ([]Target, error) {
 		}
 		modules[dir] = m.decoded
 		for _, c := range m.Calls {
-			if child, err := r.localDir(dir, c.Source); err == nil && isLocal(c.Source) {
+			if child, err := r.localDir(dir, c.Source); err == nil && c.Local() {
 				called[child] = true
 			}
 		}
@@ -58,7 +58,7 @@ func (r *Reader) Targets(top string) ([]Target, error) {
 		if m, ok := modules[dir]; ok && !covered[dir] {
 			covered[dir] = true
 			for _, c := range m.Calls {
-				if child, err := r.localDir(dir, c.Source); err == nil && isLocal(c.Source) {
+				if child, err := r.localDir(dir, c.Source); err == nil && c.Local() {
 					cover(child)
 				}
 			}

@@ -188,11 +188,6 @@ func (l *loader) module(dir string, calls []string) (*model.Module, error) {
 	return m.Module, nil
 }
 
-func isLocal(source string) bool {
-	source = strings.ReplaceAll(source, `\`, "/") + "/"
-	return strings.HasPrefix(source, "./") || strings.HasPrefix(source, "../")
-}
-
 // localDir returns the folder that a local source names.
 func (r *Reader) localDir(from, source string) (string, error) {
 	return r.tree.dir(path.Join(from, strings.ReplaceAll(source, `\`, "/")))
@@ -207,7 +202,7 @@ func (l *loader) follow(from string, c *model.Call, constraint string, calls []s
 		return nil, &Error{Position: c.Position, Cause: fmt.Sprintf("modules nest deeper than the limit of %d levels", maxModuleDepth)}
 	}
 	dir, err := "", error(fs.ErrNotExist)
-	if isLocal(c.Source) {
+	if c.Local() {
 		dir, err = l.localDir(from, c.Source)
 	} else if d, ok := l.downloads[strings.Join(calls, ".")]; ok && catalog.SameSource(d.Source, c.Source) &&
 		(constraint == "" || catalog.Allows(d.Version, []string{constraint})) {

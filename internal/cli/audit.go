@@ -1,0 +1,111 @@
+package cli
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+
+	"github.com/plangate/plangate/internal/audit"
+	"github.com/plangate/plangate/internal/gate"
+)
+
+type auditFlags struct {
+	gateFlags
+	organization, address, caFile, format string
+	jsonFile, htmlFile, waiversFile       string
+}
+
+func (a *app) auditCommand() *cobra.Command {
+	var f auditFlags
+	cmd := &cobra.Command{
+		Use:   "audit --organization NAME | DIR",
+		Short: "Survey an organization's workspaces, or a folder of repositories",
+		Long: "Survey the latest plan of each workspace in an organization, or every root module in a folder of repositories.\n\n" +
+			"It only reads. The token comes from TFE_TOKEN or from `terraform login`. It exits 1 if a workspace would be\n" +
+			"blocked, and otherwise 3 if one could not be read.",
+		Example: "  plangate audit --organization acme --html audit.html --waivers draft.yaml\n  plangate audit ~/repos",
+		Args:    cobra.MaximumNArgs(1),
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.audit(cmd, &f, args) },
+	}
+	flags := cmd.Flags()
+	f.add(flags)
+	flags.StringVar(&f.organization, "organization", "", "HCP Terraform or Terraform Enterprise organization")
+	flags.StringVar(&f.address, "tfe-url", hcpTerraform, "address of HCP Terraform or Terraform Enterprise")
+	flags.StringVar(&f.caFile, "ca-file", "", "PEM file of a private CA to trust")
+	flags.StringVarP(&f.format, "output", "o", "table", "what to print: table or json")
+	flags.StringVar(&f.jsonFile, "json", "", "file to write the report to as JSON")
+	flags.StringVar(&f.htmlFile, "html", "", "file to write the report to as one HTML page")
+	flags.StringVar(&f.waiversFile, "waivers", "", "new file to write draft settings to, with a waiver for each failing layout")
+	return cmd
+}
+
+func (a *app) audit(cmd *cobra.Command, f *auditFlags, args []string) error {
+	if (f.organization == "") == (len(args) == 0) {
+		return errors.New("name either an --organization or a folder")
+	}
+	if f.format != "table" && f.format != "json" {
+		return fmt.Errorf("there is no output format %q here; use table or json, and --html or --waivers for files", f.format)
+	}
+	if _, err := os.Stat(f.waiversFile); err == nil {
+		return fmt.Errorf("%s exists, and may hold reviewed waivers; name a new file", f.waiversFile)
+	}
+	g, err := f.gate(cmd.Context(), cmd.Flags())
+	if err != nil {
+		return err
+	}
+	survey, err := f.survey(cmd, g, args)
+	if err != nil {
+		return err
+	}
+	bar := progressbar.NewOptions(len(survey.Jobs), progressbar.OptionSetWriter(a.stderr), progressbar.OptionSetVisibility(isTerminal(a.stderr)),
+		progressbar.OptionSetDescription("workspaces"), progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(100*time.Millisecond))
+	report := survey.Run(cmd.Context(), g, func() { _ = bar.Add(1) })
+
+	asJSON := func(w io.Writer) error { return writeJSON(w, report) }
+	err = errors.Join(
+		map[string]func(io.Writer) error{"table": report.WriteTable, "json": asJSON}[f.format](a.stdout),
+		writeFile(f.jsonFile, asJSON),
+		writeFile(f.htmlFile, report.WriteHTML),
+		writeFile(f.waiversFile, func(w io.Writer) error { return report.WriteWaivers(w, time.Now()) }),
+	)
+	if report.Count(audit.Blocked) > 0 {
+		a.code = exitFindings
+	} else if err == nil && len(report.Unread) > 0 {
+		err = fmt.Errorf("%d of the workspaces could not be read", len(report.Unread))
+	}
+	return err
+}
+
+func (f *auditFlags) survey(cmd *cobra.Command, g *gate.Gate, args []string) (audit.Survey, error) {
+	if len(args) == 1 {
+		return audit.Folder(g, args[0])
+	}
+	token, err := audit.Token(f.address)
+	if err != nil {
+		return audit.Survey{}, err
+	}
+	network, err := transport(f.caFile)
+	if err != nil {
+		return audit.Survey{}, err
+	}
+	network.ResponseHeaderTimeout = time.Minute
+	return audit.Organization(cmd.Context(), g, audit.Access{Address: f.address, Token: token, Transport: network}, f.organization)
+}
+
+// writeFile does nothing without a name.
+func writeFile(name string, write func(io.Writer) error) error {
+	if name == "" {
+		return nil
+	}
+	var content bytes.Buffer
+	if err := write(&content); err != nil {
+		return err
+	}
+	return os.WriteFile(name, content.Bytes(), 0o644)
+}

@@ -1,0 +1,155 @@
+package split
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclwrite"
+
+	"github.com/plangate/plangate/internal/addr"
+	"github.com/plangate/plangate/internal/catalog"
+	"github.com/plangate/plangate/internal/model"
+	"github.com/plangate/plangate/internal/text"
+)
+
+// byVariables reaches a cluster that the catalogue has no lookup for.
+var byVariables = catalog.Connection{
+	Host: "var.cluster_endpoint", Authority: "var.cluster_ca_certificate", Credentials: map[string]string{"token": "var.cluster_token"},
+	Advice: "Give the variables in `providers.tf` their values, or replace the token with an `exec` command or a client certificate.",
+}
+
+// providers writes a connection that no change to the cluster's state can make unknown.
+func (m *migration) providers(t *target) []byte {
+	var required, blocks bytes.Buffer
+	connection, ok := catalog.BuiltinMigration().Connections[t.platform]
+	if cluster := m.instance(t.Cluster); ok && cluster != nil && cluster.Addr.Type == connection.Lookup {
+		cloud := cluster.Addr.ImpliedProvider()
+		required.WriteString(m.requirement(cloud).hcl(cloud))
+		writeLookup(&blocks, connection, attributesOf(cluster))
+		t.Advice = append(t.Advice, "Copy the configuration of the "+text.Span(cloud)+" provider from the old root. If it assumes a role or uses a profile, give `exec` the same.")
+	} else {
+		connection = byVariables
+		blocks.WriteString("\nvariable \"cluster_endpoint\" {\ntype = string\n}\n\nvariable \"cluster_ca_certificate\" {\ntype = string\n}\n" +
+			"\nvariable \"cluster_token\" {\ntype = string\nsensitive = true\n}\n")
+	}
+	if connection.Advice != "" {
+		t.Advice = append(t.Advice, connection.Advice)
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.connections)) {
+		provider, need := m.catalog.Provider(name), m.requirement(name)
+		if provider.PerResource || len(provider.ActiveIf) > 0 || !slices.Contains(provider.Arguments[catalog.Endpoint], "host") {
+			required.WriteString(need.hcl(name))
+			t.Advice = append(t.Advice, "Configure the "+text.Span(name)+" provider yourself, from the same cluster and with no kubeconfig file.")
+			continue
+		}
+		objects := catalog.BuiltinMigration().ObjectSyntax[name]
+		asObject := objects.Has(catalog.Newest(need.Constraints...))
+		if asObject && need.usesBlock {
+			// Only the lock file held the old root to a version with blocks.
+			asObject, need.Constraints = false, append(need.Constraints, "< 3.0.0")
+		}
+		required.WriteString(need.hcl(name))
+		body := connectionBody(connection, asObject, t.connections[name].DefaultKubeconfig)
+		if provider.Within != "" {
+			body = nest(provider.Within, body, asObject)
+		}
+		fmt.Fprintf(&blocks, "\nprovider %q {\n%s}\n", name, body)
+	}
+	return hclwrite.Format(fmt.Appendf(nil, "terraform {\nrequired_providers {\n%s}\n}\n%s", &required, &blocks))
+}
+
+func (m *migration) instance(address string) *model.Instance {
+	parsed, _ := addr.ParseInstance(address)
+	for _, instance := range m.root.Plan.Resources[addr.ConfigResource{Module: parsed.Module.Config(), Resource: parsed.Resource}] {
+		if instance.Addr == parsed && !instance.Deposed {
+			return instance
+		}
+	}
+	return nil
+}
+
+// writeLookup takes from a variable what the plan does not know or marks secret.
+func writeLookup(out *bytes.Buffer, connection catalog.Connection, cluster attributes) {
+	arguments := ""
+	for _, name := range connection.Arguments {
+		value := quote(cluster.text(name))
+		if cluster.text(name) == "" || cluster.secret(name) {
+			value = "var.cluster_" + name
+			fmt.Fprintf(out, "\nvariable \"cluster_%s\" {\ntype = string\n}\n", name)
+		}
+		arguments += name + " = " + value + "\n"
+	}
+	fmt.Fprintf(out, "\ndata %q \"this\" {\n%s}\n", connection.Lookup, arguments)
+}
+
+func connectionBody(c catalog.Connection, asObject, defaultKubeconfig bool) string {
+	body := "host = " + c.Host + "\ncluster_ca_certificate = " + c.Authority + "\n"
+	for _, name := range slices.Sorted(maps.Keys(c.Credentials)) {
+		body += name + " = " + c.Credentials[name] + "\n"
+	}
+	if defaultKubeconfig {
+		body += "load_config_file = false\n"
+	}
+	if c.Command == "" {
+		return body
+	}
+	exec := "api_version = \"client.authentication.k8s.io/v1beta1\"\ncommand = " + quote(c.Command) + "\n"
+	if c.Args != "" {
+		exec += "args = " + c.Args + "\n"
+	}
+	return body + "\n" + nest("exec", exec, asObject)
+}
+
+func nest(name, body string, asObject bool) string {
+	if asObject {
+		name += " ="
+	}
+	return name + " {\n" + body + "}\n"
+}
+
+// requirement is what the old root asks of one provider.
+type requirement struct {
+	model.Requirement
+	// usesBlock is set when its connection is written as a block.
+	usesBlock bool
+}
+
+func (m *migration) requirement(kind string) requirement {
+	r := requirement{Requirement: model.Requirement{Source: model.ProviderSource{Type: kind}}}
+	for modules := []*model.Module{m.root.Module}; len(modules) > 0; modules = modules[1:] {
+		module := modules[0]
+		for _, name := range slices.Sorted(maps.Keys(module.Requires)) {
+			if source := module.Source(name); source.Type == kind {
+				r.Constraints = append(r.Constraints, module.Requires[name].Constraints...)
+				r.Source.Namespace = cmp.Or(r.Source.Namespace, source.Namespace)
+			}
+		}
+		for _, block := range module.Providers {
+			if known := m.catalog.Provider(kind); known != nil && module.Source(block.Name).Type == kind {
+				_, isBlock := block.Body[known.Within].(model.List)
+				r.usesBlock = r.usesBlock || isBlock
+			}
+		}
+		for _, name := range slices.Sorted(maps.Keys(module.Calls)) {
+			modules = append(modules, module.Calls[name].Module)
+		}
+	}
+	if locked := m.root.Locked[kind]; locked != "" {
+		r.Constraints = []string{locked}
+	}
+	slices.Sort(r.Constraints)
+	r.Constraints = slices.Compact(r.Constraints)
+	return r
+}
+
+func (r requirement) hcl(name string) string {
+	body := "source = " + quote(cmp.Or(r.Source.Namespace, "hashicorp")+"/"+r.Source.Type) + "\n"
+	if len(r.Constraints) > 0 {
+		body += "version = " + quote(strings.Join(r.Constraints, ", ")) + "\n"
+	}
+	return nest(name, body, true)
+}
