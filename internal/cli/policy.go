@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
 	"strings"
 	"time"
@@ -55,10 +56,21 @@ func (f *gateFlags) useWorkingDirectory(flags *pflag.FlagSet) error {
 			return fmt.Errorf("%[1]s is here, and plangate reads it only when told to; pass `-c %[1]s`, or name the policies with -p", name)
 		}
 	}
-	if info, err := os.Stat("policy"); err == nil && info.IsDir() {
+	if isPolicyFolder("policy") {
 		f.Policies = []string{"policy"}
 	}
 	return nil
+}
+
+// isPolicyFolder is false for a folder of other things, such as IAM policies.
+// An empty one counts, since it may be a volume that failed to mount.
+func isPolicyFolder(dir string) bool {
+	entries, hasRego := 0, false
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, _ fs.DirEntry, err error) error {
+		entries, hasRego = entries+1, hasRego || strings.HasSuffix(name, ".rego")
+		return err
+	})
+	return hasRego || err == nil && entries == 1
 }
 
 func (f *gateFlags) options() (custom.Options, error) {

@@ -49,7 +49,7 @@ func (a *app) scanCommand() *cobra.Command {
 		Example: "  plangate scan envs/prod --var-file prod.tfvars\n  plangate scan --recursive",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			defer favourSpeed()()
-			if err := errors.Join(a.prepare(cmd, &f.gateFlags, &f.output), badValues); err != nil {
+			if err := errors.Join(a.begin(&f.output), badValues); err != nil {
 				return err
 			}
 			return a.scan(cmd, &f, args)
@@ -57,7 +57,6 @@ func (a *app) scanCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	f.add(flags)
-	f.addConftest(flags)
 	f.output.add(cmd)
 	addWorkspace(flags, &f.workspace)
 	flags.BoolVarP(&f.recursive, "recursive", "r", false, "check every root module in and below the folder")
