@@ -45,10 +45,7 @@ about_cluster(path, message) := {
 	"address": path.link.cluster,
 	"position": input.clusters[path.link.cluster].position,
 	"message": message,
-	"chain": array.concat(
-		array.concat(chain(path.group, path.connection), object.get(path.link, "through", [])),
-		[path.link.cluster],
-	),
+	"chain": array.flatten([chain(path.group, path.connection), object.get(path.link, "through", []), path.link.cluster]),
 	"group": path.group,
 	"presumed": path.link.evidence == "presumed",
 	"notes": _link_notes(path.link.evidence, input.connections[path.connection].from_plan),
@@ -101,9 +98,12 @@ _defaults_to_kubeconfig(connection) if connection.default_kubeconfig
 # Only the versions with that default accept load_config_file.
 _defaults_to_kubeconfig(connection) if connection.arguments.load_kubeconfig.state == "set"
 
-uses_kubeconfig contains address if kubeconfig[address]
+uses_kubeconfig contains address if some address, _ in kubeconfig
 
-uses_kubeconfig contains address if input.connections[address].arguments.context.state == "set"
+uses_kubeconfig contains address if {
+	some address, connection in input.connections
+	connection.arguments.context.state == "set"
+}
 
 unconfigured contains address if {
 	some address, connection in input.connections
@@ -114,4 +114,7 @@ unconfigured contains address if {
 	not kubeconfig[address]
 }
 
-unknown contains address if input.connections[address].unknown
+# The connections for which a fact holds.
+having(fact) := {address | some address, connection in input.connections; connection[fact]}
+
+unknown := having("unknown")

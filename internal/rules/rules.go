@@ -47,11 +47,12 @@ func describe() ([]finding.Help, error) {
 	if err != nil {
 		return nil, err
 	}
-	var help []finding.Help
+	var file struct{ Levels []finding.Help }
 	levels, err := policies.Rules.ReadFile("levels.yaml")
 	if err == nil {
-		err = yaml.Unmarshal(levels, &help)
+		err = yaml.Unmarshal(levels, &file)
 	}
+	help := file.Levels
 	for i, rule := range help {
 		name := strings.ReplaceAll(string(rule.Rule), "-", "_")
 		module := modules["rules/"+name+"/"+name+".rego"]

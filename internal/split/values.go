@@ -67,11 +67,11 @@ func importID(instance *model.Instance) (id, instead string) {
 			return a.text(name)
 		})
 		if secret {
-			return "", "Its name is marked sensitive, so import it yourself. The ID has the form `" + how.IDs[0] + "`."
+			return "", "Its name is marked sensitive, so import it yourself. In terms of its attributes, the ID is `" + how.IDs[0] + "`."
 		}
 		if complete {
 			return id, ""
 		}
 	}
-	return "", "The plan does not hold its ID, so import it yourself. The ID has the form `" + how.IDs[0] + "`."
+	return "", "The plan does not hold its ID, so import it yourself. In terms of its attributes, the ID is `" + how.IDs[0] + "`."
 }

@@ -10,7 +10,7 @@ package plangate.rules.crossed_clusters
 import data.plangate.lib
 
 violations contains lib.about_connection(use, message) if {
-	some use in lib.certain_uses({address | input.connections[address].crossed})
+	some use in lib.certain_uses(lib.having("crossed"))
 	crossed := input.connections[use.address].crossed
 
 	message := sprintf(

@@ -10,7 +10,7 @@ package plangate.rules.expiring_token
 import data.plangate.lib
 
 violations contains object.union(violation, {"chain": array.concat(violation.chain, [sources[0]])}) if {
-	some use in lib.certain_uses({address | input.connections[address].short_lived})
+	some use in lib.certain_uses(lib.having("short_lived"))
 	sources := input.connections[use.address].short_lived
 
 	message := sprintf("%s takes a short-lived token from %s", [lib.code(use.address), lib.codes(sources)])

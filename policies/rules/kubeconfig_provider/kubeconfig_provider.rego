@@ -19,8 +19,9 @@ violations contains object.union(lib.about_connection(use, message), {"notes": n
 	notes := [lib.pass_source | connection.from_plan; _guessed(use.address, connection)]
 }
 
-_how(address, arguments) := sprintf("reads a kubeconfig file, named by %s", [lib.codes(arguments.kubeconfig.names)]) if {
+_how(address, arguments) := sprintf("reads a kubeconfig file, named by %s", [names]) if {
 	lib.kubeconfig[address] == "argument"
+	names := lib.codes(arguments.kubeconfig.names)
 } else := "reads the default kubeconfig file, as this provider does unless told not to" if {
 	lib.kubeconfig[address] == "default"
 } else := sprintf("names a kubeconfig context in %s", [lib.codes(arguments.context.names)])

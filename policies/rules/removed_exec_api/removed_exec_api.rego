@@ -10,6 +10,6 @@ package plangate.rules.removed_exec_api
 import data.plangate.lib
 
 violations contains lib.about_connection(use, message) if {
-	some use in lib.certain_uses({address | input.connections[address].exec_alpha})
+	some use in lib.certain_uses(lib.having("exec_alpha"))
 	message := sprintf("%s asks `exec` for the removed v1alpha1 API", [lib.code(use.address)])
 }

@@ -18,7 +18,7 @@ violations contains object.union(violation, {"chain": array.concat(violation.cha
 
 	unknown := input.connections[use.address].unknown[0]
 	causes := object.get(unknown, "causes", [])
-	way := array.concat([unknown.source], [cause | cause := causes[0]; not startswith(cause, unknown.source)])
+	way := array.concat([unknown.source], [causes[0] | not startswith(causes[0], unknown.source)])
 	violation := lib.about_connection(use, sprintf(
 		"this plan leaves the endpoint or credentials of %s unknown while its workloads exist, %s",
 		[lib.code(use.address), _because(unknown.source, causes)],

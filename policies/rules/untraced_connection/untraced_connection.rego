@@ -47,7 +47,8 @@ violations contains {
 
 violations contains {"address": module.address, "position": module.position, "message": message} if {
 	some module in input.unseen_modules
-	message := sprintf("%s is not downloaded or not known, and could hold a cluster or workloads", [lib.code(module.address)])
+	name := lib.code(module.address)
+	message := sprintf("%s is not downloaded or not known, and could hold a cluster or workloads", [name])
 }
 
 _reported_as_module(gap) if {

@@ -1,0 +1,78 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/plangate/plangate/internal/report"
+)
+
+const baseline = "bench/baseline"
+
+func peers(policy, plan string) (opa, conftest []string) {
+	return []string{"opa", "eval", "-d", policy, "-i", plan, "data.main.deny"}, []string{"conftest", "test", "-p", policy, plan}
+}
+
+func (b bench) plans() {
+	header("Shape", "Resources", "plangate", "`opa eval`", "conftest")
+	compare := func(shape string, n int) {
+		opa, conftest := peers(baseline, b.plan(shape, n))
+		c := b.measure([]string{b.binary, "test", b.plan(shape, n)}, opa, conftest)
+		row(shape, fmt.Sprint(n), c[0].String(), c[1].against(c[0]), c[2].against(c[0]))
+	}
+	for _, shape := range []string{"modules", "instances"} {
+		for _, n := range []int{30, 500, 5000, 50_000} {
+			compare(shape, n)
+		}
+	}
+	for _, shape := range []string{"workloads", "many providers", "deep modules", "huge values"} {
+		compare(shape, 5000)
+	}
+}
+
+func (b bench) policies() {
+	header("Policy", "Shape", "plangate", "`opa eval`", "conftest")
+	for _, policy := range []string{baseline, "bench/walk"} {
+		for _, shape := range []string{"modules", "instances"} {
+			opa, conftest := peers(policy, b.plan(shape, 5000))
+			c := b.measure([]string{b.binary, "test", "-p", policy, b.plan(shape, 5000)}, opa, conftest)
+			row("`"+policy+"`", shape, c[0].String(), c[1].against(c[0]), c[2].against(c[0]))
+		}
+	}
+}
+
+func (b bench) scan() {
+	header("Modules", "plangate", "tflint", "`trivy config`")
+	for _, n := range []int{1, 50, 500} {
+		dir := b.source(n)
+		c := b.measure([]string{b.binary, "scan", dir}, []string{"tflint", "--chdir", dir},
+			[]string{"trivy", "config", "--quiet", "--skip-check-update", "--skip-version-check", "--disable-telemetry", "--cache-dir", filepath.Join(b.dir, "trivy"), dir})
+		row(fmt.Sprint(n), c[0].String(), c[1].against(c[0]), c[2].against(c[0]))
+	}
+}
+
+func (b bench) scaling() {
+	header("Command", "Input", "Small", "Ten times that", "Time", "Memory")
+	compare := func(name, input string, command func(factor int) []string) {
+		c := b.measure(append([]string{b.binary}, command(1)...), append([]string{b.binary}, command(10)...))
+		row("`"+name+"`", input, c[0].String(), c[1].String(), fmt.Sprintf("%.1fx", c[1].time.Seconds()/c[0].time.Seconds()), fmt.Sprintf("%.1fx", c[1].mb/c[0].mb))
+	}
+	for _, shape := range []string{"modules", "workloads", "many providers", "deep modules", "huge values"} {
+		compare("test", shape, func(f int) []string { return []string{"test", b.plan(shape, 5000*f)} })
+	}
+	compare("facts", "many providers", func(f int) []string { return []string{"facts", b.plan("many providers", 5000*f)} })
+	compare("split", "workloads", func(f int) []string {
+		return []string{"split", b.plan("workloads", 2000*f), "--out", filepath.Join(b.dir, "out")}
+	})
+	compare("scan --recursive", "100 modules", func(f int) []string { return []string{"scan", "--recursive", b.source(100 * f)} })
+	compare("audit", "100 roots", func(f int) []string {
+		return []string{"audit", filepath.Join(b.source(100*f), "modules"), "--html", filepath.Join(b.dir, "out")}
+	})
+	for _, format := range report.Formats() {
+		compare("test -o "+format, "2,000 findings", func(f int) []string {
+			return []string{"test", "-p", "bench/findings", "-o", format, b.plan("workloads", 2000*f)}
+		})
+	}
+}

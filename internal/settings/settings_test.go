@@ -1,0 +1,174 @@
+package settings_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"sigs.k8s.io/yaml"
+
+	"github.com/plangate/plangate/internal/addr"
+	"github.com/plangate/plangate/internal/finding"
+	"github.com/plangate/plangate/internal/rules"
+	"github.com/plangate/plangate/internal/settings"
+)
+
+func known() settings.Known {
+	help, _ := rules.Help()
+	return settings.Known{Builtin: help, Custom: []finding.Rule{"main.deny_tags"}}
+}
+
+func schemaAccepts(t *testing.T, content string) bool {
+	compiler := jsonschema.NewCompiler()
+	compiler.AssertFormat()
+	schema, err := compiler.Compile("../../schema/settings.schema.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	// This converter follows YAML 1.1, in which a bare off is false.
+	encoded, _ := yaml.YAMLToJSON([]byte(strings.ReplaceAll(content, ": off", `: "off"`)))
+	document, err := jsonschema.UnmarshalJSON(strings.NewReader(string(encoded)))
+	return err == nil && schema.Validate(document) == nil
+}
+
+const waiver = "waivers:\n  - rule: errored-plan\n    reason: r\n    owner: o\n"
+
+func TestMistakesAreRefusedWithTheirLine(t *testing.T) {
+	for content, want := range map[string]string{
+		"rules:\n  same-state: off":                   `s.yaml:2: there is no rule "same-state"`,
+		"rules:\n  errored-plan: error":               `s.yaml:2: "error" is not a level`,
+		"rules:\n  errored-plan:":                     `s.yaml:2: "" is not a level`,
+		"rules: [errored-plan]":                       "s.yaml:1: rules must map",
+		"\nexisting: off":                             `s.yaml:2: "off" is not a level`,
+		"\nwaiver: []":                                `s.yaml:2: there is no field "waiver"`,
+		waiver + "    workspaces: lab":                `s.yaml:5: there is no field "workspaces"`,
+		waiver + "    workspace:":                     "s.yaml:5: this field of a waiver must be one value",
+		waiver + "    workspace: [a, b]":              "s.yaml:5: this field of a waiver must be one value",
+		waiver + "    expires: 30/06/2027":            `s.yaml:5: "30/06/2027" is not a date`,
+		waiver + "  - rule: errored-plan":             "s.yaml:5: a waiver needs a rule, a reason and an owner",
+		"waivers: none":                               "s.yaml:1: a YAML str does not belong here",
+		"existing: warn\n\tx: 1":                      "s.yaml:2: ",
+		"catalog:\n  platforms:\n    - cluster: [a]":  `s.yaml:3: there is no field "cluster"`,
+		"catalog:\n  platforms:\n    - clusters: [a]": "needs a name",
+	} {
+		if _, err := settings.Parse("s.yaml", []byte(content), known()); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: %v", content, err)
+		}
+		if schemaAccepts(t, content) {
+			t.Errorf("the schema accepts %q", content)
+		}
+	}
+	for content, want := range map[string]string{
+		"rules:\n  main.deny_tgas: off":                                                 "s.yaml:2: the policies have no rule",
+		"rules:\n  errored-plan: off\n  errored-plan: fail":                             "s.yaml:3: the rule errored-plan is given twice",
+		"existing: warn\n---\nexisting: fail":                                           "one YAML document",
+		"catalog: {modules: [{sources: [a], resources: [{address: a.b, when: '(('}]}]}": "catalog module 1",
+	} {
+		if _, err := settings.Parse("s.yaml", []byte(content), known()); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: %v", content, err)
+		}
+	}
+}
+
+func TestGoodFilesPassTheParserAndTheSchema(t *testing.T) {
+	example, _ := os.ReadFile("../../examples/settings/settings.yaml")
+	every := "rules:\n"
+	for _, h := range known().Builtin {
+		every += "  " + string(h.Rule) + ": off\n"
+	}
+	for _, content := range []string{
+		"", "# nothing yet\n", "---\nwaivers:\nrules:\n", every, "external_rules: [net.deny]\nrules: {net.deny: warn, main.deny_tags: warn}",
+		"waivers:\n  - &base {rule: errored-plan, reason: &why r, owner: o}\n  - {<<: *base, workspace: a, reason: *why}", string(example),
+	} {
+		if _, err := settings.Parse("s.yaml", []byte(content), known()); err != nil || !schemaAccepts(t, content) {
+			t.Errorf("%q: %v", content, err)
+		}
+	}
+	s, _ := settings.Parse("s.yaml", example, known())
+	own := addr.Resource{Mode: addr.Managed, Type: "acme_cluster"}
+	if _, outlined := s.Catalog().Module("app.terraform.io/acme/cluster/aws", "1.2.0"); !outlined || s.Catalog().Cluster(own) == nil || new(settings.Settings).Catalog().Cluster(own) != nil {
+		t.Error("additions must reach this catalogue, and no other")
+	}
+}
+
+func TestAWaiverLastsThroughItsDay(t *testing.T) {
+	s, _ := settings.Parse("s.yaml", []byte(waiver+"    expires: 2027-06-30"), known())
+	for now, want := range map[string][]finding.Level{
+		"2027-06-16T12:00:00Z":      {finding.Waived},
+		"2027-06-17T00:00:00Z":      {finding.Waived, finding.Warn},
+		"2027-07-01T01:59:00+02:00": {finding.Waived, finding.Warn},
+		"2027-07-01T00:00:00Z":      {finding.Fail},
+	} {
+		at, _ := time.Parse(time.RFC3339, now)
+		got := s.Waive([]finding.Finding{{Rule: "errored-plan", Level: finding.Fail}}, settings.Scope{Now: at})
+		if len(got) != len(want) || got[0].Level != want[0] {
+			t.Errorf("%s: %+v", now, got)
+		}
+	}
+}
+
+func TestAScopedWaiverNeverAppliesToAnUnknownWorkspace(t *testing.T) {
+	s, _ := settings.Parse("s.yaml", []byte(waiver+`    workspace: "*"`), known())
+	for workspace, want := range map[string]finding.Level{"": finding.Fail, "any": finding.Waived} {
+		if got := s.Waive([]finding.Finding{{Rule: "errored-plan", Level: finding.Fail}}, settings.Scope{Workspace: workspace}); got[0].Level != want {
+			t.Errorf("%q: %s", workspace, got[0].Level)
+		}
+	}
+}
+
+func TestRestatingADefaultLowersNothing(t *testing.T) {
+	s, _ := settings.Parse("s.yaml", []byte("rules: {untraced-connection: warn}"), known())
+	if got := s.Level([]finding.Finding{{Rule: rules.Untraced, Level: finding.Fail}}); got[0].Level != finding.Fail {
+		t.Error(got)
+	}
+}
+
+func TestAWatcherKeepsTheLastGoodSettings(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "settings.yaml")
+	put := func(content string) {
+		if os.WriteFile(path+".new", []byte(content), 0o600) != nil || os.Rename(path+".new", path) != nil {
+			t.Fatal("cannot write")
+		}
+	}
+	put("{}")
+	watcher, err := settings.Watch(path, known())
+	if err != nil {
+		t.Fatal(err)
+	}
+	reports := make(chan error)
+	go watcher.Run(t.Context(), time.Millisecond, func(err error) { reports <- err })
+	for _, step := range []struct {
+		content string
+		good    bool
+		waivers int
+	}{{waiver, true, 1}, {"waivers: [", false, 1}, {"", false, 1}, {waiver, true, 1}, {"{}", true, 0}} {
+		put(step.content)
+		if err := <-reports; (err == nil) != step.good || len(watcher.Current().Waivers) != step.waivers {
+			t.Errorf("%q: %v, %d waivers", step.content, err, len(watcher.Current().Waivers))
+		}
+	}
+}
+
+func FuzzParse(f *testing.F) {
+	example, _ := os.ReadFile("../../examples/settings/settings.yaml")
+	f.Add(example)
+	f.Add([]byte("waivers:\n  - &a {rule: errored-plan, reason: r, owner: o}\n  - *a\n---\n"))
+	f.Fuzz(func(t *testing.T, content []byte) {
+		s, err := settings.Parse("s.yaml", content, known())
+		if err != nil {
+			if !strings.HasPrefix(err.Error(), "s.yaml:") {
+				t.Fatal(err)
+			}
+			return
+		}
+		s.Waive(s.Level([]finding.Finding{{Rule: "errored-plan", Level: finding.Fail, Address: "a"}}), settings.Scope{Workspace: "w"})
+		for _, w := range s.Waivers {
+			if w.Rule == "" || w.Owner == "" || w.Reason == "" || w.Line == 0 {
+				t.Fatalf("%+v", w)
+			}
+		}
+	})
+}

@@ -1,0 +1,1 @@
+forbidden: [aws_eks_cluster]

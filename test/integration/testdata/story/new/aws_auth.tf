@@ -1,0 +1,8 @@
+resource "kubernetes_config_map_v1" "aws_auth" {
+  metadata {
+    name      = "aws-auth"
+    namespace = "kube-system"
+  }
+
+  data = { mapRoles = "nodes" }
+}

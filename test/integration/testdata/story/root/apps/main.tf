@@ -1,0 +1,7 @@
+variable "name" {}
+
+resource "kubernetes_config_map_v1" "settings" {
+  metadata {
+    name = var.name
+  }
+}
