@@ -3,6 +3,10 @@ rules:
     # The packages start with plangate, which is the project and not a folder.
     directory-package-mismatch:
       level: ignore
+  style:
+    external-reference:
+      ignore:
+        files: ["*_test.rego"]
   performance:
     with-outside-test-context:
       ignore:

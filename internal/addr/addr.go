@@ -32,12 +32,14 @@ func StringKey(name string) Key {
 	return "[" + Key(hclwrite.TokensForValue(cty.StringVal(name)).Bytes()) + "]"
 }
 
+const modulePrefix = "module."
+
 // Module is a configured module, such as module.a.module.b. The root is empty.
 type Module string
 
 // Child returns the module that the named call in m makes.
 func (m Module) Child(call string) Module {
-	return Module(join(string(m), "module."+call))
+	return Module(join(string(m), modulePrefix+call))
 }
 
 // Calls lists the names of the calls that lead from the root to m.
@@ -60,7 +62,12 @@ type Step struct {
 
 // Steps lists the calls that lead from the root to m.
 func (m ModuleInstance) Steps() []Step {
-	steps, _ := cutSteps(string(m))
+	var steps []Step
+	for rest := string(m); strings.HasPrefix(rest, modulePrefix); {
+		var step Step
+		step.Call, step.Key, rest = cutName(rest[len(modulePrefix):])
+		steps = append(steps, step)
+	}
 	return steps
 }
 
@@ -118,7 +125,10 @@ func (i Instance) String() string { return join(string(i.Module), i.Resource.Str
 
 // ParseInstance reads an address such as module.a["x"].data.t.n[0].
 func ParseInstance(address string) (Instance, bool) {
-	_, rest := cutSteps(address)
+	rest := address
+	for strings.HasPrefix(rest, modulePrefix) {
+		_, _, rest = cutName(rest[len(modulePrefix):])
+	}
 	instance := Instance{Module: ModuleInstance(strings.TrimSuffix(address[:len(address)-len(rest)], "."))}
 	instance.Mode = Managed
 	for _, mode := range []Mode{Data, Ephemeral} {
@@ -131,23 +141,13 @@ func ParseInstance(address string) (Instance, bool) {
 	return instance, instance.Type != "" && instance.Name != "" && rest == ""
 }
 
-// cutSteps takes the leading module calls off an address.
-func cutSteps(address string) (steps []Step, rest string) {
-	for {
-		after, ok := strings.CutPrefix(address, "module.")
-		if !ok {
-			return steps, address
-		}
-		var step Step
-		step.Call, step.Key, address = cutName(after)
-		steps = append(steps, step)
-	}
-}
-
 // cutName takes one name, its key if it has one, and the dot after them.
 func cutName(address string) (name string, key Key, rest string) {
-	end := strings.IndexAny(address, ".[")
-	if end < 0 {
+	end := 0
+	for end < len(address) && address[end] != '.' && address[end] != '[' {
+		end++
+	}
+	if end == len(address) {
 		return address, "", ""
 	}
 	name, rest = address[:end], address[end:]

@@ -11,8 +11,6 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
-	"runtime"
-	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -136,20 +134,4 @@ func isPlanName(name string) bool {
 	stem, isJSON := strings.CutSuffix(strings.ToLower(name), ".json")
 	ending := path.Ext(stem)
 	return isJSON && ending != ".tf" && ending != ".tofu" && ending != ".tfvars"
-}
-
-// favourSpeed puts off the first garbage collection, which a short run then
-// never needs. It returns the function that undoes it.
-func favourSpeed() func() {
-	const headroom = 32 << 20
-	if os.Getenv("GOGC") != "" {
-		return func() {}
-	}
-	// The pages of the ballast are never touched, so they take no memory.
-	ballast := make([]byte, headroom)
-	previous := debug.SetGCPercent(60)
-	return func() {
-		runtime.KeepAlive(ballast)
-		debug.SetGCPercent(previous)
-	}
 }

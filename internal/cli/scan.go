@@ -48,7 +48,6 @@ func (a *app) scanCommand() *cobra.Command {
 		Long:    "Check root modules from their source alone. Nothing is run and nothing is downloaded.",
 		Example: "  plangate scan envs/prod --var-file prod.tfvars\n  plangate scan --recursive",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			defer favourSpeed()()
 			if err := errors.Join(a.begin(&f.output), badValues); err != nil {
 				return err
 			}

@@ -92,7 +92,6 @@ func (a *app) serve(cmd *cobra.Command, f *serveFlags) (err error) {
 	if err != nil {
 		return err
 	}
-	defer favourSpeed()()
 	return server.Serve(ctx, listener)
 }
 

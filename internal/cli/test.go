@@ -31,7 +31,6 @@ func (a *app) testCommand() *cobra.Command {
 		Example: "  terraform plan -out=tfplan; terraform show -json tfplan > plan.json\n" +
 			"  plangate test plan.json",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			defer favourSpeed()()
 			return a.test(cmd, &f, args)
 		},
 	}

@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -67,19 +66,16 @@ func (g *Gate) read(r io.Reader, combined bool) (roots []*model.Root, inputs []a
 		// Draining lets the plan reader reach the fault and name it.
 		defer io.Copy(io.Discard, copied) //nolint:errcheck // The pipe only ends.
 		defer guard(&err)
-		inputs, err = g.Policies.Read(bufio.NewReaderSize(copied, chunk), combined)
+		inputs, err = g.Policies.Read(copied, combined)
 		return err
 	})
-	roots, err = plan.Read(bufio.NewReaderSize(io.TeeReader(r, copier), chunk), keep)
+	roots, err = plan.Read(io.TeeReader(r, copier), keep)
 	_ = copier.Close()
 	if inputErr := group.Wait(); err == nil {
 		err = inputErr
 	}
 	return roots, inputs, err
 }
-
-// chunk is large enough for the two readers to overlap, not take turns.
-const chunk = 128 << 10
 
 // inspectPlan opens source only for a plan with something that source can explain.
 func (g *Gate) inspectPlan(ctx context.Context, subject Subject, root *model.Root) (inspection, error) {

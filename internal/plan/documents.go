@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -16,6 +17,10 @@ const (
 	maxBytes       = 2 << 30
 	maxModuleDepth = 200
 )
+
+// chunk is how much is read at once. It is large enough for two readers of one
+// pipe to overlap, not take turns.
+const chunk = 64 << 10
 
 const showCommand = "run `terraform show -json PLANFILE > plan.json` and check that file"
 
@@ -40,7 +45,7 @@ func Documents(r io.Reader, read func(*jsontext.Decoder) error) error {
 }
 
 func documents(r io.Reader, read func(*jsontext.Decoder) error) error {
-	input := text.Reader(r)
+	input := text.Reader(bufio.NewReaderSize(r, chunk))
 	head, _ := input.Peek(8)
 	switch {
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")):

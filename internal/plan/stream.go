@@ -15,6 +15,8 @@ type stream struct {
 	err error
 	// strings holds one copy of each string, since a plan repeats few of them often.
 	strings map[string]string
+	// recent saves hashing the few strings that every entry has.
+	recent [64]string
 }
 
 func newStream(dec *jsontext.Decoder) *stream {
@@ -108,12 +110,18 @@ func (s *stream) string() string {
 }
 
 func (s *stream) intern(value []byte) string {
-	known, ok := s.strings[string(value)]
-	if !ok {
-		known = string(value)
-		s.strings[known] = known
+	if len(value) == 0 {
+		return ""
 	}
-	return known
+	slot := &s.recent[(len(value)*7+int(value[len(value)-1]))%len(s.recent)]
+	if *slot != string(value) {
+		var known bool
+		if *slot, known = s.strings[string(value)]; !known {
+			*slot = string(value)
+			s.strings[*slot] = *slot
+		}
+	}
+	return *slot
 }
 
 func (s *stream) stringList() []string {

@@ -5,11 +5,16 @@ import (
 	"encoding/xml"
 	"errors"
 	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
 	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
+	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/extension"
 
@@ -85,16 +90,31 @@ func TestMarkdownKeepsOthersTextInCode(t *testing.T) {
 	}
 }
 
-func TestSARIFIsValidAndCarriesHelpAndPositions(t *testing.T) {
-	output := write(t, "sarif", finding.Fail, report.Options{})
-	// The library supplies the schema. Its types write three optional fields even when they are empty.
-	run := sarif.NewRun()
-	run.Tool = &sarif.Tool{Driver: sarif.NewToolComponent()}
-	log, decoder := &sarif.Report{Runs: []*sarif.Run{run}}, json.NewDecoder(strings.NewReader(output))
-	decoder.DisallowUnknownFields()
-	if err := errors.Join(decoder.Decode(log), log.Validate()); err != nil {
+// sarifSchema takes the OASIS schema from go-sarif, which has it in an unexported
+// string and validates only its own encoding of a log.
+func sarifSchema(t *testing.T) *jsonschema.Schema {
+	dir, _ := exec.Command("go", "list", "-f", "{{.Dir}}", reflect.TypeFor[sarif.Report]().PkgPath()).Output()
+	source, err := os.ReadFile(filepath.Join(strings.TrimSpace(string(dir)), "schema.go"))
+	if err != nil {
 		t.Fatal(err)
 	}
+	document, err := jsonschema.UnmarshalJSON(strings.NewReader(strings.Split(string(source), "`")[1]))
+	compiler := jsonschema.NewCompiler()
+	compiler.AssertFormat()
+	if err := errors.Join(err, compiler.AddResource("sarif.json", document)); err != nil {
+		t.Fatal(err)
+	}
+	return compiler.MustCompile("sarif.json")
+}
+
+func TestSARIFIsValidAndCarriesHelpAndPositions(t *testing.T) {
+	output := write(t, "sarif", finding.Fail, report.Options{})
+	instance, _ := jsonschema.UnmarshalJSON(strings.NewReader(output))
+	log, err := sarif.FromString(output)
+	if err := errors.Join(err, sarifSchema(t).Validate(instance)); err != nil {
+		t.Fatal(err)
+	}
+	run := log.Runs[0]
 	first := run.Results[0]
 	rule := run.Tool.Driver.Rules[first.RuleIndex]
 	if *rule.ID != "same-state-cluster" || *rule.Help.Text == "" || *first.Locations[0].PhysicalLocation.Region.StartLine != 3 ||

@@ -14,7 +14,6 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/rego"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/regojson"
@@ -25,88 +24,58 @@ import (
 // Untraced is the rule for a link that is missing.
 const Untraced finding.Rule = "untraced-connection"
 
-type engine struct {
-	query rego.PreparedEvalQuery
-	help  []finding.Help
-}
-
-var (
-	parsed    = sync.OnceValues(parse)
-	described = sync.OnceValues(describe)
-	loaded    = sync.OnceValues(load)
-)
+var compiled = sync.OnceValues(compile)
 
 // Prepare starts compiling the rules, so that it overlaps with reading a plan.
-func Prepare() { go loaded() } //nolint:errcheck // Judge reports the error.
+func Prepare() { go compiled() } //nolint:errcheck // Judge reports the error.
 
-// Help describes every rule, failing ones first.
-func Help() ([]finding.Help, error) { return described() }
-
-func describe() ([]finding.Help, error) {
-	modules, err := parsed()
-	if err != nil {
-		return nil, err
-	}
-	var file struct{ Levels []finding.Help }
-	levels, err := policies.Rules.ReadFile("levels.yaml")
-	if err == nil {
-		err = yaml.Unmarshal(levels, &file)
-	}
-	help := file.Levels
-	for i, rule := range help {
-		name := strings.ReplaceAll(string(rule.Rule), "-", "_")
-		module := modules["rules/"+name+"/"+name+".rego"]
-		if module == nil || len(module.Annotations) == 0 {
-			return nil, fmt.Errorf("rule %s has no package with metadata", rule.Rule)
-		}
-		metadata := module.Annotations[0]
-		help[i].Title = metadata.Title
-		help[i].Impact, _ = metadata.Custom["impact"].(string)
-		help[i].Fix, _ = metadata.Custom["fix"].(string)
-	}
-	return help, err
+// checksOnly are the compiler's stages that change nothing. The rules pass them
+// in their own tests, so a run need not spend its start-up on them.
+var checksOnly = []ast.StageID{
+	ast.StageCheckUnusedImports, ast.StageCheckKeywordOverrides, ast.StageCheckDuplicateImports, ast.StageCheckVoidCalls,
+	ast.StageCheckRuleConflicts, ast.StageCheckUndefinedFuncs, ast.StageCheckSafetyRuleHeads, ast.StageCheckRecursion, ast.StageCheckTypes,
+	ast.StageCheckUnsafeBuiltins, ast.StageCheckDeprecatedBuiltins, ast.StageBuildRequiredCapabilities,
 }
 
-func parse() (map[string]*ast.Module, error) {
+var capabilities = sync.OnceValue(func() *ast.Capabilities { return ast.CapabilitiesForThisVersion() })
+
+func compile() (rego.PreparedEvalQuery, error) {
 	modules := map[string]*ast.Module{}
-	options := ast.ParserOptions{ProcessAnnotation: true, Capabilities: ast.CapabilitiesForThisVersion()}
-	return modules, fs.WalkDir(policies.Rules, ".", func(name string, _ fs.DirEntry, err error) error {
+	err := fs.WalkDir(policies.Rules, ".", func(name string, _ fs.DirEntry, err error) error {
 		if err != nil || !strings.HasSuffix(name, ".rego") || strings.HasSuffix(name, "_test.rego") {
 			return err
 		}
 		content, err := policies.Rules.ReadFile(name)
 		if err == nil {
-			modules[name], err = ast.ParseModuleWithOpts(name, string(content), options)
+			modules[name], err = ast.ParseModuleWithOpts(name, string(content), ast.ParserOptions{Capabilities: capabilities()})
 		}
 		return err
 	})
-}
-
-func load() (*engine, error) {
-	help, err := Help()
 	if err != nil {
-		return nil, err
+		return rego.PreparedEvalQuery{}, err
 	}
-	modules, _ := parsed()
-	compiler := ast.NewCompiler()
+	compiler := ast.NewCompiler().WithCapabilities(capabilities()).WithSkipStages(checksOnly...)
 	if compiler.Compile(modules); compiler.Failed() {
-		return nil, compiler.Errors
+		return rego.PreparedEvalQuery{}, compiler.Errors
 	}
-	query, err := rego.New(rego.Compiler(compiler), rego.Query("data.plangate.main.violations"), rego.StrictBuiltinErrors(true)).
+	return rego.New(rego.Compiler(compiler), rego.Capabilities(capabilities()), rego.Query("data.plangate.main.violations"), rego.StrictBuiltinErrors(true)).
 		PrepareForEval(context.Background())
-	return &engine{query, help}, err
 }
 
 // Judge returns the rules' findings at their default levels, in order.
 func Judge(ctx context.Context, facts *trace.Facts) ([]finding.Finding, error) {
-	violations, e, err := evaluate(ctx, facts)
+	help, err := Help()
+	if err != nil {
+		return nil, err
+	}
+	violations, err := evaluate(ctx, facts)
 	if err != nil {
 		return nil, fmt.Errorf("built-in rules: %w", err)
 	}
-	return fold(violations, facts, e.help)
+	return fold(violations, facts, help)
 }
 
-func evaluate(ctx context.Context, facts *trace.Facts) ([]violation, *engine, error) {
+func evaluate(ctx context.Context, facts *trace.Facts) ([]violation, error) {
 	// The rules name only a group's first workload, and there can be thousands.
 	brief := *facts
 	brief.Groups = make([]*trace.Group, len(facts.Groups))
@@ -116,23 +85,23 @@ func evaluate(ctx context.Context, facts *trace.Facts) ([]violation, *engine, er
 	}
 	input, err := regojson.From(brief)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	e, err := loaded()
+	query, err := compiled()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	results, err := e.query.Eval(ctx, rego.EvalParsedInput(input))
+	results, err := query.Eval(ctx, rego.EvalParsedInput(input))
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if len(results) != 1 {
-		return nil, nil, fmt.Errorf("%d results instead of one", len(results))
+		return nil, fmt.Errorf("%d results instead of one", len(results))
 	}
 	var violations []violation
 	encoded, err := json.Marshal(results[0].Expressions[0].Value)
 	if err == nil {
 		err = json.Unmarshal(encoded, &violations)
 	}
-	return violations, e, err
+	return violations, err
 }
