@@ -3,20 +3,26 @@ package catalog
 import (
 	"net/url"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/hashicorp/go-version"
 )
 
 // Module outlines what a module contains in a range of its versions. Strings
 // under When, Arguments, Providers and Outputs are HCL expressions.
 type Module struct {
 	// Sources are registry addresses or host/owner/repository, each with an
-	// optional //folder. They may hold * wildcards.
-	Sources   []string                     `yaml:"sources"`
-	Versions  Versions                     `yaml:"versions"`
+	// optional //folder. They may hold * wildcards. A registry address also
+	// stands for its repository on GitHub.
+	Sources  []string `yaml:"sources"`
+	Versions Versions `yaml:"versions"`
+	// Telltales are inputs that only these versions accept. A call that sets one
+	// gets this outline if its constraint allows, even where newer ones exist.
+	Telltales []string `yaml:"telltales"`
+	// AnyRevision makes this the outline for a branch or a commit.
+	AnyRevision bool `yaml:"any_revision"`
+
 	Defaults  map[string]Literal           `yaml:"defaults"`
 	Resources []ModuleResource             `yaml:"resources"`
 	Providers map[string]map[string]string `yaml:"providers"`
@@ -40,29 +46,50 @@ var builtinModules = sync.OnceValue(func() []Module {
 	return file.Modules
 })
 
-// Module returns the outline for a call's source and version constraint.
-func (c *Catalog) Module(source, constraint string) (Module, bool) {
+// Module returns the outline for a call, given its source, its version
+// constraint and the names of the inputs that it sets.
+func (c *Catalog) Module(source, constraint string, inputs []string) (Module, bool) {
 	name, ref := splitSource(source)
-	selected := Newest(constraint)
-	if ref != "" {
-		// A branch or a commit could be any version.
-		selected, _ = version.NewVersion(ref)
-		if !strings.Contains(ref, ".") {
-			selected = nil
+	entries := slices.DeleteFunc(slices.Concat(c.ownModules, builtinModules()), func(m Module) bool { return !m.describes(name) })
+	if tag := strings.TrimPrefix(strings.TrimPrefix(ref, "refs/"), "tags/"); releaseTag.MatchString(tag) {
+		constraint, ref = tag, ""
+	}
+	for _, entry := range entries {
+		if overlaps(entry.Telltales, inputs) && entry.Versions.meets(constraint) {
+			return entry, true
 		}
 	}
-	for _, module := range slices.Concat(c.ownModules, builtinModules()) {
-		if !slices.ContainsFunc(module.Sources, func(pattern string) bool {
-			matched, _ := path.Match(strings.ToLower(pattern), name)
-			return matched
-		}) {
-			continue
-		}
-		if module.Versions.IsZero() && (selected != nil || len(module.Resources) == 0) || module.Versions.Has(selected) {
-			return module, true
+	for i, entry := range entries {
+		// A branch or a commit could be any version.
+		if ref != "" && (entry.AnyRevision || i == 0 && entry.Versions.IsZero()) ||
+			ref == "" && (entry.Versions.IsZero() || entry.Versions.Has(Newest(constraint))) {
+			return entry, true
 		}
 	}
 	return Module{}, false
+}
+
+var (
+	releaseTag = regexp.MustCompile(`^v?\d+(\.\d+){1,2}(-[\w.]+)?$`)
+	// repositoryName is how the registry requires a module's repository to be named.
+	repositoryName = regexp.MustCompile(`^github\.com/([^/]+)/terraform-([^/-]+)-([^/]+)`)
+)
+
+func (m Module) describes(name string) bool {
+	registered := repositoryName.ReplaceAllString(name, "$1/$3/$2")
+	return matchesAny(m.Sources, name) || matchesAny(m.Sources, registered)
+}
+
+// matchesAny reports whether one of the wildcards matches, whatever the case.
+func matchesAny(wildcards []string, name string) bool {
+	return slices.ContainsFunc(wildcards, func(wildcard string) bool {
+		matched, _ := path.Match(strings.ToLower(wildcard), strings.ToLower(name))
+		return matched
+	})
+}
+
+func overlaps(a, b []string) bool {
+	return slices.ContainsFunc(a, func(name string) bool { return slices.Contains(b, name) })
 }
 
 // SameSource reports whether two spellings name the same module and revision.

@@ -31,6 +31,15 @@ func (v Versions) Has(candidate *version.Version) bool {
 	return candidate != nil && !v.IsZero() && v.constraints.Check(candidate.Core())
 }
 
+// meets reports whether some version is in the range and meets the constraint.
+func (v Versions) meets(constraint string) bool {
+	if v.IsZero() {
+		return true
+	}
+	newest := Newest(constraint, v.constraints.String())
+	return v.Has(newest) && Allows(newest.String(), []string{constraint})
+}
+
 var versionNumber = regexp.MustCompile(`\d+(\.\d+){0,2}(-[\w.]+)?`)
 
 // top stands for the last release of a line, whatever its real number.

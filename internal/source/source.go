@@ -220,7 +220,7 @@ func (l *loader) follow(from string, c *model.Call, constraint string, calls []s
 			return known, err
 		}
 	}
-	if entry, ok := l.catalog.Module(c.Source, constraint); ok {
+	if entry, ok := l.catalog.Module(c.Source, constraint, slices.Collect(maps.Keys(c.Body()))); ok {
 		return outline(entry, c)
 	}
 	return &model.Module{Basis: model.Missing}, nil

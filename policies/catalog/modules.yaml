@@ -1,19 +1,22 @@
 # Outlines of popular modules, used when a module is not downloaded. The first
-# entry that matches the source and the version applies. Strings under when,
-# arguments, providers and outputs are HCL expressions.
+# entry that matches the source and the version applies, unless the call sets
+# another's telltale input. Strings under when, arguments, providers and outputs
+# are HCL expressions.
 # docs/contributing.md describes the fields.
 modules:
-  - sources: &eks [terraform-aws-modules/eks/aws, github.com/terraform-aws-modules/terraform-aws-eks]
+  - sources: &eks [terraform-aws-modules/eks/aws]
     versions: ">= 21.0.0"
+    any_revision: true
     defaults: {create: true, name: ""}
     resources:
-      - {address: aws_eks_cluster.this, when: var.create, arguments: {name: var.name}}
+      - {address: aws_eks_cluster.this, when: var.create, arguments: {name: "coalesce(var.name, var.cluster_name)"}}
     outputs: &eks_outputs
       cluster_name: aws_eks_cluster.this[0].name
       cluster_id: aws_eks_cluster.this[0].id
 
   - sources: *eks
     versions: ">= 18.20.0, < 20.0.0"
+    telltales: [create_aws_auth_configmap, manage_aws_auth_configmap]
     defaults: {create: true, create_aws_auth_configmap: false, manage_aws_auth_configmap: false}
     resources:
       - &eks_cluster {address: aws_eks_cluster.this, when: var.create, arguments: {name: var.cluster_name}}
@@ -28,7 +31,8 @@ modules:
     outputs: *eks_outputs
 
   - sources: *eks
-    versions: ">= 8.0.0"
+    versions: ">= 8.0.0, < 18.0.0"
+    telltales: [subnets, node_groups, worker_groups, worker_groups_launch_template, manage_aws_auth, map_roles, map_users]
     defaults: {create_eks: true, manage_aws_auth: true}
     resources:
       - &old_eks_cluster {address: aws_eks_cluster.this, when: var.create_eks, arguments: {name: var.cluster_name}}
@@ -40,18 +44,15 @@ modules:
     resources: [*old_eks_cluster]
     outputs: *eks_outputs
 
-  - sources:
-      - terraform-aws-modules/eks/aws//modules/aws-auth
-      - github.com/terraform-aws-modules/terraform-aws-eks//modules/aws-auth
+  - sources: [terraform-aws-modules/eks/aws//modules/aws-auth]
     defaults: {create: true, create_aws_auth_configmap: false, manage_aws_auth_configmap: true}
     resources: [*create_map, *manage_map]
 
   - sources: &gke
       - terraform-google-modules/kubernetes-engine/google
       - terraform-google-modules/kubernetes-engine/google//modules/*-cluster*
-      - github.com/terraform-google-modules/terraform-google-kubernetes-engine
-      - github.com/terraform-google-modules/terraform-google-kubernetes-engine//modules/*-cluster*
     versions: ">= 34.0.0"
+    any_revision: true
     defaults: &gke_defaults {configure_ip_masq: false, stub_domains: {}, upstream_nameservers: []}
     resources:
       - &gke_cluster {address: google_container_cluster.primary, arguments: {name: var.name, project: var.project_id}}
@@ -83,16 +84,12 @@ modules:
       kubernetes: {host: "google_container_cluster.primary[0].endpoint", load_config_file: "false"}
     outputs: *gke_outputs
 
-  - sources:
-      - terraform-google-modules/kubernetes-engine/google//modules/workload-identity
-      - github.com/terraform-google-modules/terraform-google-kubernetes-engine//modules/workload-identity
+  - sources: [terraform-google-modules/kubernetes-engine/google//modules/workload-identity]
     defaults: {use_existing_k8s_sa: false}
     resources:
       - {address: kubernetes_service_account_v1.main, when: "!var.use_existing_k8s_sa"}
 
-  - sources:
-      - terraform-google-modules/kubernetes-engine/google//modules/auth
-      - github.com/terraform-google-modules/terraform-google-kubernetes-engine//modules/auth
+  - sources: [terraform-google-modules/kubernetes-engine/google//modules/auth]
     resources:
       - address: data.google_container_cluster.gke_cluster
         arguments: {name: var.cluster_name, location: var.location, project: var.project_id}
@@ -100,8 +97,9 @@ modules:
     outputs:
       token: data.google_client_config.provider[0].access_token
 
-  - sources: &cloudposse [cloudposse/eks-cluster/aws, github.com/cloudposse/terraform-aws-eks-cluster]
+  - sources: &cloudposse [cloudposse/eks-cluster/aws]
     versions: ">= 0.21.0, < 4.0.0"
+    telltales: [apply_config_map_aws_auth, map_additional_iam_roles, map_additional_iam_users, kube_exec_auth_enabled]
     defaults: {enabled: null, apply_config_map_aws_auth: true}
     resources:
       - &cloudposse_cluster {address: aws_eks_cluster.default, when: var.enabled != false}
@@ -113,15 +111,13 @@ modules:
     defaults: {enabled: null}
     resources: [*cloudposse_cluster]
 
-  - sources: [azure/aks/azurerm, azure/aks/azurerm//v4, github.com/azure/terraform-azurerm-aks]
+  - sources: [azure/aks/azurerm, azure/aks/azurerm//v4]
     defaults: {cluster_name: null}
     resources:
       - address: azurerm_kubernetes_cluster.main
         arguments: {name: var.cluster_name, resource_group_name: var.resource_group_name}
 
-  - sources:
-      - azure/avm-res-containerservice-managedcluster/azurerm
-      - github.com/azure/terraform-azurerm-avm-res-containerservice-managedcluster
+  - sources: [azure/avm-res-containerservice-managedcluster/azurerm]
     resources:
       - address: azapi_resource.this
         arguments: {name: var.name, type: '"Microsoft.ContainerService/managedClusters@"'}
@@ -131,7 +127,9 @@ modules:
   - sources: &blueprints
       - github.com/aws-ia/terraform-aws-eks-blueprints
       - github.com/aws-samples/aws-eks-accelerator-for-terraform
-    versions: "> 3.2.0, < 5.0.0"
+    # From 5.0.0 the repository has no module at its top.
+    versions: "> 3.2.0"
+    any_revision: true
     defaults: {create_eks: true}
     resources: &blueprint_resources
       - {address: aws_eks_cluster.this, when: var.create_eks, arguments: {name: var.cluster_name}}
@@ -146,7 +144,6 @@ modules:
 
   - sources:
       - aws-ia/eks-blueprints-addons/aws
-      - github.com/aws-ia/terraform-aws-eks-blueprints-addons
       - github.com/aws-ia/terraform-aws-eks-blueprints//modules/kubernetes-addons
     defaults: {create_kubernetes_resources: true, helm_releases: {}, enable_fargate_fluentbit: false}
     resources:
@@ -154,18 +151,18 @@ modules:
       - {address: helm_release.this, when: length(var.helm_releases) > 0}
       - {address: kubernetes_config_map_v1.aws_logging, when: var.enable_fargate_fluentbit}
 
-  - sources: [aws-ia/eks-blueprints-addon/aws, github.com/aws-ia/terraform-aws-eks-blueprints-addon]
+  - sources: [aws-ia/eks-blueprints-addon/aws]
     defaults: {create: true, create_release: true}
     resources:
       - {address: helm_release.this, when: var.create && var.create_release}
 
-  - sources: [oracle-terraform-modules/oke/oci, github.com/oracle-terraform-modules/terraform-oci-oke]
+  - sources: [oracle-terraform-modules/oke/oci]
     defaults: {create_cluster: true}
     resources:
       - {address: oci_containerengine_cluster.k8s_cluster, when: var.create_cluster, arguments: {name: var.cluster_name}}
 
   # Self-managed: the endpoint is that of a server in the same state.
-  - sources: [kube-hetzner/kube-hetzner/hcloud, github.com/kube-hetzner/terraform-hcloud-kube-hetzner]
+  - sources: [kube-hetzner/kube-hetzner/hcloud]
     resources:
       - {address: hcloud_server.control_plane}
 
