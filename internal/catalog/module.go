@@ -35,8 +35,15 @@ type ModuleResource struct {
 	Address string `yaml:"address"`
 	When    string `yaml:"when"`
 	// WhenAny is a wildcard for inputs of which one must also be true.
-	WhenAny   string            `yaml:"when_any"`
+	WhenAny string `yaml:"when_any"`
+	// Except lists wildcards for the inputs that WhenAny leaves out.
+	Except    []string          `yaml:"except"`
 	Arguments map[string]string `yaml:"arguments"`
+}
+
+// SwitchedBy reports whether WhenAny covers the input.
+func (r ModuleResource) SwitchedBy(input string) bool {
+	return matchesAny([]string{r.WhenAny}, input) && !matchesAny(r.Except, input)
 }
 
 // builtinModules is read on first use, since checking a plan never needs it.

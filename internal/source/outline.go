@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -48,7 +47,7 @@ func outline(entry catalog.Module, c *model.Call) (module *model.Module, err err
 		if !ok || address.Module != "" || address.Key != "" {
 			return nil, fmt.Errorf("%q is not an address of the form TYPE.NAME", r.Address)
 		}
-		count := compile(fmt.Sprintf("(%s) && (%s) ? 1 : 0", cmp.Or(r.When, "true"), anyInput(r.WhenAny, c)))
+		count := compile(fmt.Sprintf("(%s) && (%s) ? 1 : 0", cmp.Or(r.When, "true"), anyInput(r, c)))
 		module.Resources[address.Resource] = &model.Resource{
 			Meta:     model.Meta{Count: count, Position: c.Position, Body: model.Fixed(compileAll(r.Arguments))},
 			Provider: model.ProviderRef{Name: address.ImpliedProvider()},
@@ -66,14 +65,14 @@ func outline(entry catalog.Module, c *model.Call) (module *model.Module, err err
 	return module, err
 }
 
-// anyInput is true if the call sets an input that matches the wildcard.
-func anyInput(wildcard string, c *model.Call) string {
-	if wildcard == "" {
+// anyInput is true if the call sets an input that switches the resource on.
+func anyInput(r catalog.ModuleResource, c *model.Call) string {
+	if r.WhenAny == "" {
 		return "true"
 	}
 	var inputs []string
 	for _, name := range slices.Sorted(maps.Keys(c.Body())) {
-		if matched, _ := path.Match(wildcard, name); matched {
+		if r.SwitchedBy(name) {
 			inputs = append(inputs, "var."+name)
 		}
 	}

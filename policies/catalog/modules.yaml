@@ -142,14 +142,21 @@ modules:
     providers:
       kubernetes: {host: "aws_eks_cluster.this[0].endpoint", load_config_file: "false"}
 
-  - sources:
-      - aws-ia/eks-blueprints-addons/aws
-      - github.com/aws-ia/terraform-aws-eks-blueprints//modules/kubernetes-addons
+  - sources: [aws-ia/eks-blueprints-addons/aws]
     defaults: {create_kubernetes_resources: true, helm_releases: {}, enable_fargate_fluentbit: false}
     resources:
-      - {address: helm_release.addon, when: var.create_kubernetes_resources, when_any: enable_*}
+      - address: helm_release.addon
+        when: var.create_kubernetes_resources
+        when_any: enable_*
+        except: [enable_eks_fargate, enable_fargate_fluentbit]
       - {address: helm_release.this, when: length(var.helm_releases) > 0}
-      - {address: kubernetes_config_map_v1.aws_logging, when: var.enable_fargate_fluentbit}
+      - {address: kubernetes_config_map_v1.aws_logging, when: var.create_kubernetes_resources && var.enable_fargate_fluentbit}
+
+  - sources:
+      - github.com/aws-ia/terraform-aws-eks-blueprints//modules/kubernetes-addons
+      - github.com/aws-samples/aws-eks-accelerator-for-terraform//modules/kubernetes-addons
+    resources:
+      - {address: helm_release.addon, when_any: enable_*, except: [enable_amazon_eks_*, enable_ipv6]}
 
   - sources: [aws-ia/eks-blueprints-addon/aws]
     defaults: {create: true, create_release: true}
