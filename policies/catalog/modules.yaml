@@ -48,6 +48,10 @@ modules:
     defaults: {create: true, create_aws_auth_configmap: false, manage_aws_auth_configmap: true}
     resources: [*create_map, *manage_map]
 
+  - sources: [terraform-google-modules/kubernetes-engine/google//modules/gke-*-cluster]
+    resources:
+      - {address: google_container_cluster.main, arguments: {name: var.name}}
+
   - sources: &gke
       - terraform-google-modules/kubernetes-engine/google
       - terraform-google-modules/kubernetes-engine/google//modules/*-cluster*
@@ -97,6 +101,19 @@ modules:
     outputs:
       token: data.google_client_config.provider[0].access_token
 
+  - sources: [terraform-google-modules/kubernetes-engine/google//modules/asm]
+    defaults: {mesh_management: ""}
+    resources:
+      - {address: kubernetes_config_map.asm_options, when: var.mesh_management != "MANAGEMENT_AUTOMATIC"}
+
+  - sources:
+      - github.com/googlecloudplatform/cloud-foundation-fabric//modules/gke-cluster*
+      - github.com/terraform-google-modules/cloud-foundation-fabric//modules/gke-cluster*
+    resources:
+      - {address: google_container_cluster.cluster, arguments: {name: var.name, project: var.project_id}}
+    outputs:
+      name: google_container_cluster.cluster[0].name
+
   - sources: &cloudposse [cloudposse/eks-cluster/aws]
     versions: ">= 0.21.0, < 4.0.0"
     telltales: [apply_config_map_aws_auth, map_additional_iam_roles, map_additional_iam_users, kube_exec_auth_enabled]
@@ -110,6 +127,19 @@ modules:
   - sources: *cloudposse
     defaults: {enabled: null}
     resources: [*cloudposse_cluster]
+
+  - sources: [cloudposse/helm-release/aws]
+    defaults: {enabled: null}
+    resources:
+      - {address: helm_release.this, when: var.enabled != false}
+
+  - sources: [cloudposse/stack-config/yaml//modules/remote-state]
+    resources:
+      - {address: data.terraform_remote_state.data_source}
+
+  - sources: [claranet/aks-light/azurerm]
+    resources:
+      - {address: azurerm_kubernetes_cluster.main}
 
   - sources: [azure/aks/azurerm, azure/aks/azurerm//v4]
     defaults: {cluster_name: null}
@@ -163,6 +193,78 @@ modules:
     resources:
       - {address: helm_release.this, when: var.create && var.create_release}
 
+  - sources: [aws-ia/eks-data-addons/aws]
+    resources:
+      - {address: helm_release.addon, when_any: enable_*}
+
+  - sources: [aws-ia/eks-blueprints-teams/aws]
+    defaults: {namespaces: {}, create_cluster_role: true, enable_admin: false}
+    resources:
+      - {address: kubernetes_namespace_v1.this, when: "anytrue([for n in var.namespaces : try(n.create, true)])"}
+      - {address: kubernetes_cluster_role_v1.this, when: var.create_cluster_role && !var.enable_admin}
+
+  - sources: [gitops-bridge-dev/gitops-bridge/helm, github.com/gitops-bridge-dev/gitops-bridge-argocd-bootstrap-terraform]
+    defaults: {create: true, install: true, argocd_create_install: true, cluster: null, argocd_cluster: null, apps: {}}
+    resources:
+      - {address: helm_release.argocd, when: var.create && var.install && var.argocd_create_install}
+      - {address: helm_release.bootstrap, when: var.create && length(var.apps) > 0}
+      - {address: kubernetes_secret_v1.cluster, when: var.create && (var.cluster != null || var.argocd_cluster != null)}
+
+  - sources: [aidanmelen/eks-auth/aws]
+    versions: ">= 1.0.0"
+    resources:
+      - {address: kubernetes_config_map_v1_data.aws_auth}
+
+  - sources: [cookpad/eks/aws]
+    versions: ">= 1.35.0"
+    resources:
+      - {address: aws_eks_cluster.control_plane, arguments: {name: var.name}}
+      - {address: kubernetes_config_map.aws_auth}
+
+  - sources: [dnxlabs/eks-lb-controller/aws]
+    defaults: {enabled: true}
+    resources:
+      - {address: helm_release.lb_controller, when: var.enabled}
+
+  - sources: [lablabs/eks-cluster-autoscaler/aws, lablabs/eks-external-dns/aws, lablabs/eks-load-balancer-controller/aws]
+    defaults: {enabled: true, argo_enabled: false, argo_helm_enabled: false}
+    resources:
+      - {address: helm_release.this, when: var.enabled && (!var.argo_enabled || var.argo_helm_enabled)}
+      - {address: kubernetes_manifest.this, when: var.enabled && var.argo_enabled && !var.argo_helm_enabled}
+
+  - sources: [terraform-iaac/cert-manager/kubernetes]
+    defaults: {create_namespace: true, cluster_issuer_create: true}
+    resources:
+      - {address: helm_release.cert_manager}
+      - {address: kubernetes_namespace_v1.cert_manager, when: var.create_namespace}
+      - {address: kubectl_manifest.cluster_issuer, when: var.cluster_issuer_create}
+
+  - sources: [terraform-iaac/nginx-controller/helm]
+    resources:
+      - {address: helm_release.application}
+
+  - sources: [terraform-module/release/helm]
+    resources:
+      - {address: helm_release.this, when: "try(tostring(var.app.deploy), 1) != \"false\""}
+
+  - sources: [particuleio/kapsule/scaleway]
+    resources:
+      - {address: scaleway_k8s_cluster.this}
+
+  - sources: [hcloud-k8s/kubernetes/hcloud]
+    resources:
+      - {address: talos_machine_bootstrap.this}
+
+  - sources: [hcloud-talos/talos/hcloud]
+    versions: ">= 2.23.0"
+    defaults: {deploy_cilium: true, deploy_hcloud_ccm: true}
+    resources:
+      - {address: talos_machine_bootstrap.this}
+      - {address: kubectl_manifest.apply_cilium, when: var.deploy_cilium}
+      - {address: kubectl_manifest.apply_hcloud_ccm, when: var.deploy_hcloud_ccm}
+    providers:
+      kubectl: {host: "talos_machine_bootstrap.this[0].endpoint", load_config_file: "false"}
+
   - sources: [oracle-terraform-modules/oke/oci]
     defaults: {create_cluster: true}
     resources:
@@ -173,13 +275,47 @@ modules:
     resources:
       - {address: hcloud_server.control_plane}
 
+  - sources: [xunleii/k3s/module]
+    resources:
+      - {address: null_resource.servers_install}
+
+  - sources: [terraform-aws-modules/ec2-instance/aws]
+    resources:
+      - {address: aws_instance.this}
+
   # Modules that hold neither a cluster nor workloads.
   - sources:
+      - azure/avm-res-network-virtualnetwork/azurerm
+      - azure/naming/azurerm
+      - azure/network/azurerm
+      - azure/subnets/azurerm
+      - azure/vnet/azurerm
+      - cloudposse/dynamic-subnets/aws
+      - cloudposse/eks-fargate-profile/aws
+      - cloudposse/eks-iam-role/aws
+      - cloudposse/eks-node-group/aws
+      - cloudposse/eks-workers/aws
+      - cloudposse/iam-policy/aws
+      - cloudposse/label/null
+      - cloudposse/utils/aws
+      - cloudposse/vpc/aws
+      - github.com/googlecloudplatform/cloud-foundation-fabric//modules/artifact-registry
+      - github.com/googlecloudplatform/cloud-foundation-fabric//modules/dns
+      - github.com/googlecloudplatform/cloud-foundation-fabric//modules/gcs
+      - github.com/googlecloudplatform/cloud-foundation-fabric//modules/gke-hub
+      - github.com/googlecloudplatform/cloud-foundation-fabric//modules/gke-nodepool
+      - github.com/googlecloudplatform/cloud-foundation-fabric//modules/iam-service-account
+      - github.com/googlecloudplatform/cloud-foundation-fabric//modules/kms
+      - github.com/googlecloudplatform/cloud-foundation-fabric//modules/net-*
+      - github.com/googlecloudplatform/cloud-foundation-fabric//modules/project
+      - github.com/googlecloudplatform/cloud-foundation-fabric//modules/secret-manager
+      - oracle-terraform-modules/vcn/oci
       - terraform-aws-modules/acm/aws
       - terraform-aws-modules/alb/aws
       - terraform-aws-modules/autoscaling/aws
+      - terraform-aws-modules/cloudfront/aws
+      - terraform-aws-modules/cloudwatch/aws//modules/*
       - terraform-aws-modules/dynamodb-table/aws
-      - terraform-aws-modules/ec2-instance/aws
       - terraform-aws-modules/ecr/aws
       - terraform-aws-modules/efs/aws
       - terraform-aws-modules/eks-pod-identity/aws
@@ -187,6 +323,9 @@ modules:
       - terraform-aws-modules/eks/aws//modules/fargate-profile
       - terraform-aws-modules/eks/aws//modules/hybrid-node-role
       - terraform-aws-modules/eks/aws//modules/karpenter
+      - terraform-aws-modules/elasticache/aws
+      - terraform-aws-modules/elb/aws
+      - terraform-aws-modules/eventbridge/aws
       - terraform-aws-modules/iam/aws//modules/*
       - terraform-aws-modules/key-pair/aws
       - terraform-aws-modules/kms/aws
@@ -196,24 +335,29 @@ modules:
       - terraform-aws-modules/rds/aws
       - terraform-aws-modules/route53/aws//modules/*
       - terraform-aws-modules/s3-bucket/aws
+      - terraform-aws-modules/secrets-manager/aws
       - terraform-aws-modules/security-group/aws
       - terraform-aws-modules/security-group/aws//modules/*
       - terraform-aws-modules/sns/aws
       - terraform-aws-modules/sqs/aws
       - terraform-aws-modules/vpc/aws
       - terraform-aws-modules/vpc/aws//modules/*
+      - terraform-google-modules/address/google
+      - terraform-google-modules/bastion-host/google
+      - terraform-google-modules/cloud-dns/google
       - terraform-google-modules/cloud-nat/google
       - terraform-google-modules/cloud-router/google
+      - terraform-google-modules/cloud-storage/google
+      - terraform-google-modules/cloud-storage/google//modules/*
       - terraform-google-modules/iam/google//modules/*
+      - terraform-google-modules/kms/google
+      - terraform-google-modules/kubernetes-engine/google//modules/binary-authorization
+      - terraform-google-modules/kubernetes-engine/google//modules/fleet-*
+      - terraform-google-modules/kubernetes-engine/google//modules/gke-node-pool
+      - terraform-google-modules/kubernetes-engine/google//modules/hub-legacy
       - terraform-google-modules/network/google
       - terraform-google-modules/network/google//modules/*
       - terraform-google-modules/project-factory/google
       - terraform-google-modules/project-factory/google//modules/*
       - terraform-google-modules/service-accounts/google
-      - azure/naming/azurerm
-      - azure/network/azurerm
-      - azure/vnet/azurerm
-      - cloudposse/dynamic-subnets/aws
-      - cloudposse/eks-node-group/aws
-      - cloudposse/label/null
-      - cloudposse/vpc/aws
+      - terraform-google-modules/sql-db/google//modules/*
