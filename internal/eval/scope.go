@@ -184,6 +184,9 @@ type binding struct {
 // Env returns the environment of the module's own expressions.
 func (s *Scope) Env() Env { return Env{scope: s} }
 
+// CallEnv returns the environment of the arguments of the module's call.
+func (s *Scope) CallEnv() Env { return s.Parent.inside(&s.Call.Meta, s.key) }
+
 func (env Env) with(b binding) Env {
 	b.outer = env
 	return Env{scope: env.scope, bound: &b}
@@ -239,7 +242,7 @@ func (s *Scope) variable(name Step) named {
 	root := s.evaluator.root
 	switch {
 	case s.Parent != nil:
-		given = named{s.Call.Body()[string(name)], s.Parent.inside(&s.Call.Meta, s.key)}
+		given = named{s.Call.Body()[string(name)], s.CallEnv()}
 	case s.evaluator.withoutVariables:
 		return named{}
 	case root.Variables[string(name)] == nil && root.Plan != nil && root.Plan.HasVariables:

@@ -39,7 +39,6 @@ func (t *tracer) addClusters(o eval.Object, platform *catalog.Platform, instance
 		!slices.ContainsFunc(conditions, func(c catalog.Condition) bool { return holds(c, o) }) {
 		return
 	}
-	t.kubernetes = true
 	known := len(t.byResource[address])
 	for _, c := range t.clustersFor(o, instances, platform.Name) {
 		attribute := o.Attribute

@@ -17,7 +17,7 @@ func (t *tracer) survey(scope *eval.Scope) {
 	}
 	for _, provider := range module.Providers {
 		t.blocks[provider.PlanKey] = block{scope, provider}
-		t.kubernetes = t.kubernetes || t.Catalog.Provider(module.Source(provider.Name).Type) != nil
+		t.connected = t.connected || t.Catalog.Provider(module.Source(provider.Name).Type) != nil
 	}
 	for address := range module.Resources {
 		t.surveyResource(scope.Object(address))

@@ -6,7 +6,6 @@ package trace
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/plangate/plangate/internal/addr"
@@ -37,8 +36,8 @@ type tracer struct {
 	unseen      []*eval.Scope
 	blocks      map[string]block
 	constraints map[string][]string
-	// kubernetes is set once anything in the root module concerns Kubernetes.
-	kubernetes bool
+	// connected is set once there is a workload or a Kubernetes provider's block.
+	connected bool
 
 	relevant    map[*model.Module]bool
 	leads       map[leadKey][]lead
@@ -74,24 +73,9 @@ func Trace(ctx context.Context, root *model.Root, options Options) (*Facts, erro
 	t.reportUnseen()
 	slices.SortFunc(t.facts.Commands, func(a, b Command) int { return cmp.Or(cmp.Compare(a.Address, b.Address), cmp.Compare(a.Tool, b.Tool)) })
 	t.facts.Commands = slices.Compact(t.facts.Commands)
-	t.facts.NeedsSource = t.facts.NeedsSource || t.kubernetes
+	t.facts.NeedsSource = t.facts.NeedsSource || t.connected || len(t.byResource) > 0
 	if err := t.eval.Err(); err != nil {
 		return nil, err
 	}
 	return t.facts, nil
-}
-
-// reportUnseen lists the unread modules that could matter: all of them where
-// the root module has to do with Kubernetes, and otherwise those whose source
-// suggests it.
-func (t *tracer) reportUnseen() {
-	modules := map[string]*UnseenModule{}
-	for _, scope := range t.unseen {
-		if t.kubernetes || t.Catalog.ModuleHint.Match(scope.Call.Source) {
-			modules[string(scope.Path)] = &UnseenModule{Address: string(scope.Path), Position: scope.Call.Position}
-		}
-	}
-	for _, address := range slices.Sorted(maps.Keys(modules)) {
-		t.facts.UnseenModules = append(t.facts.UnseenModules, modules[address])
-	}
 }

@@ -35,7 +35,7 @@ func (t *tracer) addWorkload(o eval.Object, provider *catalog.Provider, instance
 		fate.Held = fate.Held || instance.Held()
 	}
 	if counts && t.workloads[address] == nil {
-		t.kubernetes = true
+		t.connected = true
 		t.workloads[address] = &workload{Object: o, address: address.String(), provider: provider, fate: fate}
 	}
 }
