@@ -14,6 +14,9 @@ type Platform struct {
 	// Scope tells apart clusters that share a name.
 	Scope     []string `yaml:"scope"`
 	Endpoints []string `yaml:"endpoints"`
+	// Secrets names the cluster's arguments that hold its keys. The resource that
+	// supplies them stands for the cluster.
+	Secrets []string `yaml:"secrets"`
 
 	// PrivateWhen holds if the API has no public endpoint.
 	PrivateWhen []Condition `yaml:"private_when"`

@@ -86,10 +86,30 @@ func (t *tracer) followResource(origin eval.Origin) []lead {
 	case t.Catalog.Carriers.Has(o.Addr):
 		return t.followCarrier(self)
 	case o.Addr.Mode == addr.Managed:
-		return []lead{self}
+		return t.followSecrets(self)
 	}
 	// Any other data source leads on only if it is asked about a cluster here.
 	return append(through(o, t.follow(o.Argument(nil)), func(l lead) bool { return l.cluster != nil }), self)
+}
+
+// followSecrets leads to the clusters whose keys the resource supplies, or else
+// to the resource itself.
+func (t *tracer) followSecrets(self lead) []lead {
+	address := self.Object.Address()
+	var leads []lead
+	for _, c := range t.clusters {
+		for _, name := range c.platform.Secrets {
+			if slices.ContainsFunc(c.object.Argument(eval.ParsePath(name)), func(o eval.Origin) bool {
+				return o.Kind == eval.Resource && o.Object.Address() == address
+			}) {
+				leads = append(leads, lead{Origin: self.Origin, cluster: c, through: []string{address.String()}})
+			}
+		}
+	}
+	if len(leads) == 0 {
+		return []lead{self}
+	}
+	return leads
 }
 
 // through keeps some leads, and notes that they passed the resource.

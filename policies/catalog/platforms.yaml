@@ -201,6 +201,7 @@ platforms:
   - name: talos
     clusters: [talos_machine_bootstrap, talos_cluster]
     lookups: [data.talos_cluster_kubeconfig, talos_cluster_kubeconfig]
+    secrets: [client_configuration]
 
   - name: rosa
     clusters: [rhcs_cluster, rhcs_cluster_rosa_classic, rhcs_cluster_rosa_hcp]
