@@ -178,7 +178,7 @@ func (t *tracer) followCarrier(self lead) []lead {
 			return found
 		}
 	}
-	found := through(o, t.follow(o.Argument(nil)), isResource)
+	found := through(o, t.follow(inputs(o)), isResource)
 	for i := range found {
 		found[i].Loose = true
 	}
@@ -186,6 +186,19 @@ func (t *tracer) followCarrier(self lead) []lead {
 		return append(found, self)
 	}
 	return found
+}
+
+// inputs returns all that a carrier is given or waits for. A file that a
+// provisioner fetches has no other link to the server that it came from.
+func inputs(o eval.Object) []eval.Origin {
+	origins := o.Argument(nil)
+	if config := o.Config(); config != nil {
+		origins = append(origins, o.Env().Origins(config.DependsOn, nil)...)
+		for _, command := range config.Commands {
+			origins = append(origins, o.Env().Origins(command, nil)...)
+		}
+	}
+	return origins
 }
 
 // isEndpoint reports whether an origin of an endpoint argument can be taken to
