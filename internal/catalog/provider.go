@@ -16,6 +16,9 @@ type Provider struct {
 	DefaultKubeconfig Versions `yaml:"default_kubeconfig"`
 	// ExecSkipsKubeconfig holds the versions that read none when exec is set.
 	ExecSkipsKubeconfig Versions `yaml:"exec_skips_kubeconfig"`
+	// EndpointSuffices is set for a provider with no switch for that default. It
+	// is not held against a configuration that gives an endpoint.
+	EndpointSuffices bool `yaml:"endpoint_suffices"`
 
 	// Only, if given, lists the kinds that connect. Offline lists those that don't.
 	Only     Kinds                `yaml:"only"`

@@ -91,6 +91,9 @@ func (t *tracer) describe(c *connection, provider *catalog.Provider, hasConfigur
 			c.Arguments[role] = t.role(c, role)
 		}
 	}
+	if provider.EndpointSuffices && c.Arguments[catalog.Endpoint].State != Unset {
+		c.DefaultKubeconfig = false
+	}
 	if hasConfiguration {
 		c.ExecAlpha = slices.ContainsFunc(eval.Texts(t.execMember(c, "api_version")...), func(v string) bool { return strings.HasSuffix(v, "/v1alpha1") })
 	} else {

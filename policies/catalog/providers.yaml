@@ -53,6 +53,7 @@ providers:
     within: kubernetes
     arguments: *standard
     default_kubeconfig: ">= 0.0.0"
+    endpoint_suffices: true
 
   - name: carvel
     within: kapp
