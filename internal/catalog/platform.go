@@ -38,6 +38,8 @@ type Access struct {
 	Attach string `yaml:"attach"`
 	// Principal is set for a grant, and names the argument with the grantee.
 	// Without it the resource is a network rule.
-	Principal string     `yaml:"principal"`
-	Unless    *Condition `yaml:"unless"`
+	Principal string `yaml:"principal"`
+	// When and Unless narrow a network rule's type to the rules that matter.
+	When   *Condition `yaml:"when"`
+	Unless *Condition `yaml:"unless"`
 }

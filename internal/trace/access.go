@@ -99,7 +99,7 @@ func (t *tracer) admitsRunner(o eval.Object, kind catalog.Access) bool {
 			return isRunner(origin) || origin.Kind == eval.Resource && slices.ContainsFunc(origin.Object.Argument(path), isRunner)
 		})
 	}
-	if kind.Unless != nil && holds(*kind.Unless, o) {
+	if kind.When != nil && !holds(*kind.When, o) || kind.Unless != nil && holds(*kind.Unless, o) {
 		return false
 	}
 	const apiPort = 443

@@ -58,7 +58,9 @@ platforms:
     network: [private_dns_zone_id]
     access:
       - {type: azurerm_private_dns_zone_virtual_network_link, attach: private_dns_zone_name}
-      - {type: azurerm_private_endpoint, attach: private_service_connection}
+      - type: azurerm_private_endpoint
+        attach: private_service_connection
+        when: {attribute: private_service_connection.subresource_names, matches: "(?i)^management$"}
 
   - name: aro
     clusters: [azurerm_redhat_openshift_cluster]
