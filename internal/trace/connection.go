@@ -45,7 +45,9 @@ func (t *tracer) connectionsOf(w *workload) []*connection {
 		return append(connections, t.describe(c, w.provider, w.Config() != nil))
 	}
 	for _, b := range t.candidates(w.Object, w.provider.Name) {
-		if t.root.Reusable && !b.configured() {
+		// A caller's default provider is still taken to reach the module's own cluster.
+		supplied := t.root.Reusable && !b.configured()
+		if supplied && (b.Alias != "" || len(t.clusters) == 0) {
 			continue
 		}
 		address, label := "provider."+b.String(), "provider "+b.String()
@@ -56,7 +58,10 @@ func (t *tracer) connectionsOf(w *workload) []*connection {
 		if c == nil {
 			c = &connection{address: address, scope: b.scope, env: b.scope.Provider(b.Provider), body: b.Body,
 				Connection: &Connection{Label: label, Position: b.Position}}
-			t.connections[address] = t.describe(c, w.provider, t.root.Module != nil)
+			t.connections[address] = t.describe(c, w.provider, t.root.Module != nil && !supplied)
+			if supplied {
+				c.Gaps = nil
+			}
 		}
 		if !c.idle {
 			connections = append(connections, c)
