@@ -47,8 +47,9 @@ type decoded struct {
 	*model.Module
 	// versions holds each call's version constraint.
 	versions map[string]string
-	// hasBackend and takesAliases hint at whether it is a root module.
-	hasBackend, takesAliases bool
+	// These hint at whether it is a root module. An empty backend block names
+	// no state: Terragrunt asks for one in the modules that it deploys.
+	hasBackend, namesState, takesAliases bool
 }
 
 func decode(blocks []block) decoded {
@@ -100,6 +101,12 @@ func take(body model.Object, name string) model.Expr {
 
 func (m *decoded) settings(body model.Object) {
 	m.hasBackend = m.hasBackend || body["backend"] != nil || body["cloud"] != nil
+	m.namesState = m.namesState || body["cloud"] != nil
+	for _, labelled := range objects(body["backend"]) {
+		for _, backend := range labelled {
+			m.namesState = m.namesState || slices.ContainsFunc(objects(backend), func(o model.Object) bool { return len(o) > 0 })
+		}
+	}
 	for _, required := range objects(body["required_providers"]) {
 		for name, expr := range required {
 			requirement := model.Requirement{Constraints: []string{literal(expr)}}

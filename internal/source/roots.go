@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/plangate/plangate/internal/finding"
-	"github.com/plangate/plangate/internal/model"
 )
+
+const maxFolders = 500_000
 
 // Target is a folder to check.
 type Target struct {
@@ -21,35 +21,18 @@ type Target struct {
 // plainly is not.
 func (r *Reader) Target(dir string) Target {
 	m, _, err := r.decode(dir, true)
-	return Target{Dir: dir, Reusable: err == nil && isChild(dir, m.decoded)}
-}
-
-func isChild(dir string, m decoded) bool {
-	configures := slices.ContainsFunc(m.Providers, func(p *model.Provider) bool { return len(p.Body) > 0 })
-	return !configures && !m.hasBackend && (m.takesAliases || slices.Contains(strings.Split(path.Dir(dir), "/"), "modules"))
+	return Target{Dir: dir, Reusable: err == nil && (r.isChild(dir, m.decoded) || r.isCalled(dir, m.decoded))}
 }
 
 // Targets finds the modules in and below a folder, leaving out those that are
-// checked through their callers. One that cannot be read is listed, so that
+// checked through their callers. One that cannot be read is listed too, so that
 // reading it reports the cause.
 func (r *Reader) Targets(top string) ([]Target, error) {
-	dirs, err := r.folders(top)
+	dirs, err := r.folders(top, maxFolders)
 	if err != nil {
 		return nil, err
 	}
-	modules, called := map[string]decoded{}, map[string]bool{}
-	for _, dir := range dirs {
-		m, _, err := r.decode(dir, true)
-		if err != nil {
-			continue
-		}
-		modules[dir] = m.decoded
-		for _, c := range m.Calls {
-			if child, err := r.localDir(dir, c.Source); err == nil && c.Local() {
-				called[child] = true
-			}
-		}
-	}
+	modules, called := r.survey(dirs)
 
 	var targets []Target
 	covered := map[string]bool{}
@@ -57,23 +40,18 @@ func (r *Reader) Targets(top string) ([]Target, error) {
 	cover = func(dir string) {
 		if m, ok := modules[dir]; ok && !covered[dir] {
 			covered[dir] = true
-			for _, c := range m.Calls {
-				if child, err := r.localDir(dir, c.Source); err == nil && c.Local() {
-					cover(child)
-				}
+			for _, child := range r.children(dir, m) {
+				cover(child)
 			}
 		}
 	}
 	for _, dir := range dirs {
-		m, readable := modules[dir]
-		_, _, noLock := r.tree.resolve(path.Join(dir, lockFile))
-		deployed := m.hasBackend || len(r.tfvars(dir)) > 0
-		switch {
-		case !readable:
+		switch m, readable := modules[dir]; {
+		case !readable && !called[dir]:
 			targets = append(targets, Target{Dir: dir})
-		case !called[dir] || m.hasBackend || deployed && len(m.Providers) > 0:
-			hasInterface := len(m.Variables)+len(m.Outputs) > 0
-			targets = append(targets, Target{dir, isChild(dir, m) || len(m.Providers) == 0 && hasInterface && !deployed && noLock != nil})
+		case !readable:
+		case !called[dir] || m.hasBackend || len(r.tfvars(dir)) > 0 && len(m.Providers) > 0:
+			targets = append(targets, Target{dir, r.isChild(dir, m) || m.hasInterface() && r.isBare(dir, m)})
 			cover(dir)
 		}
 	}
@@ -90,16 +68,40 @@ func (r *Reader) Targets(top string) ([]Target, error) {
 	return targets, nil
 }
 
+// survey returns the folders' modules, where they can be read, and the folders
+// that those call.
+func (r *Reader) survey(dirs []string) (modules map[string]decoded, called map[string]bool) {
+	modules, called = map[string]decoded{}, map[string]bool{}
+	for _, dir := range dirs {
+		if m, _, err := r.decode(dir, true); err == nil {
+			modules[dir] = m.decoded
+			for _, child := range r.children(dir, m.decoded) {
+				called[child] = true
+			}
+		}
+	}
+	return modules, called
+}
+
+func (r *Reader) children(dir string, m decoded) []string {
+	var children []string
+	for _, c := range m.Calls {
+		if child, err := r.localDir(dir, c.Source); err == nil && c.Local() {
+			children = append(children, child)
+		}
+	}
+	return children
+}
+
 // folders lists the folders with configuration files, without following links
 // or entering downloads and caches.
-func (r *Reader) folders(top string) ([]string, error) {
-	const maxFolders = 500_000
+func (r *Reader) folders(top string, limit int) ([]string, error) {
 	skipped := []string{".git", ".terraform", ".terragrunt-cache", "node_modules"}
 	var found []string
 	for queue, count := []string{top}, 0; len(queue) > 0; queue, count = queue[1:], count+1 {
 		names, err := r.tree.store.list(queue[0])
-		if count == maxFolders {
-			err = fmt.Errorf("there are more than the limit of %d folders", maxFolders)
+		if count == limit {
+			err = fmt.Errorf("there are more than the limit of %d folders", limit)
 		}
 		if err != nil {
 			return nil, failure(finding.Position{File: r.tree.Show(queue[0])}, err)
