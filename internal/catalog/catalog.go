@@ -26,6 +26,7 @@ type Catalog struct {
 	RunnerIdentities  Kinds     `yaml:"runner_identities"`
 	EndpointAttribute Pattern   `yaml:"endpoint_attribute"`
 	ClusterFlags      []string  `yaml:"cluster_flags"`
+	ClusterHint       Pattern   `yaml:"cluster_hint"`
 	ModuleHint        Pattern   `yaml:"module_hint"`
 	Commands          []Command `yaml:"commands"`
 

@@ -89,7 +89,18 @@ func (t *tracer) followResource(origin eval.Origin) []lead {
 		return t.followSecrets(self)
 	}
 	// Any other data source leads on only if it is asked about a cluster here.
-	return append(through(o, t.follow(o.Argument(nil)), func(l lead) bool { return l.cluster != nil }), self)
+	return append(through(o, t.follow(o.Argument(nil)), func(l lead) bool { return l.cluster != nil || t.readsBack(origin, l) }), self)
+}
+
+// readsBack reports whether a data source gives the address of a resource that
+// it is asked about: one of its own type, or one whose type suggests a cluster.
+func (t *tracer) readsBack(data eval.Origin, asked lead) bool {
+	if !asked.isManaged() {
+		return false
+	}
+	source, resource := data.Object.Addr, asked.Object.Addr
+	return source.Type == resource.Type && t.isAddress(data.Attribute) ||
+		source.ImpliedProvider() == resource.ImpliedProvider() && t.Catalog.ClusterHint.Match(resource.Type)
 }
 
 // followSecrets leads to the clusters whose keys the resource supplies, or else
@@ -204,5 +215,9 @@ func inputs(o eval.Object) []eval.Origin {
 // isEndpoint reports whether an origin of an endpoint argument can be taken to
 // give the address, and not something that merely sits beside it.
 func (t *tracer) isEndpoint(origin eval.Origin) bool {
-	return !origin.Loose || slices.ContainsFunc(origin.Attribute, func(step eval.Step) bool { return t.Catalog.EndpointAttribute.Match(string(step)) })
+	return !origin.Loose || t.isAddress(origin.Attribute)
+}
+
+func (t *tracer) isAddress(attribute eval.Path) bool {
+	return slices.ContainsFunc(attribute, func(step eval.Step) bool { return t.Catalog.EndpointAttribute.Match(string(step)) })
 }

@@ -34,6 +34,10 @@ endpoint_attribute: "(^|_)(ip|ips|ipv4|ipv6|host|hostname|endpoint|fqdn|dns|url|
 # The exec flags that name a cluster.
 cluster_flags: [--cluster-name, --cluster-id, -i]
 
+# A resource whose type matches this is taken for a cluster if a data source of
+# the same provider turns it into an endpoint.
+cluster_hint: "_(cluster|k8s|kubernetes)(_v[0-9]+)?$"
+
 # A module whose source matches this may well hold a cluster or workloads.
 module_hint: "(?i)(^|[^a-z])(eks|gke|aks|oke|rke2?|k3s|k8s|kube[a-z]*|helm|talos|argo-?cd|flux)([^a-z]|$)"
 
