@@ -130,7 +130,10 @@ func endpoints(values []cty.Value) []string {
 			if _, rest, ok := strings.Cut(url, "://"); ok {
 				url = rest
 			}
-			hosts = append(hosts, strings.TrimSuffix(strings.TrimRight(strings.ToLower(strings.TrimSpace(url)), "/"), ":443"))
+			host := strings.TrimSuffix(strings.TrimRight(strings.ToLower(strings.TrimSpace(url)), "/"), ":443")
+			if host != "" && host[0] != ':' {
+				hosts = append(hosts, host)
+			}
 		}
 	}
 	return hosts
