@@ -41,6 +41,9 @@ var fileSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 
 // parse reads either syntax, going by the name.
 func parse(name string, content []byte) (hcl.Body, error) {
+	if bytes.HasPrefix(content, []byte("\x00GITCRYPT\x00")) {
+		return nil, &Error{Position: finding.Position{File: name}, Cause: "the file is encrypted; run `git-crypt unlock` first"}
+	}
 	content, err := text.Decode(content)
 	if err != nil {
 		return nil, failure(finding.Position{File: name}, err)
