@@ -201,7 +201,7 @@ func (l *loader) follow(from string, c *model.Call, constraint string, calls []s
 	if len(calls) > maxModuleDepth {
 		return nil, &Error{Position: c.Position, Cause: fmt.Sprintf("modules nest deeper than the limit of %d levels", maxModuleDepth)}
 	}
-	dir, err := "", error(fs.ErrNotExist)
+	dir, err := "", fs.ErrNotExist
 	if c.Local() {
 		dir, err = l.localDir(from, c.Source)
 	} else if d, ok := l.downloads[strings.Join(calls, ".")]; ok && catalog.SameSource(d.Source, c.Source) &&
