@@ -58,7 +58,7 @@ func parse(name string, content []byte) (hcl.Body, error) {
 	case strings.HasSuffix(name, ".json"):
 		file, diagnostics = hcljson.Parse(content, name)
 	default:
-		if diagnostics = checkNesting(content, name, hclsyntax.LexConfig); diagnostics == nil {
+		if diagnostics = checkLimits(content, name, hclsyntax.LexConfig); diagnostics == nil {
 			file, diagnostics = hclsyntax.ParseConfig(content, name, hcl.InitialPos)
 		}
 	}
@@ -75,8 +75,8 @@ func syntaxError(name string, diagnostics hcl.Diagnostics) error {
 	if first.Subject != nil {
 		position.Line = first.Subject.Start.Line
 	}
-	if first.Summary == tooDeep {
-		return &Error{Position: position, Cause: tooDeep}
+	if first.Summary == tooDeep || first.Summary == tooLong {
+		return &Error{Position: position, Cause: first.Summary}
 	}
 	return &Error{Position: position, Cause: "syntax error: " + first.Summary + "; `terraform validate` gives the details"}
 }
@@ -96,6 +96,14 @@ func nestsTooDeep(json []byte) bool {
 }
 
 type lexer func([]byte, string, hcl.Pos) (hclsyntax.Tokens, hcl.Diagnostics)
+
+// checkLimits refuses text that the parser would not survive or not finish.
+func checkLimits(content []byte, name string, lex lexer) hcl.Diagnostics {
+	if diagnostics := checkNesting(content, name, lex); diagnostics != nil {
+		return diagnostics
+	}
+	return checkStrings(content, name, lex)
+}
 
 // checkNesting runs before the parser, which recurses without a limit, and an
 // overflowing stack ends the process. A chain of operators nests like brackets.
@@ -237,7 +245,7 @@ func jsonExpr(expr hcl.Expression, literal bool, diagnostics *hcl.Diagnostics) m
 		return model.Constant(value)
 	}
 	content, where := []byte(value.AsString()), expr.Range()
-	problems := checkNesting(content, where.Filename, hclsyntax.LexTemplate)
+	problems := checkLimits(content, where.Filename, hclsyntax.LexTemplate)
 	if problems == nil {
 		var template hclsyntax.Expression
 		if template, problems = hclsyntax.ParseTemplate(content, where.Filename, where.Start); !problems.HasErrors() {
@@ -336,7 +344,7 @@ func keyword(expr model.Expr) string {
 
 // expression parses an expression that is given as a string.
 func expression(source string) (hclsyntax.Expression, bool) {
-	if checkNesting([]byte(source), "", hclsyntax.LexExpression) != nil {
+	if checkLimits([]byte(source), "", hclsyntax.LexExpression) != nil {
 		return nil, false
 	}
 	expr, diagnostics := hclsyntax.ParseExpression([]byte(source), "", hcl.InitialPos)
