@@ -87,7 +87,7 @@ func (g *Gate) inspectSource(ctx context.Context, subject Subject) ([]inspection
 		}
 		var in inspection
 		if reading.Reusable = place.Reusable; place.Reusable {
-			in.notices = []string{"This is a reusable module, so its providers are judged where it is called."}
+			in.notices = []string{"This is taken for a reusable module, whose caller configures its providers."}
 		}
 		options := trace.Options{Catalog: g.Settings.Catalog()}
 		if in.facts, err = trace.Trace(ctx, reading.Root, options); err == nil && subject.Provisional {

@@ -89,8 +89,18 @@ func TestGoodFilesPassTheParserAndTheSchema(t *testing.T) {
 	}
 	s, _ := settings.Parse("s.yaml", example, known())
 	own := addr.Resource{Mode: addr.Managed, Type: "acme_cluster"}
-	if _, outlined := s.Catalog().Module("app.terraform.io/acme/cluster/aws", "1.2.0"); !outlined || s.Catalog().Cluster(own) == nil || new(settings.Settings).Catalog().Cluster(own) != nil {
+	if _, outlined := s.Catalog().Module("app.terraform.io/acme/cluster/aws", "1.2.0", nil); !outlined || s.Catalog().Cluster(own) == nil || new(settings.Settings).Catalog().Cluster(own) != nil {
 		t.Error("additions must reach this catalogue, and no other")
+	}
+}
+
+// Users write catalogue entries in the form of the built-in ones.
+func TestTheSchemaAcceptsTheBuiltInCatalogue(t *testing.T) {
+	for _, name := range []string{"platforms", "modules"} {
+		content, err := os.ReadFile("../../policies/catalog/" + name + ".yaml")
+		if err != nil || !schemaAccepts(t, "catalog:\n  "+strings.ReplaceAll(string(content), "\n", "\n  ")) {
+			t.Error(name, err)
+		}
 	}
 }
 

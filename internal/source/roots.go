@@ -1,6 +1,7 @@
 package source
 
 import (
+	"context"
 	"fmt"
 	"path"
 	"slices"
@@ -20,7 +21,7 @@ type Target struct {
 // Target classifies a folder that the user named. It is a root unless it
 // plainly is not.
 func (r *Reader) Target(dir string) Target {
-	m, _, err := r.decode(dir, true)
+	m, _, err := r.decode(context.Background(), dir, true)
 	return Target{Dir: dir, Reusable: err == nil && (r.isChild(dir, m.decoded) || r.isCalled(dir, m.decoded))}
 }
 
@@ -73,7 +74,7 @@ func (r *Reader) Targets(top string) ([]Target, error) {
 func (r *Reader) survey(dirs []string) (modules map[string]decoded, called map[string]bool) {
 	modules, called = map[string]decoded{}, map[string]bool{}
 	for _, dir := range dirs {
-		if m, _, err := r.decode(dir, true); err == nil {
+		if m, _, err := r.decode(context.Background(), dir, true); err == nil {
 			modules[dir] = m.decoded
 			for _, child := range r.children(dir, m.decoded) {
 				called[child] = true

@@ -17,7 +17,6 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/plangate/plangate/internal/catalog"
 	"github.com/plangate/plangate/internal/finding"
@@ -25,20 +24,7 @@ import (
 	"github.com/plangate/plangate/internal/text"
 )
 
-// Limits on one root module.
-const (
-	maxFileSize    = 4 << 20
-	maxSourceBytes = 64 << 20
-	maxFiles       = 20_000
-	maxNesting     = 2_000
-	maxModuleDepth = 100
-	// maxModules counts a module once for every call that leads to it.
-	maxModules = 20_000
-)
-
 const manifestPath = ".terraform/modules/modules.json"
-
-var errTooMuchSource = fmt.Errorf("the source is larger than the limit of %d MiB in %d files", maxSourceBytes>>20, maxFiles)
 
 // ErrNoFiles means that a folder holds no Terraform files.
 var ErrNoFiles = errors.New("there are no .tf, .tf.json or .tofu files here")
@@ -75,7 +61,7 @@ type Reader struct {
 
 type parsedFile struct {
 	blocks []block
-	size   int
+	load   load
 	err    error
 }
 
@@ -130,7 +116,7 @@ type loader struct {
 	modules map[string]*model.Module
 	sizes   map[*model.Module]int
 
-	fileCount, byteCount int
+	load load
 }
 
 // download is an entry of the manifest that terraform init writes.
@@ -161,14 +147,13 @@ func (l *loader) readFile(name string) ([]byte, error) {
 
 // module reads the module in a folder; calls is the way there from the root.
 func (l *loader) module(dir string, calls []string) (*model.Module, error) {
-	m, names, err := l.decode(dir, l.openTofu)
+	m, names, err := l.decode(l.ctx, dir, l.openTofu)
 	l.sawTofu = l.sawTofu || slices.ContainsFunc(names, isTofu)
 	if err != nil {
 		return nil, err
 	}
-	l.fileCount, l.byteCount = l.fileCount+m.files, l.byteCount+m.bytes
-	if l.fileCount > maxFiles || l.byteCount > maxSourceBytes {
-		return nil, failure(finding.Position{File: l.tree.Show(dir)}, errTooMuchSource)
+	if err := l.load.add(m.load); err != nil {
+		return nil, failure(finding.Position{File: l.tree.Show(dir)}, err)
 	}
 	relative, _ := filepath.Rel(l.root, dir)
 	m.Dir = filepath.ToSlash(relative)
@@ -224,120 +209,4 @@ func (l *loader) follow(from string, c *model.Call, constraint string, calls []s
 		return outline(entry, c)
 	}
 	return &model.Module{Basis: model.Missing}, nil
-}
-
-// folder is the module in one folder, with what it took to read.
-type folder struct {
-	decoded
-	files, bytes int
-}
-
-// decode reads one folder's files. It also returns the names of all that could
-// have counted.
-func (r *Reader) decode(dir string, openTofu bool) (folder, []string, error) {
-	here := finding.Position{File: r.tree.Show(dir)}
-	names, err := r.tree.store.list(dir)
-	if err != nil {
-		return folder{}, nil, failure(here, err)
-	}
-	names = slices.DeleteFunc(names, func(name string) bool { return stem(name) == "" })
-	used := selectFiles(names, openTofu)
-	if len(used) > maxFiles {
-		return folder{}, names, failure(here, errTooMuchSource)
-	}
-	files, err := r.parseAll(dir, used)
-	if err != nil {
-		return folder{}, names, failure(here, err)
-	}
-
-	var (
-		result              folder
-		ordinary, overrides []block
-	)
-	for i, file := range files {
-		switch name := stem(used[i]); {
-		case file == nil:
-			continue
-		case file.err != nil:
-			return folder{}, names, file.err
-		case name == "override" || strings.HasSuffix(name, "_override"):
-			overrides = append(overrides, file.blocks...)
-		default:
-			ordinary = append(ordinary, file.blocks...)
-		}
-		result.files, result.bytes = result.files+1, result.bytes+file.size
-	}
-	if result.files == 0 {
-		return folder{}, names, failure(here, ErrNoFiles)
-	}
-	all, err := combine(ordinary, overrides)
-	result.decoded = decode(all)
-	return result, names, err
-}
-
-// parseAll parses the files side by side. A folder among them gives nil.
-func (r *Reader) parseAll(dir string, names []string) ([]*parsedFile, error) {
-	var group errgroup.Group
-	group.SetLimit(4)
-	files, total := make([]*parsedFile, len(names)), 0
-	for i, name := range names {
-		name = path.Join(dir, name)
-		if files[i] = r.files[name]; files[i] != nil {
-			continue
-		}
-		if _, mode, _ := r.tree.resolve(name); mode.IsDir() {
-			continue
-		}
-		content, err := r.tree.file(name)
-		if total += len(content); total > maxSourceBytes {
-			return nil, errors.Join(group.Wait(), errTooMuchSource)
-		}
-		file, shown := &parsedFile{size: len(content)}, r.tree.Show(name)
-		files[i], r.files[name] = file, file
-		if err != nil {
-			file.err = failure(finding.Position{File: shown}, err)
-			continue
-		}
-		group.Go(func() error {
-			file.blocks, file.err = parseBlocks(shown, content)
-			return nil
-		})
-	}
-	return files, group.Wait()
-}
-
-func parseBlocks(name string, content []byte) (all []block, err error) {
-	// A panic here would be on a goroutine that nothing else guards.
-	defer func() {
-		if recover() != nil {
-			err = &Error{Position: finding.Position{File: name}, Cause: "the HCL parser failed on this file"}
-		}
-	}()
-	body, err := parse(name, content)
-	if err != nil {
-		return nil, err
-	}
-	return blocks(name, body)
-}
-
-// stem returns a configuration file's name without its ending, or "" for any
-// other file, an editor's hidden ones included.
-func stem(name string) string {
-	bare := strings.TrimSuffix(name, ".json")
-	if ending := path.Ext(bare); (ending == ".tf" || ending == ".tofu") && name[0] != '.' {
-		return strings.TrimSuffix(bare, ending)
-	}
-	return ""
-}
-
-func isTofu(name string) bool { return path.Ext(strings.TrimSuffix(name, ".json")) == ".tofu" }
-
-func selectFiles(names []string, openTofu bool) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		if isTofu(name) {
-			return !openTofu
-		}
-		_, shadowed := slices.BinarySearch(names, stem(name)+".tofu"+strings.TrimPrefix(name, stem(name)+".tf"))
-		return openTofu && shadowed
-	})
 }

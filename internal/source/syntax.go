@@ -2,10 +2,8 @@ package source
 
 import (
 	"bytes"
-	"fmt"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	hcljson "github.com/hashicorp/hcl/v2/json"
@@ -53,6 +51,8 @@ func parse(name string, content []byte) (hcl.Body, error) {
 		diagnostics hcl.Diagnostics
 	)
 	switch {
+	case tokens(content) > maxFileTokens:
+		return nil, failure(finding.Position{File: name}, errTooDense)
 	case strings.HasSuffix(name, ".json") && nestsTooDeep(content):
 		return nil, &Error{Position: finding.Position{File: name}, Cause: tooDeep}
 	case strings.HasSuffix(name, ".json"):
@@ -79,88 +79,6 @@ func syntaxError(name string, diagnostics hcl.Diagnostics) error {
 		return &Error{Position: position, Cause: first.Summary}
 	}
 	return &Error{Position: position, Cause: "syntax error: " + first.Summary + "; `terraform validate` gives the details"}
-}
-
-var tooDeep = fmt.Sprintf("brackets and operators nest deeper than the limit of %d levels", maxNesting)
-
-func nestsTooDeep(json []byte) bool {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(json), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	for decoder.StackDepth() <= maxNesting {
-		if _, err := decoder.ReadToken(); err != nil {
-			// The HCL parser goes on after an error, so count what is left.
-			rest := json[decoder.InputOffset():]
-			return bytes.Count(rest, []byte("["))+bytes.Count(rest, []byte("{")) > maxNesting
-		}
-	}
-	return true
-}
-
-type lexer func([]byte, string, hcl.Pos) (hclsyntax.Tokens, hcl.Diagnostics)
-
-// checkLimits refuses text that the parser would not survive or not finish.
-func checkLimits(content []byte, name string, lex lexer) hcl.Diagnostics {
-	if diagnostics := checkNesting(content, name, lex); diagnostics != nil {
-		return diagnostics
-	}
-	return checkStrings(content, name, lex)
-}
-
-// checkNesting runs before the parser, which recurses without a limit, and an
-// overflowing stack ends the process. A chain of operators nests like brackets.
-func checkNesting(content []byte, name string, lex lexer) hcl.Diagnostics {
-	marks := 0
-	for _, mark := range []byte("([{!?&|<>+-*/%=") {
-		marks += bytes.Count(content, []byte{mark})
-	}
-	if marks <= maxNesting {
-		return nil
-	}
-	type level struct {
-		opener hclsyntax.TokenType
-		depth  int
-	}
-	tokens, _ := lex(content, name, hcl.InitialPos)
-	open, depth := []level{{opener: hclsyntax.TokenOBrace}}, 0
-	directives := 0
-	for i, token := range tokens {
-		inner := open[len(open)-1]
-		switch token.Type {
-		case hclsyntax.TokenOParen, hclsyntax.TokenOBrack, hclsyntax.TokenOBrace, hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
-			depth++
-			open = append(open, level{token.Type, depth})
-		case hclsyntax.TokenCParen, hclsyntax.TokenCBrack, hclsyntax.TokenCBrace, hclsyntax.TokenTemplateSeqEnd:
-			if len(open) > 1 {
-				open, depth = open[:len(open)-1], inner.depth-1
-				if token.Type == hclsyntax.TokenCBrack {
-					depth++ // a[b][c] nests.
-				}
-			}
-		case hclsyntax.TokenComma:
-			depth = inner.depth
-		case hclsyntax.TokenNewline, hclsyntax.TokenComment:
-			if inner.opener == hclsyntax.TokenOBrace && bytes.HasSuffix(token.Bytes, []byte("\n")) {
-				depth = inner.depth
-			}
-		case hclsyntax.TokenIdent:
-			switch word := string(token.Bytes); {
-			case i > 0 && tokens[i-1].Type == hclsyntax.TokenOBrace && word == "for":
-				open[len(open)-1].opener = hclsyntax.TokenOBrack // Lines do not end it.
-			case i == 0 || tokens[i-1].Type != hclsyntax.TokenTemplateControl:
-			case word == "if" || word == "for":
-				directives++
-			case word == "endif" || word == "endfor":
-				directives = max(directives-1, 0)
-			}
-		case hclsyntax.TokenBang, hclsyntax.TokenQuestion, hclsyntax.TokenAnd, hclsyntax.TokenOr, hclsyntax.TokenPlus, hclsyntax.TokenMinus,
-			hclsyntax.TokenStar, hclsyntax.TokenSlash, hclsyntax.TokenPercent, hclsyntax.TokenEqualOp, hclsyntax.TokenNotEqual,
-			hclsyntax.TokenLessThan, hclsyntax.TokenLessThanEq, hclsyntax.TokenGreaterThan, hclsyntax.TokenGreaterThanEq:
-			depth++
-		}
-		if depth+directives > maxNesting {
-			return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: tooDeep, Subject: &token.Range}}
-		}
-	}
-	return nil
 }
 
 // blocks returns the top-level blocks that the model has a place for.

@@ -106,6 +106,7 @@ func (t *tracer) describe(c *connection, provider *catalog.Provider, hasConfigur
 	}
 	found := t.gather(c)
 	t.link(c, found)
+	t.links += len(c.Links)
 	t.findCrossing(c, found)
 	t.findFragileInputs(c)
 	return c

@@ -6,6 +6,7 @@ package trace
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/plangate/plangate/internal/addr"
@@ -38,6 +39,9 @@ type tracer struct {
 	constraints map[string][]string
 	// connected is set once there is a workload or a Kubernetes provider's block.
 	connected bool
+
+	// links counts those of every connection.
+	links int
 
 	relevant    map[*model.Module]bool
 	leads       map[leadKey][]lead
@@ -74,8 +78,19 @@ func Trace(ctx context.Context, root *model.Root, options Options) (*Facts, erro
 	slices.SortFunc(t.facts.Commands, func(a, b Command) int { return cmp.Or(cmp.Compare(a.Address, b.Address), cmp.Compare(a.Tool, b.Tool)) })
 	t.facts.Commands = slices.Compact(t.facts.Commands)
 	t.facts.NeedsSource = t.facts.NeedsSource || t.connected || len(t.byResource) > 0
-	if err := t.eval.Err(); err != nil {
+	if err := t.err(); err != nil {
 		return nil, err
 	}
 	return t.facts, nil
+}
+
+// maxLinks bounds the rules' work. A provider that shows nothing is linked to
+// every cluster, so links can grow as the square of the input.
+const maxLinks = 20_000
+
+func (t *tracer) err() error {
+	if t.links > maxLinks {
+		return fmt.Errorf("providers and clusters are linked in more than the limit of %d ways; split the state", maxLinks)
+	}
+	return t.eval.Err()
 }

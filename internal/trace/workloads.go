@@ -61,8 +61,11 @@ func (t *tracer) group() {
 	}
 	groups := map[key]*Group{}
 	for _, w := range workloads {
+		if t.err() != nil {
+			return
+		}
 		connections := t.connectionsOf(w)
-		if len(connections) == 0 || t.eval.Err() != nil {
+		if len(connections) == 0 {
 			continue
 		}
 		group := Group{Fate: w.fate, Beside: beside[w.Scope.Path], Unordered: t.unordered(w, connections)}

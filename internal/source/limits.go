@@ -1,0 +1,167 @@
+package source
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+)
+
+// Limits on one root module.
+const (
+	maxFileSize    = 4 << 20
+	maxSourceBytes = 64 << 20
+	maxFileTokens  = 1_000_000
+	maxTokens      = 5_000_000
+	maxFiles       = 20_000
+	maxNesting     = 2_000
+	maxModuleDepth = 100
+	// maxModules counts a module once for every call that leads to it.
+	maxModules = 20_000
+)
+
+var (
+	errTooMuchSource = fmt.Errorf("the source is larger than the limit of %d MiB, %d tokens or %d files", maxSourceBytes>>20, maxTokens, maxFiles)
+	errTooDense      = fmt.Errorf("the file has more than the limit of %d tokens", maxFileTokens)
+)
+
+// load is what parsing some files takes.
+type load struct{ files, bytes, tokens int }
+
+// add reports an error once the sum is past a limit.
+func (l *load) add(more load) error {
+	l.files, l.bytes, l.tokens = l.files+more.files, l.bytes+more.bytes, l.tokens+more.tokens
+	if l.files > maxFiles || l.bytes > maxSourceBytes || l.tokens > maxTokens {
+		return errTooMuchSource
+	}
+	return nil
+}
+
+// tokens counts words and marks, of which the parser needs some 400 bytes each.
+func tokens(content []byte) (n int) {
+	inWord := false
+	for _, b := range content {
+		isWord := b >= 'a' && b <= 'z' || b >= 'A' && b <= 'Z' || b >= '0' && b <= '9' || b == '_' || b >= 0x80
+		if b != ' ' && b != '\t' && (!isWord || !inWord) {
+			n++
+		}
+		inWord = isWord
+	}
+	return n
+}
+
+var tooDeep = fmt.Sprintf("brackets and operators nest deeper than the limit of %d levels", maxNesting)
+
+func nestsTooDeep(json []byte) bool {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(json), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	for decoder.StackDepth() <= maxNesting {
+		if _, err := decoder.ReadToken(); err != nil {
+			// The HCL parser goes on after an error, so count what is left.
+			rest := json[decoder.InputOffset():]
+			return bytes.Count(rest, []byte("["))+bytes.Count(rest, []byte("{")) > maxNesting
+		}
+	}
+	return true
+}
+
+type lexer func([]byte, string, hcl.Pos) (hclsyntax.Tokens, hcl.Diagnostics)
+
+// checkLimits refuses text that the parser would not survive or not finish.
+func checkLimits(content []byte, name string, lex lexer) hcl.Diagnostics {
+	if diagnostics := checkNesting(content, name, lex); diagnostics != nil {
+		return diagnostics
+	}
+	return checkStrings(content, name, lex)
+}
+
+// checkNesting runs before the parser, which recurses without a limit, and an
+// overflowing stack ends the process. A chain of operators nests like brackets.
+func checkNesting(content []byte, name string, lex lexer) hcl.Diagnostics {
+	marks := 0
+	for _, mark := range []byte("([{!?&|<>+-*/%=") {
+		marks += bytes.Count(content, []byte{mark})
+	}
+	if marks <= maxNesting {
+		return nil
+	}
+	type level struct {
+		opener hclsyntax.TokenType
+		depth  int
+	}
+	lexed, _ := lex(content, name, hcl.InitialPos)
+	open, depth := []level{{opener: hclsyntax.TokenOBrace}}, 0
+	directives := 0
+	for i, token := range lexed {
+		inner := open[len(open)-1]
+		switch token.Type {
+		case hclsyntax.TokenOParen, hclsyntax.TokenOBrack, hclsyntax.TokenOBrace, hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
+			depth++
+			open = append(open, level{token.Type, depth})
+		case hclsyntax.TokenCParen, hclsyntax.TokenCBrack, hclsyntax.TokenCBrace, hclsyntax.TokenTemplateSeqEnd:
+			if len(open) > 1 {
+				open, depth = open[:len(open)-1], inner.depth-1
+				if token.Type == hclsyntax.TokenCBrack {
+					depth++ // a[b][c] nests.
+				}
+			}
+		case hclsyntax.TokenComma:
+			depth = inner.depth
+		case hclsyntax.TokenNewline, hclsyntax.TokenComment:
+			if inner.opener == hclsyntax.TokenOBrace && bytes.HasSuffix(token.Bytes, []byte("\n")) {
+				depth = inner.depth
+			}
+		case hclsyntax.TokenIdent:
+			switch word := string(token.Bytes); {
+			case i > 0 && lexed[i-1].Type == hclsyntax.TokenOBrace && word == "for":
+				open[len(open)-1].opener = hclsyntax.TokenOBrack // Lines do not end it.
+			case i == 0 || lexed[i-1].Type != hclsyntax.TokenTemplateControl:
+			case word == "if" || word == "for":
+				directives++
+			case word == "endif" || word == "endfor":
+				directives = max(directives-1, 0)
+			}
+		case hclsyntax.TokenBang, hclsyntax.TokenQuestion, hclsyntax.TokenAnd, hclsyntax.TokenOr, hclsyntax.TokenPlus, hclsyntax.TokenMinus,
+			hclsyntax.TokenStar, hclsyntax.TokenSlash, hclsyntax.TokenPercent, hclsyntax.TokenEqualOp, hclsyntax.TokenNotEqual,
+			hclsyntax.TokenLessThan, hclsyntax.TokenLessThanEq, hclsyntax.TokenGreaterThan, hclsyntax.TokenGreaterThanEq:
+			depth++
+		}
+		if depth+directives > maxNesting {
+			return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: tooDeep, Subject: &token.Range}}
+		}
+	}
+	return nil
+}
+
+// maxCopied is how many bytes the parser may copy for one file's strings. It
+// leaves room for heredocs of whole CRD bundles, and takes it some ten seconds.
+const maxCopied = 16 << 30
+
+const tooLong = "a string has too many lines or escapes to parse in reasonable time; move it to a file of its own"
+
+// checkStrings runs before the parser, which cannot be interrupted. The parser
+// joins a string's lines and escapes one at a time and copies all that came
+// before at each, so half a megabyte of short lines takes it a minute.
+func checkStrings(content []byte, name string, lex lexer) hcl.Diagnostics {
+	pieces := 1
+	for _, mark := range []byte("\n$%") {
+		pieces += 2 * bytes.Count(content, []byte{mark})
+	}
+	if int64(pieces)*int64(len(content)) <= maxCopied {
+		return nil
+	}
+	lexed, _ := lex(content, name, hcl.InitialPos)
+	var run, copied int64
+	for _, token := range lexed {
+		if token.Type != hclsyntax.TokenStringLit && token.Type != hclsyntax.TokenQuotedLit {
+			run = 0
+			continue
+		}
+		run += int64(len(token.Bytes))
+		if copied += run; copied > maxCopied {
+			return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: tooLong, Subject: &token.Range}}
+		}
+	}
+	return nil
+}
