@@ -3,8 +3,8 @@
 package integration
 
 import (
-	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -26,17 +26,29 @@ func conftestFolder(t *testing.T) shell {
 
 var (
 	goVersion = regexp.MustCompile(`go1[\d.]+`)
-	tapNumber = regexp.MustCompile(`(?m)^((not )?ok) \d+`)
+	// Before 0.71 conftest starts the numbers again for each file.
+	tapNumbers = regexp.MustCompile(`(?m)^((not )?ok) \d+|^1\.\.\d+$`)
 )
 
-// unordered takes out the order, which conftest does not keep stable.
+// unordered takes out the order of results and findings, which conftest does not
+// keep stable.
 func unordered(output string) []string {
-	var compact bytes.Buffer
-	if json.Compact(&compact, []byte(output)) == nil {
-		output = regexp.MustCompile(`[\[\]]|,\{`).ReplaceAllString(compact.String(), "\n{")
+	lines := strings.FieldsFunc(tapNumbers.ReplaceAllString(goVersion.ReplaceAllString(output, "go"), "$1"), func(r rune) bool { return r == '\n' })
+	var results []map[string]any
+	if json.Unmarshal([]byte(output), &results) == nil {
+		lines = nil
+		for _, result := range results {
+			for key, value := range result {
+				list, ok := value.([]any)
+				if !ok {
+					list = []any{value}
+				}
+				for _, item := range list {
+					lines = append(lines, fmt.Sprint(result["filename"], result["namespace"], key, item))
+				}
+			}
+		}
 	}
-	output = tapNumber.ReplaceAllString(goVersion.ReplaceAllString(output, "go"), "$1")
-	lines := strings.FieldsFunc(output, func(r rune) bool { return r == '\n' })
 	slices.Sort(lines)
 	return lines
 }
