@@ -3,8 +3,13 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
+	"os"
 	"path/filepath"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/plangate/plangate/internal/report"
 )
@@ -15,12 +20,27 @@ func peers(policy, plan string) (opa, conftest []string) {
 	return []string{"opa", "eval", "-d", policy, "-i", plan, "data.main.deny"}, []string{"conftest", "test", "-p", policy, plan}
 }
 
+// skipTime is how long it takes only to check that the file is JSON.
+func skipTime(path string) time.Duration {
+	times := make([]time.Duration, 5)
+	for i := range times {
+		file, err := os.Open(path)
+		must(err)
+		started := time.Now()
+		must(jsontext.NewDecoder(bufio.NewReaderSize(file, 64<<10), jsontext.AllowDuplicateNames(true)).SkipValue())
+		times[i] = time.Since(started)
+		must(file.Close())
+	}
+	return median(times)
+}
+
 func (b bench) plans() {
-	header("Shape", "Resources", "plangate", "`opa eval`", "conftest")
+	header("Shape", "Resources", "plangate", "`opa eval`", "conftest", "Floor")
+	start := b.measure([]string{b.binary, "--version"})[0].time
 	compare := func(shape string, n int) {
 		opa, conftest := peers(baseline, b.plan(shape, n))
 		c := b.measure([]string{b.binary, "test", b.plan(shape, n)}, opa, conftest)
-		row(shape, fmt.Sprint(n), c[0].String(), c[1].against(c[0]), c[2].against(c[0]))
+		row(shape, fmt.Sprint(n), c[0].String(), c[1].against(c[0]), c[2].against(c[0]), duration(start+skipTime(b.plan(shape, n))))
 	}
 	for _, shape := range []string{"modules", "instances"} {
 		for _, n := range []int{30, 500, 5000, 50_000} {

@@ -4,7 +4,7 @@ terraform {
   required_providers {
     tfe = {
       source  = "hashicorp/tfe"
-      version = ">= 0.65.0"
+      version = ">= 0.75.0"
     }
   }
 }

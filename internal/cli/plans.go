@@ -71,7 +71,7 @@ func (f *planFlags) open(stdin io.Reader, name string, g *gate.Gate, yield func(
 		defer file.Close()
 		subject.Name, subject.Plan = name, file
 		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			dir = cmp.Or(dir, filepath.Dir(name))
+			dir = cmp.Or(dir, nearby(filepath.Dir(name)))
 		}
 	}
 	if dir != "" {
@@ -84,6 +84,16 @@ func (f *planFlags) open(stdin io.Reader, name string, g *gate.Gate, yield func(
 		}
 	}
 	return yield(subject, nil)
+}
+
+// nearby gives a folder in the working directory by its relative path. Atlantis
+// names the plan by a path on its server, which is no use in a comment.
+func nearby(dir string) string {
+	working, _ := os.Getwd()
+	if relative, err := filepath.Rel(working, dir); err == nil && filepath.IsLocal(relative) {
+		return relative
+	}
+	return dir
 }
 
 // files replaces each folder among the arguments with the JSON files in it.

@@ -55,10 +55,8 @@ func (r *reader) values(from section) {
 // Terraform 0.12 leaves it out of the resource's own address.
 func (r *reader) stateModule(from section, depth int) {
 	r.checkDepth(depth)
-	var (
-		module  addr.ModuleInstance
-		entries []entry
-	)
+	var module addr.ModuleInstance
+	first := len(r.pending)
 	for key := range r.object() {
 		switch string(key) {
 		case "address":
@@ -68,7 +66,7 @@ func (r *reader) stateModule(from section, depth int) {
 				if e := r.entry(); depth == 0 {
 					r.record(from, e)
 				} else {
-					entries = append(entries, e)
+					r.pending = append(r.pending, e)
 				}
 			}
 		case "child_modules":
@@ -79,12 +77,13 @@ func (r *reader) stateModule(from section, depth int) {
 			r.raw()
 		}
 	}
-	for _, e := range entries {
+	for _, e := range r.pending[first:] {
 		if e.Module == "" {
 			e.Module = module
 		}
 		r.record(from, e)
 	}
+	r.pending = r.pending[:first]
 }
 
 func (r *reader) checkDepth(depth int) {
@@ -163,11 +162,19 @@ func (r *reader) key() addr.Key {
 // attributes keeps the next value unless the resource is known to be unwanted.
 // Its type may come later, and then record decides.
 func (r *reader) attributes(e *entry) []byte {
-	if e.Type != "" && e.Mode != "" && !r.keep(e.Resource) {
+	if e.Type != "" && e.Mode != "" && !r.keeps(e.Resource) {
 		r.raw()
 		return nil
 	}
 	return r.copy()
+}
+
+// keeps remembers its last answer, since one entry asks several times.
+func (r *reader) keeps(resource addr.Resource) bool {
+	if resource.Name = ""; resource != r.lastKind {
+		r.lastKind, r.lastKept = resource, r.keep(resource)
+	}
+	return r.lastKept
 }
 
 func (r *reader) change(e *entry) {
@@ -224,7 +231,7 @@ func (r *reader) record(from section, e entry) {
 		return
 	}
 	instance := r.instance(&e)
-	if !r.keep(e.Resource) {
+	if !r.keeps(e.Resource) {
 		e.before, e.after = nil, nil
 	} else if bytes.Contains(e.sensitive, []byte("true")) {
 		instance.Sensitive = append(instance.Sensitive, e.sensitive)
@@ -252,22 +259,34 @@ func (r *reader) record(from section, e entry) {
 }
 
 func (r *reader) instance(e *entry) *model.Instance {
+	// Sections list their instances in much the same order, which saves a lookup.
+	r.position++
+	if r.position >= len(r.inOrder) || r.inOrder[r.position].Addr != e.Instance || r.inOrder[r.position].Deposed || e.deposed != "" {
+		r.position = r.find(e)
+	}
+	instance := r.inOrder[r.position]
+	if instance.Provider == "" {
+		instance.Provider = r.providerType(e.provider)
+	}
+	return instance
+}
+
+// find returns the position of the entry's instance, adding it if it is new.
+func (r *reader) find(e *entry) int {
 	key := r.scratch[:0]
 	for _, part := range [...]string{string(e.Module), string(e.Mode), e.Type, e.Name, string(e.Key), e.deposed} {
 		key = append(append(key, part...), 0)
 	}
 	r.scratch = key
-	instance, ok := r.instances[string(key)]
+	position, ok := r.positions[string(key)]
 	if !ok {
-		instance = &model.Instance{Addr: e.Instance, Deposed: e.deposed != ""}
-		r.instances[string(key)] = instance
+		instance := &model.Instance{Addr: e.Instance, Deposed: e.deposed != ""}
+		position, r.inOrder = len(r.inOrder), append(r.inOrder, instance)
+		r.positions[string(key)] = position
 		resource := addr.ConfigResource{Module: r.configured(e.Module), Resource: e.Resource}
 		r.root.Plan.Resources[resource] = append(r.root.Plan.Resources[resource], instance)
 	}
-	if instance.Provider == "" {
-		instance.Provider = r.providerType(e.provider)
-	}
-	return instance
+	return position
 }
 
 func (r *reader) configured(instance addr.ModuleInstance) addr.Module {

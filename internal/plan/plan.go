@@ -16,7 +16,7 @@ import (
 	"github.com/plangate/plangate/internal/model"
 )
 
-// Keep says whether a resource's attribute values are wanted.
+// Keep says whether the attribute values of a resource's type are wanted.
 type Keep func(addr.Resource) bool
 
 // Read returns each plan in the input.
@@ -38,8 +38,15 @@ type reader struct {
 	*stream
 	keep Keep
 	root *model.Root
-	// instances is keyed by the instance's address and deposed key.
-	instances map[string]*model.Instance
+	// inOrder lists the instances as they first came. positions is keyed by an
+	// instance's address and deposed key, and position is that of the last entry.
+	inOrder   []*model.Instance
+	positions map[string]int
+	position  int
+	// pending holds the entries of the modules whose address has yet to come.
+	pending   []entry
+	lastKind  addr.Resource
+	lastKept  bool
 	scratch   []byte
 	providers map[string]string
 	// The decoded configuration, keyed by its JSON.
@@ -63,7 +70,7 @@ func newReader(dec *jsontext.Decoder, keep Keep) *reader {
 			Plan:      &model.Plan{Resources: map[addr.ConfigResource][]*model.Instance{}},
 			Variables: map[string]model.Expr{},
 		},
-		instances: map[string]*model.Instance{},
+		positions: map[string]int{},
 		providers: map[string]string{},
 
 		bodies:       map[string]func() model.Object{},

@@ -29,7 +29,7 @@ func (r *Reader) decode(ctx context.Context, dir string, openTofu bool) (folder,
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return stem(name) == "" })
 	used := selectFiles(names, openTofu)
-	files, err := r.parseAll(ctx, dir, used)
+	files, err := r.parseAll(ctx, dir, used, &load{})
 	if err != nil {
 		return folder{}, names, failure(here, err)
 	}
@@ -61,11 +61,27 @@ func (r *Reader) decode(ctx context.Context, dir string, openTofu bool) (folder,
 	return result, names, err
 }
 
+// parseAhead parses several folders side by side, as far as the total allows,
+// since most modules have too few files to keep the cores busy. Decoding a
+// folder later reports whatever went wrong here.
+func (r *Reader) parseAhead(ctx context.Context, dirs []string, total *load) {
+	var paths []string
+	for _, dir := range dirs {
+		names, _ := r.tree.store.list(dir)
+		for _, name := range names {
+			if stem(name) != "" {
+				paths = append(paths, path.Join(dir, name))
+			}
+		}
+	}
+	_, _ = r.parseAll(ctx, ".", paths, total)
+}
+
 // parseAll parses the files side by side. A folder among them gives nil.
-func (r *Reader) parseAll(ctx context.Context, dir string, names []string) ([]*parsedFile, error) {
+func (r *Reader) parseAll(ctx context.Context, dir string, names []string, total *load) ([]*parsedFile, error) {
 	var group errgroup.Group
 	group.SetLimit(4)
-	files, total := make([]*parsedFile, len(names)), load{}
+	files := make([]*parsedFile, len(names))
 	for i, name := range names {
 		name = path.Join(dir, name)
 		if files[i] = r.files[name]; files[i] != nil {

@@ -73,6 +73,7 @@ func (r *Reader) Targets(top string) ([]Target, error) {
 // that those call.
 func (r *Reader) survey(dirs []string) (modules map[string]decoded, called map[string]bool) {
 	modules, called = map[string]decoded{}, map[string]bool{}
+	r.parseAhead(context.Background(), dirs, &load{})
 	for _, dir := range dirs {
 		if m, _, err := r.decode(context.Background(), dir, true); err == nil {
 			modules[dir] = m.decoded

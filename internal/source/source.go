@@ -116,7 +116,8 @@ type loader struct {
 	modules map[string]*model.Module
 	sizes   map[*model.Module]int
 
-	load load
+	// load counts what is read, and ahead what is parsed before it is needed.
+	load, ahead load
 }
 
 // download is an entry of the manifest that terraform init writes.
@@ -158,6 +159,7 @@ func (l *loader) module(dir string, calls []string) (*model.Module, error) {
 	relative, _ := filepath.Rel(l.root, dir)
 	m.Dir = filepath.ToSlash(relative)
 
+	l.parseAhead(l.ctx, l.children(dir, m.decoded), &l.ahead)
 	l.modules[dir] = nil
 	size := 1
 	for _, name := range slices.Sorted(maps.Keys(m.Calls)) {

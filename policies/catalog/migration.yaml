@@ -8,6 +8,9 @@ imports:
   - types: [kubernetes_token_request_v1, kubernetes_certificate_signing_request, kubernetes_certificate_signing_request_v1]
     instead: Declare it as it is. It is then created, which issues a new credential.
 
+  - types: [kubernetes_endpoint_slice_v1]
+    instead: Declare it under another name in the cluster, and delete the old object with kubectl after the move.
+
   - types: [kubernetes_manifest]
     ids:
       - apiVersion={manifest.apiVersion},kind={manifest.kind},namespace={manifest.metadata.namespace},name={manifest.metadata.name}
