@@ -54,7 +54,7 @@ func fillFromFile(cmd *cobra.Command, name string) error {
 		return err
 	}
 	var values map[string]any
-	if filepath.Ext(name) == ".toml" {
+	if strings.EqualFold(filepath.Ext(name), ".toml") {
 		err = toml.Unmarshal(content, &values)
 	} else {
 		err = yaml.Unmarshal(content, &values)

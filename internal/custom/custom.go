@@ -5,6 +5,7 @@
 package custom
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -96,16 +97,25 @@ func compile(options Options) (*Policies, error) {
 	return p, nil
 }
 
-// load skips the hidden ..data folders of a Kubernetes volume, whose files are
-// also linked from the volume's top.
+// load refuses a file that was plainly meant to be loaded, and that OPA would
+// skip for its name. It skips the hidden ..data folders of a Kubernetes volume,
+// whose files are also linked from the volume's top.
 func load(options Options, paths []string, extensions ...string) (*loader.Result, error) {
-	return loader.NewFileLoader().WithProcessAnnotation(true).WithRegoVersion(options.RegoVersion).
-		Filtered(paths, func(_ string, info fs.FileInfo, depth int) bool {
-			if depth > 0 && strings.HasPrefix(info.Name(), "..") {
+	var misnamed error
+	result, err := loader.NewFileLoader().WithProcessAnnotation(true).WithRegoVersion(options.RegoVersion).
+		Filtered(paths, func(path string, info fs.FileInfo, depth int) bool {
+			extension := filepath.Ext(info.Name())
+			switch {
+			case depth > 0 && strings.HasPrefix(info.Name(), ".."):
 				return true
+			case info.IsDir() || slices.Contains(extensions, extension):
+				return false
+			case depth == 0 || slices.Contains(extensions, strings.ToLower(extension)):
+				misnamed = fmt.Errorf("%s would be skipped; its name must end in %s, in lower case", path, strings.Join(extensions, " or "))
 			}
-			return !info.IsDir() && !slices.Contains(extensions, filepath.Ext(info.Name()))
+			return true
 		})
+	return result, cmp.Or(err, misnamed)
 }
 
 func versionHint(err error, options Options) string {

@@ -101,7 +101,8 @@ func (r *Reader) Read(ctx context.Context, dir string, options Options) (Reading
 	if err != nil {
 		return Reading{}, err
 	}
-	return Reading{SawTofu: l.sawTofu, Root: &model.Root{Module: module, Variables: variables, Locked: r.locked(root), ReadFile: l.readFile}}, nil
+	locked, err := r.locked(root)
+	return Reading{SawTofu: l.sawTofu, Root: &model.Root{Module: module, Variables: variables, Locked: locked, ReadFile: l.readFile}}, err
 }
 
 // loader follows the module calls of one root.

@@ -3,13 +3,13 @@ package source
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plangate/plangate/internal/eval"
@@ -100,23 +100,25 @@ func (r *Reader) variables(dir string, module *model.Module, given []Values) (ma
 
 const lockFile = ".terraform.lock.hcl"
 
-// locked returns the lock file's versions. Without a readable one, the version
-// constraints decide.
-func (r *Reader) locked(dir string) map[string]string {
-	content, err := r.tree.file(path.Join(dir, lockFile))
-	var body hcl.Body
-	if err == nil {
-		body, err = parse(lockFile, content)
+// locked returns the lock file's versions, or none if there is no such file.
+func (r *Reader) locked(dir string) (map[string]string, error) {
+	name := path.Join(dir, lockFile)
+	content, err := r.tree.file(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, failure(finding.Position{File: r.tree.Show(name)}, err)
 	}
+	body, err := parse(r.tree.Show(name), content)
 	if err != nil {
-		return nil
+		return nil, err
 	}
-	entries, _ := blocks(lockFile, body)
+	entries, err := blocks(r.tree.Show(name), body)
 	versions := map[string]string{}
 	for _, entry := range entries {
 		if entry.kind == "provider" {
 			versions[model.ParseProviderSource(entry.labels[0]).Type] = literal(entry.body["version"])
 		}
 	}
-	return versions
+	return versions, err
 }
