@@ -7,6 +7,7 @@ import (
 
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/gate"
+	"github.com/plangate/plangate/internal/source"
 )
 
 // Folder surveys the root modules in and below a folder of repositories. Each
@@ -19,18 +20,17 @@ func Folder(g *gate.Gate, dir string) (Survey, error) {
 		}
 		name, _ := filepath.Rel(dir, found.Name)
 		name = filepath.ToSlash(name)
-		kind, _ := found.Source()
-		// Opening the root anew bounds it by its own repository, not by the folder.
-		survey.Jobs = append(survey.Jobs, Job{name, func(ctx context.Context) (results []finding.Result, err error) {
-			for subject, openErr := range g.Roots(found.Name, false, nil) {
-				if err = openErr; err == nil {
-					place, _ := subject.Source()
-					place.Reusable, subject.Run.Workspace = kind.Reusable, name
-					subject.Source = func() (gate.Source, error) { return place, nil }
-					results, err = g.Check(ctx, subject)
-				}
+		place, _ := found.Source()
+		root, reusable := found.Name, place.Reusable
+		survey.Jobs = append(survey.Jobs, Job{name, func(ctx context.Context) ([]finding.Result, error) {
+			// Opening the root anew bounds it by its own repository, and gives the job its own reader.
+			tree, inner, err := source.OpenDir(root, dir)
+			if err != nil {
+				return nil, err
 			}
-			return results, err
+			defer tree.Close()
+			own := gate.Source{Reader: source.NewReader(tree, g.Settings.Catalog()), Target: source.Target{Dir: inner, Reusable: reusable}}
+			return g.Check(ctx, gate.Subject{Name: root, Run: gate.Run{Workspace: name}, Source: func() (gate.Source, error) { return own, nil }})
 		}})
 	}
 	return survey, nil

@@ -75,7 +75,7 @@ func (f *planFlags) open(stdin io.Reader, name string, g *gate.Gate, yield func(
 		}
 	}
 	if dir != "" {
-		tree, inner, err := source.OpenDir(dir)
+		tree, inner, err := source.OpenDir(dir, dir)
 		if err == nil {
 			defer tree.Close()
 		}

@@ -20,18 +20,18 @@ import (
 // below it that no other calls. A subject is valid only while the loop's body runs.
 func (g *Gate) Roots(dir string, recursive bool, values []source.Values) iter.Seq2[Subject, error] {
 	return func(yield func(Subject, error) bool) {
-		tree, top, err := source.OpenDir(dir)
+		tree, top, err := source.OpenDir(dir, dir)
 		if err != nil {
 			yield(Subject{Name: dir}, err)
 			return
 		}
 		defer tree.Close()
 		reader := source.NewReader(tree, g.Settings.Catalog())
-		targets := []source.Target{reader.Target(top)}
-		if recursive {
-			if targets, err = reader.Targets(top); err != nil {
-				yield(Subject{Name: dir}, err)
-			}
+		var targets []source.Target
+		if !recursive {
+			targets = append(targets, reader.Target(top))
+		} else if targets, err = reader.Targets(top); err != nil {
+			yield(Subject{Name: dir}, err)
 		}
 		for _, target := range targets {
 			place := Source{Reader: reader, Target: target, Values: values}

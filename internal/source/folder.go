@@ -96,6 +96,7 @@ func (r *Reader) parseAll(ctx context.Context, dir string, names []string, total
 			return nil, errors.Join(group.Wait(), err)
 		}
 		files[i], r.files[name] = file, file
+		r.kept += file.load.tokens
 		if err != nil {
 			file.err = failure(finding.Position{File: shown}, err)
 			continue

@@ -41,7 +41,7 @@ func (r *Reader) Targets(top string) ([]Target, error) {
 	cover = func(dir string) {
 		if m, ok := modules[dir]; ok && !covered[dir] {
 			covered[dir] = true
-			for _, child := range r.children(dir, m) {
+			for _, child := range m.children {
 				cover(child)
 			}
 		}
@@ -51,8 +51,8 @@ func (r *Reader) Targets(top string) ([]Target, error) {
 		case !readable && !called[dir]:
 			targets = append(targets, Target{Dir: dir})
 		case !readable:
-		case !called[dir] || m.hasBackend || len(r.tfvars(dir)) > 0 && len(m.Providers) > 0:
-			targets = append(targets, Target{dir, r.isChild(dir, m) || m.hasInterface() && r.isBare(dir, m)})
+		case !called[dir] || m.standsAlone:
+			targets = append(targets, Target{dir, m.reusable})
 			cover(dir)
 		}
 	}
@@ -69,15 +69,33 @@ func (r *Reader) Targets(top string) ([]Target, error) {
 	return targets, nil
 }
 
+// sketch is what a survey keeps of a module, since a tree's syntax may not fit
+// in memory.
+type sketch struct {
+	children []string
+	// standsAlone marks a module that is applied by itself even if another calls it.
+	standsAlone, reusable bool
+}
+
 // survey returns the folders' modules, where they can be read, and the folders
 // that those call.
-func (r *Reader) survey(dirs []string) (modules map[string]decoded, called map[string]bool) {
-	modules, called = map[string]decoded{}, map[string]bool{}
-	r.parseAhead(context.Background(), dirs, &load{})
-	for _, dir := range dirs {
-		if m, _, err := r.decode(context.Background(), dir, true); err == nil {
-			modules[dir] = m.decoded
-			for _, child := range r.children(dir, m.decoded) {
+func (r *Reader) survey(dirs []string) (modules map[string]sketch, called map[string]bool) {
+	const atOnce = 32
+	modules, called = map[string]sketch{}, map[string]bool{}
+	for batch := range slices.Chunk(dirs, atOnce) {
+		r.trim()
+		r.parseAhead(context.Background(), batch, &load{})
+		for _, dir := range batch {
+			m, _, err := r.decode(context.Background(), dir, true)
+			if err != nil {
+				continue
+			}
+			modules[dir] = sketch{
+				children:    r.children(dir, m.decoded),
+				standsAlone: m.hasBackend || len(m.Providers) > 0 && len(r.tfvars(dir)) > 0,
+				reusable:    r.isChild(dir, m.decoded) || m.hasInterface() && r.isBare(dir, m.decoded),
+			}
+			for _, child := range modules[dir].children {
 				called[child] = true
 			}
 		}

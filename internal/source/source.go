@@ -52,11 +52,14 @@ func failure(position finding.Position, err error) error {
 	return &Error{Position: position, Cause: err.Error(), wrapped: err}
 }
 
-// Reader reads the root modules of one tree, parsing each file once.
+// Reader reads the root modules of one tree. It keeps the files that it has
+// parsed, since roots share modules.
 type Reader struct {
 	tree    *Tree
 	catalog *catalog.Catalog
 	files   map[string]*parsedFile
+	// kept counts the tokens in files.
+	kept int
 }
 
 type parsedFile struct {
@@ -68,6 +71,15 @@ type parsedFile struct {
 // NewReader returns a reader of the tree.
 func NewReader(tree *Tree, known *catalog.Catalog) *Reader {
 	return &Reader{tree: tree, catalog: known, files: map[string]*parsedFile{}}
+}
+
+// trim forgets the parsed files once they are many. Each root has a limit, but
+// a tree may have any number of roots.
+func (r *Reader) trim() {
+	if r.kept > maxFileTokens {
+		clear(r.files)
+		r.kept = 0
+	}
 }
 
 // Options say how to read a root module.
@@ -91,6 +103,7 @@ func (r *Reader) Read(ctx context.Context, dir string, options Options) (Reading
 	if err != nil {
 		return Reading{}, failure(finding.Position{File: r.tree.Show(dir)}, err)
 	}
+	r.trim()
 	l := &loader{Reader: r, ctx: ctx, root: root, openTofu: options.OpenTofu, modules: map[string]*model.Module{}, sizes: map[*model.Module]int{}}
 	l.readManifest()
 	module, err := l.module(root, nil)

@@ -85,14 +85,18 @@ func (t *Tree) file(name string) ([]byte, error) {
 }
 
 // OpenDir returns the tree around a folder on disk, and the folder's path in
-// it. The tree is the git work tree, else the working directory if it holds the
-// folder, else the folder itself.
-func OpenDir(dir string) (*Tree, string, error) {
+// it. The user named that folder or one above it. The tree is the git work tree,
+// else the working directory if it holds the named folder, else the named folder.
+func OpenDir(dir, named string) (*Tree, string, error) {
 	inner, err := realPath(dir)
 	if err != nil {
 		return nil, "", err
 	}
-	top := boundary(inner)
+	outer, err := realPath(named)
+	if err != nil {
+		return nil, "", err
+	}
+	top := boundary(inner, outer)
 	root, err := os.OpenRoot(top)
 	if err != nil {
 		return nil, "", err
@@ -113,7 +117,7 @@ func realPath(name string) (string, error) {
 	return filepath.EvalSymlinks(absolute)
 }
 
-func boundary(dir string) string {
+func boundary(dir, named string) string {
 	for top := dir; ; top = filepath.Dir(top) {
 		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
 			return top
@@ -123,11 +127,11 @@ func boundary(dir string) string {
 		}
 	}
 	if working, err := realPath("."); err == nil {
-		if relative, err := filepath.Rel(working, dir); err == nil && filepath.IsLocal(relative) {
+		if relative, err := filepath.Rel(working, named); err == nil && filepath.IsLocal(relative) {
 			return working
 		}
 	}
-	return dir
+	return named
 }
 
 type disk struct{ *os.Root }
