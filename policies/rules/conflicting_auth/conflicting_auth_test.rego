@@ -18,6 +18,14 @@ test_a_token_alone_passes if {
 	found == set()
 }
 
+test_a_sound_candidate_passes if {
+	found := _messages({
+		"connection": {"arguments": {"token": fixture.given("token"), "exec": fixture.given("exec")}},
+		"group": fixture.either,
+	})
+	found == set()
+}
+
 _messages(parts) := {violation.message | some violation in found} if {
 	facts := fixture.facts(parts)
 	found := rule.violations with input as facts

@@ -23,6 +23,14 @@ test_a_module_on_an_unknown_cluster_passes if {
 	found == set()
 }
 
+test_a_sound_candidate_passes if {
+	found := _messages({
+		"connection": {"crossed": {"host": "a.a", "credential": "b.b"}},
+		"group": fixture.either,
+	})
+	found == set()
+}
+
 _messages(parts) := {violation.message | some violation in found} if {
 	facts := fixture.facts(parts)
 	found := rule.violations with input as facts

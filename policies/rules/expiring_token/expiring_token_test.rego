@@ -13,6 +13,14 @@ test_another_token_passes if {
 	found == set()
 }
 
+test_a_sound_candidate_passes if {
+	found := _messages({
+		"connection": {"short_lived": ["data.auth.main"]},
+		"group": fixture.either,
+	})
+	found == set()
+}
+
 _messages(parts) := {violation.message | some violation in found} if {
 	facts := fixture.facts(parts)
 	found := rule.violations with input as facts

@@ -1,6 +1,7 @@
 package plangate.rules.kubeconfig_provider_test
 
 import data.plangate.fixture_test as fixture
+import data.plangate.lib
 import data.plangate.rules.kubeconfig_provider as rule
 
 test_a_path_fails if {
@@ -57,7 +58,51 @@ test_a_sound_candidate_passes if {
 	found == set()
 }
 
+test_the_default_file_without_exec_fails if {
+	found := _messages({"connection": {"default_kubeconfig": true, "exec_skips_kubeconfig": true}})
+	found == {"`provider.helm` reads the default kubeconfig file, as this provider does unless told not to"}
+}
+
+test_a_context_beside_an_unread_path_fails if {
+	found := _messages({"connection": {"arguments": {
+		"kubeconfig": {"state": "off", "names": ["config_path"]},
+		"context": fixture.given("config_context"),
+	}}})
+	found == {"`provider.helm` names a kubeconfig context in `config_context`"}
+}
+
+test_a_guessed_path_asks_for_source if {
+	found := _notes({"connection": {
+		"from_plan": true,
+		"arguments": {"kubeconfig": object.union(fixture.given("config_path"), {"guessed": true})},
+	}})
+	found == {[lib.pass_source]}
+}
+
+test_a_default_that_exec_could_replace_asks_for_source if {
+	found := _notes({"connection": {"from_plan": true, "default_kubeconfig": true, "exec_skips_kubeconfig": true}})
+	found == {[lib.pass_source]}
+}
+
+test_a_certain_default_asks_for_nothing if {
+	found := _notes({"connection": {"from_plan": true, "default_kubeconfig": true}})
+	found == {[]}
+}
+
+test_a_certain_path_asks_for_nothing if {
+	found := _notes({"connection": {
+		"from_plan": true, "exec_skips_kubeconfig": true,
+		"arguments": {"kubeconfig": fixture.given("config_path")},
+	}})
+	found == {[]}
+}
+
 _messages(parts) := {violation.message | some violation in found} if {
+	facts := fixture.facts(parts)
+	found := rule.violations with input as facts
+}
+
+_notes(parts) := {violation.notes | some violation in found} if {
 	facts := fixture.facts(parts)
 	found := rule.violations with input as facts
 }

@@ -23,7 +23,32 @@ test_deleting_every_workload_passes if {
 	found == set()
 }
 
+test_a_state_that_held_both_is_existing if {
+	found := _existing({"connection": fixture.linked})
+	found == {true}
+}
+
+test_a_new_cluster_is_not_existing if {
+	found := _existing({"connection": fixture.linked, "cluster": {"held": false}})
+	found == {false}
+}
+
+test_first_workloads_are_not_existing if {
+	found := _existing({"connection": fixture.linked, "group": {"held": false}})
+	found == {false}
+}
+
+test_source_alone_leaves_it_to_the_plan if {
+	found := _existing({"connection": fixture.linked, "group": {"held": false}, "top": {"planned": false}})
+	found == {true}
+}
+
 _messages(parts) := {violation.message | some violation in found} if {
+	facts := fixture.facts(parts)
+	found := rule.violations with input as facts
+}
+
+_existing(parts) := {violation.existing | some violation in found} if {
 	facts := fixture.facts(parts)
 	found := rule.violations with input as facts
 }

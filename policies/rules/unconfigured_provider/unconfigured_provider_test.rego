@@ -45,6 +45,14 @@ test_a_hidden_load_switch_passes if {
 	found == set()
 }
 
+test_a_sound_candidate_passes if {
+	found := _messages({
+		"connection": {"arguments": {"endpoint": {"state": "unset"}}},
+		"group": fixture.either,
+	})
+	found == set()
+}
+
 _messages(parts) := {violation.message | some violation in found} if {
 	facts := fixture.facts(parts)
 	found := rule.violations with input as facts

@@ -42,6 +42,22 @@ test_a_steady_cluster_passes if {
 	found == set()
 }
 
+test_a_sound_candidate_passes if {
+	found := _messages({
+		"connection": {"unknown": [{"source": "data.eks.main"}]},
+		"group": fixture.either,
+	})
+	found == set()
+}
+
+test_a_deferred_read_fails if {
+	found := _messages({"connection": object.union(fixture.linked, {"unknown": [{"source": "data.eks.main"}]})})
+	found == {concat(" ", [
+		"this plan leaves the endpoint or credentials of `provider.helm` unknown while",
+		"its workloads exist, because `data.eks.main` is not read until the apply",
+	])}
+}
+
 _messages(parts) := {violation.message | some violation in found} if {
 	facts := fixture.facts(parts)
 	found := rule.violations with input as facts
