@@ -4,8 +4,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -60,6 +62,11 @@ func TestAuditOfAnOrganization(t *testing.T) {
 	if report.Count(audit.Blocked) != 3 || report.Count(audit.Clean) != 392 || len(report.Unread) != 5 || len(hcp.Breaches()) > 0 {
 		t.Errorf("%d blocked, %d clean, unread %v, breaches %v", report.Count(audit.Blocked), report.Count(audit.Clean), report.Unread, hcp.Breaches())
 	}
+	for _, cause := range []string{"it has no run", "has not finished", "needs admin access"} {
+		if !strings.Contains(output, cause) {
+			t.Errorf("no workspace is unread because %q: %v", cause, report.Unread)
+		}
+	}
 	if strings.Contains(output, fakehcp.BlobSecret) || strings.Contains(output, "user-token") {
 		t.Error("the report shows a secret")
 	}
@@ -70,6 +77,39 @@ func TestAuditOfAnOrganization(t *testing.T) {
 
 	t.Setenv("TFE_TOKEN", "wrong")
 	if code, output := run(nil, "audit", "--organization=acme", "--tfe-url", hcp.URL); code != 3 || !strings.Contains(output, "check the name and the token") {
+		t.Errorf("exit %d: %s", code, output)
+	}
+}
+
+func TestAuditPicksTheLatestFinishedPlan(t *testing.T) {
+	workspace := func(name, mode, run string) string {
+		return fmt.Sprintf(`{"type":"workspaces","id":%q,"attributes":{"name":%[1]q,"execution-mode":%q},"relationships":{"current-run":{"data":%s}}}`, name, mode, run)
+	}
+	runOf := func(id, status string, planOnly bool) string {
+		return fmt.Sprintf(`{"type":"runs","id":%q,"attributes":{"status":%q,"plan-only":%t}}`, id, status, planOnly)
+	}
+	api := http.NewServeMux()
+	for path, body := range map[string]string{
+		"organizations/empty/workspaces": `{"data":[]}`,
+		"organizations/acme/workspaces": `{"data":[` + workspace("laptop", "local", "null") + "," + workspace("busy", "remote", `{"type":"runs","id":"now"}`) +
+			"," + workspace("locked", "remote", `{"type":"runs","id":"secret"}`) + `],"included":[` + runOf("now", "planning", false) + "," + runOf("secret", "applied", false) + "]}",
+		"workspaces/busy/runs":       `{"data":[` + runOf("now", "planning", false) + "," + runOf("trial", "planned_and_finished", true) + "," + runOf("last", "applied", false) + "]}",
+		"runs/last/plan/json-output": string(read(t, top, "examples/same-state/plan.json")),
+	} {
+		api.HandleFunc("/api/v2/"+path, func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) })
+	}
+	api.HandleFunc("/api/v2/runs/secret/", func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) })
+	server := httptest.NewServer(api)
+	defer server.Close()
+	t.Setenv("TFE_TOKEN", "user-token")
+
+	code, output := run(nil, "audit", "--organization=acme", "--tfe-url", server.URL)
+	for _, want := range []string{`blocked +busy`, `laptop +it runs locally`, `locked +.*needs admin access`} {
+		if code != 1 || !regexp.MustCompile(want).MatchString(output) {
+			t.Errorf("want %s; exit %d: %s", want, code, output)
+		}
+	}
+	if code, output := run(nil, "audit", "--organization=empty", "--tfe-url", server.URL); code != 3 || !strings.Contains(output, "can see no workspace") {
 		t.Errorf("exit %d: %s", code, output)
 	}
 }

@@ -160,3 +160,77 @@ func TestABrokenTransferIsNotABrokenPlan(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryWayOfNamingAnInstanceGivesItsAddress(t *testing.T) {
+	changes := func(entry string) string { return `"resource_changes":[{` + entry + `}]` }
+	const inModule = `"module_address":"module.m","address":"module.m.data.t.n"`
+	for section, want := range map[string]string{
+		changes(`"address":"module.m[0].data.t.n[\"a.b\"]"`):                       `module.m[0].data.t.n["a.b"]`,
+		changes(`"address":"module.m.t.n","mode":"managed","type":"t","name":"n"`): "module.m.t.n",
+		changes(inModule + `,"mode":"data","type":"t"`):                            "module.m.data.t.n",
+		changes(inModule + `,"mode":"data","name":"n"`):                            "module.m.data.t.n",
+		changes(inModule + `,"type":"t","name":"n"`):                               "module.m.data.t.n",
+		changes(`"address":"t.n","index":null`):                                    "t.n",
+		changes(`"address":"t.n","index":"a\u003cb"`):                              `t.n["a<b"]`,
+		changes(`"address":"t.n","index":"${a}"`):                                  `t.n["$${a}"]`,
+		// Terraform 0.12 leaves the module out of a resource's address.
+		`"planned_values":{"root_module":{"child_modules":[{"resources":[{"address":"t.n"}],"address":"module.m"}]}}`: "module.m.t.n",
+	} {
+		roots, err := plan.Read(strings.NewReader("{"+section+"}"), everything)
+		if err != nil {
+			t.Fatal(section, err)
+		}
+		if all := slices.Concat(slices.Collect(maps.Values(roots[0].Plan.Resources))...); len(all) != 1 || all[0].Addr.String() != want {
+			t.Errorf("%s: %v, want %s", section, all[0].Addr, want)
+		}
+	}
+}
+
+func TestProvidersFindTheirModuleAndSource(t *testing.T) {
+	roots, err := plan.Read(strings.NewReader(`{"resource_changes":[{"address":"module.a.module.b.t.n","provider_name":"kubernetes.edge"}],
+	"configuration":{
+		"provider_config":{
+			"a.b:k8s":{"expressions":{"kubernetes":{"host":{"references":["var.a.b[0]","var.a.b","var.a","var.c","var"]}}}},
+			"module.gone:helm":{},
+			"charts":{"full_name":"example.com/acme/helm","version_constraint":"< 3.0"}},
+		"root_module":{"module_calls":{"a":{"module":{"module_calls":{"b":{"module":{"resources":[{"address":"t.n","provider_config_key":"b:k8s"}]}}}}}}}}}`), everything)
+	if err != nil {
+		t.Fatal(err)
+	}
+	root := roots[0].Module
+	want := model.Requirement{Source: model.ProviderSource{Namespace: "acme", Type: "helm"}, Constraints: []string{"< 3.0"}}
+	if diff := cmp.Diff(want, root.Requires["charts"]); diff != "" || len(root.Providers) != 1 {
+		t.Error(diff, root.Providers)
+	}
+	inner := root.Calls["a"].Module.Calls["b"].Module
+	if len(inner.Providers) != 1 || inner.Source("k8s").Type != "kubernetes" {
+		t.Fatal(inner.Providers, inner.Requires)
+	}
+	if block, _ := inner.Providers[0].Body["kubernetes"].(model.Object); block == nil || len(block["host"].Variables()) != 2 {
+		t.Error("want a block whose host has two references, less their prefixes: ", block)
+	}
+
+	roots, err = plan.Read(strings.NewReader(`{"resource_changes":[],"configuration":{"provider_config":{"helm":{}}}}`), everything)
+	if err != nil || len(roots[0].Module.Providers) != 1 {
+		t.Error("a provider is lost when the root module is left out: ", err)
+	}
+}
+
+// endless repeats its text for ever.
+type endless struct {
+	text string
+	at   int
+}
+
+func (e *endless) Read(p []byte) (int, error) {
+	n := copy(p, e.text[e.at:])
+	e.at = (e.at + n) % len(e.text)
+	return n, nil
+}
+
+func TestAnEndlessPlanIsRefused(t *testing.T) {
+	input := io.MultiReader(strings.NewReader(`{"x":[`), &endless{text: strings.Repeat(" ", 1<<15) + "0,"})
+	if _, err := plan.Read(input, everything); err == nil || !strings.Contains(err.Error(), "limit of 2 GiB") {
+		t.Error(err)
+	}
+}
