@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 )
@@ -17,6 +16,7 @@ const (
 	maxTokens      = 5_000_000
 	maxFiles       = 20_000
 	maxNesting     = 2_000
+	maxFileBlocks  = 50_000
 	maxModuleDepth = 100
 	// maxModules counts a module once for every call that leads to it.
 	maxModules = 20_000
@@ -52,20 +52,6 @@ func tokens(content []byte) (n int) {
 	return n
 }
 
-var tooDeep = fmt.Sprintf("brackets and operators nest deeper than the limit of %d levels", maxNesting)
-
-func nestsTooDeep(json []byte) bool {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(json), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	for decoder.StackDepth() <= maxNesting {
-		if _, err := decoder.ReadToken(); err != nil {
-			// The HCL parser goes on after an error, so count what is left.
-			rest := json[decoder.InputOffset():]
-			return bytes.Count(rest, []byte("["))+bytes.Count(rest, []byte("{")) > maxNesting
-		}
-	}
-	return true
-}
-
 type lexer func([]byte, string, hcl.Pos) (hclsyntax.Tokens, hcl.Diagnostics)
 
 // checkLimits refuses text that the parser would not survive or not finish.
@@ -74,64 +60,6 @@ func checkLimits(content []byte, name string, lex lexer) hcl.Diagnostics {
 		return diagnostics
 	}
 	return checkStrings(content, name, lex)
-}
-
-// checkNesting runs before the parser, which recurses without a limit, and an
-// overflowing stack ends the process. A chain of operators nests like brackets.
-func checkNesting(content []byte, name string, lex lexer) hcl.Diagnostics {
-	marks := 0
-	for _, mark := range []byte("([{!?&|<>+-*/%=") {
-		marks += bytes.Count(content, []byte{mark})
-	}
-	if marks <= maxNesting {
-		return nil
-	}
-	type level struct {
-		opener hclsyntax.TokenType
-		depth  int
-	}
-	lexed, _ := lex(content, name, hcl.InitialPos)
-	open, depth := []level{{opener: hclsyntax.TokenOBrace}}, 0
-	directives := 0
-	for i, token := range lexed {
-		inner := open[len(open)-1]
-		switch token.Type {
-		case hclsyntax.TokenOParen, hclsyntax.TokenOBrack, hclsyntax.TokenOBrace, hclsyntax.TokenTemplateInterp, hclsyntax.TokenTemplateControl:
-			depth++
-			open = append(open, level{token.Type, depth})
-		case hclsyntax.TokenCParen, hclsyntax.TokenCBrack, hclsyntax.TokenCBrace, hclsyntax.TokenTemplateSeqEnd:
-			if len(open) > 1 {
-				open, depth = open[:len(open)-1], inner.depth-1
-				if token.Type == hclsyntax.TokenCBrack {
-					depth++ // a[b][c] nests.
-				}
-			}
-		case hclsyntax.TokenComma:
-			depth = inner.depth
-		case hclsyntax.TokenNewline, hclsyntax.TokenComment:
-			if inner.opener == hclsyntax.TokenOBrace && bytes.HasSuffix(token.Bytes, []byte("\n")) {
-				depth = inner.depth
-			}
-		case hclsyntax.TokenIdent:
-			switch word := string(token.Bytes); {
-			case i > 0 && lexed[i-1].Type == hclsyntax.TokenOBrace && word == "for":
-				open[len(open)-1].opener = hclsyntax.TokenOBrack // Lines do not end it.
-			case i == 0 || lexed[i-1].Type != hclsyntax.TokenTemplateControl:
-			case word == "if" || word == "for":
-				directives++
-			case word == "endif" || word == "endfor":
-				directives = max(directives-1, 0)
-			}
-		case hclsyntax.TokenBang, hclsyntax.TokenQuestion, hclsyntax.TokenAnd, hclsyntax.TokenOr, hclsyntax.TokenPlus, hclsyntax.TokenMinus,
-			hclsyntax.TokenStar, hclsyntax.TokenSlash, hclsyntax.TokenPercent, hclsyntax.TokenEqualOp, hclsyntax.TokenNotEqual,
-			hclsyntax.TokenLessThan, hclsyntax.TokenLessThanEq, hclsyntax.TokenGreaterThan, hclsyntax.TokenGreaterThanEq:
-			depth++
-		}
-		if depth+directives > maxNesting {
-			return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: tooDeep, Subject: &token.Range}}
-		}
-	}
-	return nil
 }
 
 // maxCopied is how many bytes the parser may copy for one file's strings. It

@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -75,7 +76,7 @@ func syntaxError(name string, diagnostics hcl.Diagnostics) error {
 	if first.Subject != nil {
 		position.Line = first.Subject.Start.Line
 	}
-	if first.Summary == tooDeep || first.Summary == tooLong {
+	if slices.Contains([]string{tooDeep, tooManyBlocks, tooLong}, first.Summary) {
 		return &Error{Position: position, Cause: first.Summary}
 	}
 	return &Error{Position: position, Cause: "syntax error: " + first.Summary + "; `terraform validate` gives the details"}
