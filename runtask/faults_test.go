@@ -54,9 +54,30 @@ func TestLastingFaultsFailTheRun(t *testing.T) {
 	h.start()
 	h.expect(h.send(fakehcp.Spec{Intercept: first(99, fakehcp.GetPlan, status(http.StatusNoContent))}), "failed", "download the plan: the server answered 204")
 	h.expect(h.send(fakehcp.Spec{Intercept: first(99, fakehcp.PlanBlob, reset)}), "failed", "download the plan")
+	h.expect(h.send(fakehcp.Spec{Intercept: first(99, fakehcp.PlanBlob, status(http.StatusFound, "Location", "?again"))}), "failed", "too many redirects")
+	h.expect(h.send(fakehcp.Spec{Intercept: first(99, fakehcp.GetPlan, status(http.StatusFound, "Location", "/"+fakehcp.BlobSecret+"%"))}), "failed", "not a valid address")
 	missing := h.send(fakehcp.Spec{Intercept: first(99, fakehcp.GetPlan, status(http.StatusNotFound))})
 	if h.expect(missing, "failed", "404"); missing.Calls(fakehcp.GetPlan) != 1 {
 		t.Error("a 404 was tried again")
+	}
+}
+
+func TestTheServersOwnWaitIsKept(t *testing.T) {
+	h := newHarness(t, echoPlan).start()
+	run := h.send(fakehcp.Spec{Intercept: first(99, fakehcp.GetPlan, status(http.StatusTooManyRequests, "Retry-After", "60"))})
+	h.until("the run is put off", func() bool {
+		return h.sql(`UPDATE river_job SET kind = kind WHERE kind = 'check' AND unixepoch(scheduled_at) > unixepoch() + 30`) == 1
+	})
+	if run.Calls(fakehcp.GetPlan) != 1 {
+		t.Errorf("%d calls", run.Calls(fakehcp.GetPlan))
+	}
+}
+
+func TestARefusedVerdictIsNotSentAgain(t *testing.T) {
+	h := newHarness(t, echoPlan).start()
+	run := h.send(fakehcp.Spec{Plan: whole.Plan, Intercept: first(99, fakehcp.Callback, status(http.StatusNotFound))})
+	if h.untilMetric("plangate_undelivered_total 1"); run.Calls(fakehcp.Callback) != 1 {
+		t.Errorf("%d callbacks", run.Calls(fakehcp.Callback))
 	}
 }
 
@@ -128,7 +149,9 @@ func TestAFullQueueAnswers503(t *testing.T) {
 	h.post(testKey, next.Payload(), http.StatusServiceUnavailable)
 	h.post(testKey, slow.Payload(), http.StatusOK)
 	close(release)
-	h.untilMetric("plangate_queue_depth 0")
+	if h.untilMetric("plangate_queue_depth 0"); next.Calls(fakehcp.GetPlan) > 0 {
+		t.Error("the refused run was stored")
+	}
 	h.post(testKey, next.Payload(), http.StatusOK)
 	h.expect(next, "passed", "whole")
 }
@@ -238,6 +261,21 @@ func TestOnlyTheRunThatCrashesAloneFails(t *testing.T) {
 	h.expect(runs[1], "passed", "whole")
 }
 
+func TestARunThatWasThereForCrashesIsCheckedAlone(t *testing.T) {
+	h, runs := interrupted(t, 3)
+	h.sql(`UPDATE river_job SET state = 'running', attempt = 5 WHERE kind = 'check'`)
+	h.config.Check = func(ctx context.Context, run Run) (Verdict, error) {
+		if marked := h.sql(`UPDATE plangate_run SET id = id WHERE crashes_alone = 1`); marked != 1 {
+			t.Errorf("a crash now would count against %d runs", marked)
+		}
+		return echoPlan(ctx, run)
+	}
+	h.start()
+	for _, run := range runs {
+		h.expect(run, "passed", "whole")
+	}
+}
+
 func TestTheFirstVerdictStands(t *testing.T) {
 	h, _ := interrupted(t, 1)
 	h.sql(`UPDATE plangate_run SET id = 'x'`)
@@ -246,6 +284,10 @@ func TestTheFirstVerdictStands(t *testing.T) {
 		if standing, err := h.server.queue.Decide(t.Context(), "x", []byte(verdict)); err != nil || string(standing) != "first" {
 			t.Errorf("after %s: %q, %v", verdict, standing, err)
 		}
+	}
+	h.must(h.server.queue.Finish(t.Context(), "x"))
+	if standing, err := h.server.queue.Decide(t.Context(), "x", []byte("late")); err != nil || standing != nil {
+		t.Errorf("a finished run takes a verdict: %q, %v", standing, err)
 	}
 }
 

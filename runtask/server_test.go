@@ -46,6 +46,9 @@ func TestRefusedRequestsCauseNoCalls(t *testing.T) {
 	h.post(testKey, ping, http.StatusOK)
 	h.post(testKey, []byte("not JSON"), http.StatusBadRequest)
 	h.post(testKey, []byte("{}"), http.StatusBadRequest)
+	for _, field := range []string{"access_token", "task_result_id", "task_result_callback_url"} {
+		h.post(testKey, bytes.Replace(run.Payload(), []byte(field), []byte("other"), 1), http.StatusBadRequest)
+	}
 	h.post(testKey, bytes.Repeat([]byte(" "), 1<<20+1), http.StatusRequestEntityTooLarge)
 
 	stranger := fakehcp.New()
@@ -64,7 +67,7 @@ func TestRefusedRequestsCauseNoCalls(t *testing.T) {
 func TestOrigins(t *testing.T) {
 	for address, ok := range map[string]bool{
 		"https://tfe.example": true, "http://127.0.0.1:1": true, "http://[::1]": true, "http://localhost:8": true,
-		"http://tfe.example": false, "tfe.example": false, "https://u:p@tfe.example": false, "http://localhost.example": false, "%": false,
+		"http://tfe.example": false, "tfe.example": false, "https://u:p@tfe.example": false, "http://localhost.example": false, "%": false, "https://": false,
 	} {
 		if _, err := ParseOrigins([]string{address}); (err == nil) != ok {
 			t.Errorf("%s: %v", address, err)
@@ -148,6 +151,7 @@ func TestAFailedCheckEndsInACallbackAtOnce(t *testing.T) {
 	}).start()
 	h.expect(h.send(whole), "failed", "could not check this run: this is no plan")
 	h.lacks("the callback", h.expect(h.send(fakehcp.Spec{Workspace: "panic"}), "failed", "internal error").Message, "a value")
+	h.untilMetric(`plangate_verdicts_total{result="unchecked",stage="post_plan"} 2`)
 	if checks.Load() != 2 {
 		t.Errorf("%d checks of 2 runs", checks.Load())
 	}

@@ -60,7 +60,7 @@ func TestWhatIsNoPlanIsRefusedWithItsCause(t *testing.T) {
 		{`{"@level":"info","@module":"terraform.ui"}` + "\n{}", "event stream"},
 		{"[command]/usr/bin/terraform-bin planted\n" + plan, "starts with text"}, {"[vpc] " + plan, "starts with text"}, {plan + "\n::debug::planted", "text follows"},
 		{`{"planted":1}`, "not a Terraform plan"}, {"null", "not a JSON plan"}, {`{"resource_changes":"planted"}`, "not a plan"}, {`{"a":planted}`, "not valid at byte"},
-		{`{"resource_changes":[{"planted":1}]}`, "has no address"}, {"[" + plan + ",", "cut off"},
+		{`{"remote_plan_format":1}`, "bookmark"}, {`{"resource_changes":[{"address":1}]}`, "a string should follow"}, {`{"resource_changes":[{"planted":1}]}`, "has no address"}, {"[" + plan + ",", "cut off"},
 		{`{"format_version":"2.0","planned_values":{}}`, "format_version"},
 		{`{"x":` + strings.Repeat("[", 20_000), "limit of 10,000"},
 		{`{"planned_values":{"root_module":` + strings.Repeat(`{"child_modules":[`, 300), "limit of 200"},

@@ -234,3 +234,28 @@ func TestAnEndlessPlanIsRefused(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestSectionsFoldIntoOneInstanceInAnyOrder(t *testing.T) {
+	sections := []string{
+		`"resource_changes":[{"address":"t.n","deposed":"d1","change":{"actions":["delete"]}},{"address":"t.n","change":{"actions":["update"],"before":1,"after":2}},
+			{"address":"t.n","deposed":"d2","change":{"actions":["delete"]}}]`,
+		`"resource_drift":[{"address":"t.n","change":{"actions":["update"]}}]`,
+		`"prior_state":{"values":{"root_module":{"resources":[{"address":"t.n","values":8}]}}}`,
+		`"planned_values":{"root_module":{"resources":[{"address":"t.n","values":9}]}}`,
+	}
+	for range sections {
+		sections = append(sections[1:], sections[0])
+		roots, err := plan.Read(strings.NewReader("{"+strings.Join(sections, ",")+"}"), everything)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for _, i := range slices.Concat(slices.Collect(maps.Values(roots[0].Plan.Resources))...) {
+			got = append(got, fmt.Sprintf("%s %s>%s deposed=%t vanished=%t", i.Action, i.Before, i.After, i.Deposed, i.Vanished))
+		}
+		slices.Sort(got)
+		if want := []string{"delete > deposed=true vanished=false", "delete > deposed=true vanished=false", "update 1>2 deposed=false vanished=false"}; !slices.Equal(got, want) {
+			t.Error(got)
+		}
+	}
+}

@@ -135,3 +135,11 @@ func TestColourIsOnlyOurOwn(t *testing.T) {
 		t.Errorf("%q", output)
 	}
 }
+
+func TestAFindingListsTenWorkloadsAtMost(t *testing.T) {
+	for workloads, want := range map[string]string{"a b": "`a`, `b`", "a b c d e f g h i j k l": "`j` and 2 more"} {
+		if got := report.Markdown(finding.Finding{Message: "m", Chain: []string{"a"}, Workloads: strings.Fields(workloads)}); !strings.HasSuffix(got, want) {
+			t.Error(got)
+		}
+	}
+}

@@ -49,6 +49,12 @@ func TestMistakesAreRefusedWithTheirLine(t *testing.T) {
 		waiver + "    workspace: [a, b]":              "s.yaml:5: this field of a waiver must be one value",
 		waiver + "    expires: 30/06/2027":            `s.yaml:5: "30/06/2027" is not a date`,
 		waiver + "  - rule: errored-plan":             "s.yaml:5: a waiver needs a rule, a reason and an owner",
+		"waivers: [{reason: r, owner: o}]":            "needs a rule",
+		"waivers: [{rule: errored-plan, owner: o}]":   "needs a rule",
+		"waivers: [{rule: errored-plan, reason: r}]":  "needs a rule",
+		waiver + "    workspace: null":                "s.yaml:5: this field of a waiver must be one value",
+		"catalog: {platforms: [null]}":                "s.yaml: catalog platform 1 needs",
+		"catalog: {modules: [{resources: []}]}":       "needs sources",
 		"waivers: none":                               "s.yaml:1: a YAML str does not belong here",
 		"existing: warn\n\tx: 1":                      "s.yaml:2: ",
 		"catalog:\n  platforms:\n    - cluster: [a]":  `s.yaml:3: there is no field "cluster"`,
@@ -64,6 +70,10 @@ func TestMistakesAreRefusedWithTheirLine(t *testing.T) {
 	for content, want := range map[string]string{
 		"rules:\n  main.deny_tgas: off":                                                 "s.yaml:2: the policies have no rule",
 		"rules:\n  errored-plan: off\n  errored-plan: fail":                             "s.yaml:3: the rule errored-plan is given twice",
+		"catalog: {platforms: [{name: a}]}":                                             "clusters or lookups",
+		"catalog: {modules: [{sources: [a], resources: [{address: a}]}]}":               "TYPE.NAME",
+		"catalog: {modules: [{sources: [a], resources: [{address: module.m.a.b}]}]}":    "TYPE.NAME",
+		"catalog: {modules: [{sources: [a], resources: [{address: 'a.b[0]'}]}]}":        "TYPE.NAME",
 		"existing: warn\n---\nexisting: fail":                                           "one YAML document",
 		"catalog: {modules: [{sources: [a], resources: [{address: a.b, when: '(('}]}]}": "catalog module 1",
 	} {
@@ -126,6 +136,31 @@ func TestAScopedWaiverNeverAppliesToAnUnknownWorkspace(t *testing.T) {
 		if got := s.Waive([]finding.Finding{{Rule: "errored-plan", Level: finding.Fail}}, settings.Scope{Workspace: workspace}); got[0].Level != want {
 			t.Errorf("%q: %s", workspace, got[0].Level)
 		}
+	}
+}
+
+func TestAWaiverCoversItsOwnRuleAndPatternAlone(t *testing.T) {
+	s, _ := settings.Parse("s.yaml", []byte("waivers: [{rule: errored-plan, address: &a 'a*b*c', reason: *a, owner: o, expires: 2027-06-30}]"), known())
+	for _, c := range []struct {
+		rule          finding.Rule
+		address, note string
+	}{
+		{"errored-plan", "a.b.c", "Waived by `o` until 2027-06-30: `a*b*c`"}, {"errored-plan", "a.c", ""}, {"errored-plan", "x.b.c", ""}, {"cluster-teardown", "a.b.c", ""},
+	} {
+		got := s.Waive([]finding.Finding{{Rule: c.rule, Address: c.address, Level: finding.Fail}}, settings.Scope{})[0]
+		if strings.Join(got.Notes, "") != c.note || (got.Level == finding.Waived) != (c.note != "") {
+			t.Errorf("%s at %s: %+v", c.rule, c.address, got)
+		}
+	}
+}
+
+func TestAHugeFileIsRefusedAndNotCutShort(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "settings.yaml")
+	if err := os.WriteFile(path, []byte(strings.Repeat("\n", 4<<20)+"existing: warn"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := settings.Load(path, known()); err == nil || !strings.Contains(err.Error(), "limit of 4 MiB") {
+		t.Error(err)
 	}
 }
 

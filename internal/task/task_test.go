@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"testing/fstest"
+	"time"
 
+	"github.com/plangate/plangate/internal/custom"
 	"github.com/plangate/plangate/internal/gate"
 	"github.com/plangate/plangate/internal/rules"
 	"github.com/plangate/plangate/internal/settings"
@@ -51,6 +54,7 @@ func TestStages(t *testing.T) {
 		"source decides":      {runtask.PostPlan, hidden, pack(string(read("helm3-config-path-function/main.tf"))), "", false, "kubeconfig-provider", ""},
 		"broken archive":      {runtask.PostPlan, hidden, []byte("junk"), "", false, "1 failure (untraced-connection)", ""},
 		"needless archive":    {runtask.PostPlan, read("safe-split-data-source-exec/noop.json"), []byte("junk"), "", true, "could not be read", ""},
+		"no findings":         {runtask.PostPlan, read("safe-split-data-source-exec/noop.json"), nil, "", true, "No findings.", ""},
 		"after the apply":     {runtask.PostApply, mixed, nil, "", true, "nothing is left to gate", ""},
 		"certain before plan": {runtask.PrePlan, nil, pack(cluster + onIt + workload), "", false, "1 failure (same-state-cluster)", ""},
 		"ratchet before plan": {runtask.PrePlan, nil, pack(cluster + onIt + workload), "existing: warn", true, "1 warning", ""},
@@ -69,6 +73,25 @@ func TestStages(t *testing.T) {
 		v, err := task.Checker(func() *gate.Gate { return &gate.Gate{Settings: s} })(t.Context(), run)
 		if err != nil || v.Passed != c.passes || !strings.Contains(v.Message, c.message) || c.body != "" && !strings.Contains(v.Outcomes[0].Body, c.body) {
 			t.Errorf("%s: %+v, %v", name, v, err)
+		}
+	}
+}
+
+func TestAUsersRuleOnlyWarnsBeforeThePlan(t *testing.T) {
+	policy := filepath.Join(t.TempDir(), "main.rego")
+	if err := os.WriteFile(policy, []byte("package main\ndeny contains \"mine\""), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	policies, err := custom.Load(t.Context(), custom.Options{Policies: []string{policy}, AllNamespaces: true, Timeout: time.Minute})
+	if err != nil {
+		t.Fatal(err)
+	}
+	check := task.Checker(func() *gate.Gate { return &gate.Gate{Policies: policies, Settings: &settings.Settings{}} })
+	archive, _ := fakehcp.Pack(fstest.MapFS{"main.tf": {}})
+	for stage, passes := range map[runtask.Stage]bool{runtask.PrePlan: true, runtask.PostPlan: false} {
+		v, err := check(t.Context(), runtask.Run{Details: runtask.Details{Stage: stage}, Plan: opener([]byte(`{"planned_values":{}}`)), Archive: opener(archive)})
+		if err != nil || v.Passed != passes || len(v.Outcomes) != 1 {
+			t.Errorf("%s: %+v, %v", stage, v, err)
 		}
 	}
 }
