@@ -146,6 +146,10 @@ func (t *tracer) argument(c *connection, role catalog.Role, path eval.Path) argu
 		a.state = Unset
 	case !a.exact && !slices.ContainsFunc(a.origins, func(o eval.Origin) bool { return !o.Whole }):
 		a.state, a.values = Hidden, nil
+		if role == catalog.LoadKubeconfig {
+			// The versions that take an object have no such switch, so it cannot excuse a path beside it.
+			a.state = Unset
+		}
 	case !a.exact && t.CertainOnly && slices.ContainsFunc(a.origins, uncertain):
 		a.state, a.values = Hidden, nil
 	default:
