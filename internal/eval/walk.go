@@ -145,7 +145,7 @@ func (env Env) splat(expr *hclsyntax.SplatExpr, path Path) []Origin {
 	if each, ok := expr.Each.(*hclsyntax.RelativeTraversalExpr); ok {
 		rest = rest.under(pathOf(each.Traversal)...)
 	} else if each, ok := expr.Each.(*hclsyntax.SplatExpr); ok {
-		if each, ok := each.Source.(*hclsyntax.RelativeTraversalExpr); ok {
+		if each, ok := Unwrap(each.Source).(*hclsyntax.RelativeTraversalExpr); ok {
 			rest = pathOf(each.Traversal)
 		}
 	}

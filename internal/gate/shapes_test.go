@@ -1,6 +1,7 @@
 package gate_test
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,6 +20,7 @@ import (
 // sentence on what it proves, a blank line, and then lines of these forms:
 //
 //	scan DIR                the folder to scan; the default is the top
+//	plan FILE               check this plan alone instead
 //	recursive               scan every root; findings then end with "in DIR"
 //	provisional             judge as before a plan
 //	var NAME=VALUE          as --var
@@ -51,7 +53,7 @@ func TestShapes(t *testing.T) {
 
 // shape is an archive's header.
 type shape struct {
-	claim, dir             string
+	claim, dir, plan       string
 	recursive, provisional bool
 	values                 []source.Values
 	findings, errors       []string
@@ -65,6 +67,8 @@ func parseShape(t *testing.T, header string) shape {
 		switch word, rest, _ := strings.Cut(line, " "); {
 		case word == "scan":
 			s.dir = rest
+		case word == "plan":
+			s.plan = rest
 		case line == "recursive":
 			s.recursive = true
 		case line == "provisional":
@@ -115,7 +119,13 @@ func (s shape) scan(t *testing.T, top string) (findings, errors []string) {
 			t.Fatal(err)
 		}
 		roots++
-		subject.Provisional = s.provisional
+		if subject.Provisional = s.provisional; s.plan != "" {
+			plan, err := os.ReadFile(filepath.Join(top, s.plan))
+			if err != nil {
+				t.Fatal(err)
+			}
+			subject = gate.Subject{Plan: bytes.NewReader(plan)}
+		}
 		results, err := g.Check(t.Context(), subject)
 		if err != nil {
 			errors = append(errors, strings.ReplaceAll(err.Error(), filepath.ToSlash(top)+"/", ""))
