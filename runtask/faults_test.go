@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -71,6 +72,23 @@ func TestTheServersOwnWaitIsKept(t *testing.T) {
 	if run.Calls(fakehcp.GetPlan) != 1 {
 		t.Errorf("%d calls", run.Calls(fakehcp.GetPlan))
 	}
+}
+
+func TestARunThatKeepsBeingRetriedSaysThatItIsRunning(t *testing.T) {
+	h := newHarness(t, echoPlan)
+	h.timing.heartbeat = time.Second
+	run := h.start().send(fakehcp.Spec{Intercept: first(999, fakehcp.GetPlan, status(http.StatusNoContent))})
+	h.until("running is sent", func() bool { return run.Running() > 0 })
+	if _, metrics := h.get("/metrics"); !regexp.MustCompile(`(?m)^plangate_queue_oldest_seconds [1-9]`).MatchString(metrics) {
+		t.Error("the run's age is not reported")
+	}
+}
+
+func TestARunGetsOnlyTheDownloadsThatItsRequestNames(t *testing.T) {
+	h := newHarness(t, func(_ context.Context, run Run) (Verdict, error) {
+		return Verdict{Passed: run.Plan != nil && run.Archive == nil, Message: "checked"}, nil
+	}).start()
+	h.expect(h.send(whole), "passed", "checked")
 }
 
 func TestARefusedVerdictIsNotSentAgain(t *testing.T) {

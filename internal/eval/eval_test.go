@@ -223,7 +223,7 @@ func TestCostlyExpressionsStopAtTheLimit(t *testing.T) {
 		return seed
 	}
 	for name, expression := range map[string]string{
-		"loops":          strings.Repeat("[for i in range(1000) : ", 4) + "1" + strings.Repeat(" if false == false]", 4),
+		"loops":          strings.Repeat("[for i in range(1000) : ", 3) + "i" + "]]]",
 		"a string":       doubled(`"a"`, `"${v}${v}"`),
 		"shared lists":   doubled("1", "[v, v]"),
 		"a huge number":  `"a${1e999999}"`,

@@ -26,6 +26,7 @@ provider "kubernetes" {
 }
 resource "aws_eks_cluster" "main" {}
 data "aws_eks_cluster" "main" { name = aws_eks_cluster.main.name }
+data "terraform_remote_state" "hub" {}
 resource "kubernetes_namespace" "a" {}
 resource "terraform_data" "a" {
   provisioner "local-exec" { command = "kubectl apply" }
@@ -49,7 +50,7 @@ module "m" {
   }}},
   "root_module": {
     "resources": [
-      {"address": "aws_eks_cluster.main"},
+      {"address": "aws_eks_cluster.main"}, {"address": "data.terraform_remote_state.hub"},
       {"address": "data.aws_eks_cluster.main", "expressions": {"name": {"references": ["aws_eks_cluster.main.name"]}}},
       {"address": "kubernetes_namespace.a"},
       {"address": "terraform_data.a", "provisioners": [{"type": "local-exec", "expressions": {"command": {"constant_value": "kubectl apply"}}}]}
@@ -94,7 +95,7 @@ func TestSourceThatChangedAfterThePlanUndoesNoFinding(t *testing.T) {
 		{"a module's input", `name   = "a"`, `name = "b"`, differs},
 		{"a module gone", `"./m"`, `"acme/m/aws"`, "is not there: `module.m`"},
 		// The plan reshapes these, so its version is kept in silence.
-		{"a lookup's name", "aws_eks_cluster.main.name", `"other"`, ""},
+		{"a lookup's name", "aws_eks_cluster.main.name", "data.terraform_remote_state.hub.outputs.name", ""},
 		{"a command", "kubectl apply", "true", ""},
 	} {
 		result := checkWithSource(t, planOfSource, strings.Replace(plannedSource, c.from, c.to, 1))
