@@ -113,10 +113,16 @@ func TestRefactoringSourceNeverChangesAVerdict(t *testing.T) {
 			return err
 		})
 		want := judged(t, nil, files)
-		for i, name := range rapid.SliceOfN(rapid.SampledFrom(slices.Sorted(maps.Keys(edits))), 1, 4).Draw(t, "edits") {
+		chosen := rapid.SliceOfN(rapid.SampledFrom(slices.Sorted(maps.Keys(edits))), 1, 4).Draw(t, "edits")
+		for i, name := range chosen {
 			edits[name](t, files, fmt.Sprint("fresh", i))
 		}
-		if got := judged(t, nil, files); !slices.Equal(got, want) {
+		// This warning is about child modules by definition, so wrapping a root can add it.
+		wrapped := slices.Contains(chosen, "wrap in a module")
+		got := slices.DeleteFunc(judged(t, nil, files), func(f string) bool {
+			return wrapped && f == "warn crossed-clusters" && !slices.Contains(want, f)
+		})
+		if !slices.Equal(got, want) {
 			t.Fatalf("got %v, want %v\n%s", got, want, files["main.tf"].Data)
 		}
 	})
