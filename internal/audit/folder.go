@@ -29,7 +29,7 @@ func Folder(g *gate.Gate, dir string) (Survey, error) {
 				return nil, err
 			}
 			defer tree.Close()
-			own := gate.Source{Reader: source.NewReader(tree, g.Settings.Catalog()), Target: source.Target{Dir: inner, Reusable: reusable}}
+			own := g.SourceIn(tree, source.Target{Dir: inner, Reusable: reusable})
 			return g.Check(ctx, gate.Subject{Name: root, Run: gate.Run{Workspace: name}, Source: func() (gate.Source, error) { return own, nil }})
 		}})
 	}

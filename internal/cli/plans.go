@@ -80,7 +80,7 @@ func (f *planFlags) open(stdin io.Reader, name string, g *gate.Gate, yield func(
 			defer tree.Close()
 		}
 		subject.Source = func() (gate.Source, error) {
-			return gate.Source{Reader: source.NewReader(tree, g.Settings.Catalog()), Target: source.Target{Dir: inner}}, err
+			return g.SourceIn(tree, source.Target{Dir: inner}), err
 		}
 	}
 	return yield(subject, nil)

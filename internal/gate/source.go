@@ -42,6 +42,11 @@ func (g *Gate) Roots(dir string, recursive bool, values []source.Values) iter.Se
 	}
 }
 
+// SourceIn returns a module's place in a tree, with a reader of its own.
+func (g *Gate) SourceIn(tree *source.Tree, target source.Target) Source {
+	return Source{Reader: source.NewReader(tree, g.Settings.Catalog()), Target: target}
+}
+
 // Archive returns a Subject's Source for a folder in a .tar.gz, which is opened
 // at most once.
 func (g *Gate) Archive(open func() (io.Reader, error), dir string) func() (Source, error) {
@@ -55,7 +60,7 @@ func (g *Gate) Archive(open func() (io.Reader, error), dir string) func() (Sourc
 			return Source{}, err
 		}
 		inner := path.Clean("./" + strings.ReplaceAll(dir, `\`, "/"))
-		return Source{Reader: source.NewReader(tree, g.Settings.Catalog()), Target: source.Target{Dir: inner}}, nil
+		return g.SourceIn(tree, source.Target{Dir: inner}), nil
 	})
 }
 

@@ -54,6 +54,13 @@ func tokens(content []byte) (n int) {
 
 type lexer func([]byte, string, hcl.Pos) (hclsyntax.Tokens, hcl.Diagnostics)
 
+// pastLimit marks a diagnostic as ours, and so as no syntax error.
+type pastLimit struct{}
+
+func refusal(cause string, at hcl.Range) hcl.Diagnostics {
+	return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: cause, Subject: &at, Extra: pastLimit{}}}
+}
+
 // checkLimits refuses text that the parser would not survive or not finish.
 func checkLimits(content []byte, name string, lex lexer) hcl.Diagnostics {
 	if diagnostics := checkNesting(content, name, lex); diagnostics != nil {
@@ -88,7 +95,7 @@ func checkStrings(content []byte, name string, lex lexer) hcl.Diagnostics {
 		}
 		run += int64(len(token.Bytes))
 		if copied += run; copied > maxCopied {
-			return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: tooLong, Subject: &token.Range}}
+			return refusal(tooLong, token.Range)
 		}
 	}
 	return nil

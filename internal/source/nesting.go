@@ -42,9 +42,9 @@ func checkNesting(content []byte, name string, lex lexer) hcl.Diagnostics {
 	for _, token := range lexed {
 		switch g.take(token); {
 		case g.depth > maxNesting:
-			return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: tooDeep, Subject: &token.Range}}
+			return refusal(tooDeep, token.Range)
 		case g.blocks > maxFileBlocks:
-			return hcl.Diagnostics{{Severity: hcl.DiagError, Summary: tooManyBlocks, Subject: &token.Range}}
+			return refusal(tooManyBlocks, token.Range)
 		}
 	}
 	return nil

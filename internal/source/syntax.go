@@ -2,7 +2,6 @@ package source
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -76,7 +75,7 @@ func syntaxError(name string, diagnostics hcl.Diagnostics) error {
 	if first.Subject != nil {
 		position.Line = first.Subject.Start.Line
 	}
-	if slices.Contains([]string{tooDeep, tooManyBlocks, tooLong}, first.Summary) {
+	if _, ours := first.Extra.(pastLimit); ours {
 		return &Error{Position: position, Cause: first.Summary}
 	}
 	return &Error{Position: position, Cause: "syntax error: " + first.Summary + "; `terraform validate` gives the details"}

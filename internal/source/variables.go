@@ -109,11 +109,7 @@ func (r *Reader) locked(dir string) (map[string]string, error) {
 	} else if err != nil {
 		return nil, failure(finding.Position{File: r.tree.Show(name)}, err)
 	}
-	body, err := parse(r.tree.Show(name), content)
-	if err != nil {
-		return nil, err
-	}
-	entries, err := blocks(r.tree.Show(name), body)
+	entries, err := parseBlocks(r.tree.Show(name), content)
 	versions := map[string]string{}
 	for _, entry := range entries {
 		if entry.kind == "provider" {
