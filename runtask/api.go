@@ -2,62 +2,16 @@ package runtask
 
 import (
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"net/url"
-	"strconv"
-	"strings"
 	"time"
 
 	tfe "github.com/hashicorp/go-tfe"
+
+	"github.com/plangate/plangate/internal/hcp"
 )
-
-// NewTransport returns a transport that honours the proxy variables and trusts
-// the CAs in the PEM, if there is one, beside the system's.
-func NewTransport(pem []byte) (*http.Transport, error) {
-	transport := &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
-		TLSHandshakeTimeout: 10 * time.Second,
-		IdleConnTimeout:     time.Minute,
-		MaxIdleConnsPerHost: 64,
-		ReadBufferSize:      32 << 10,
-	}
-	if pem == nil {
-		return transport, nil
-	}
-	pool, err := x509.SystemCertPool()
-	if err != nil {
-		pool = x509.NewCertPool()
-	}
-	if !pool.AppendCertsFromPEM(pem) {
-		return nil, errors.New("the CA file holds no PEM certificate")
-	}
-	transport.TLSClientConfig = &tls.Config{RootCAs: pool, MinVersion: tls.VersionTLS12}
-	return transport, nil
-}
-
-// Redirects follows a download's redirects. Go itself would pass the token on
-// to another port or a subdomain.
-func (o Origins) Redirects(next *http.Request, via []*http.Request) error {
-	const most = 5
-	next.Header.Del("Referer")
-	if !o.has(next.URL) {
-		next.Header.Del("Authorization")
-	}
-	switch {
-	case len(via) > most:
-		return &callError{cause: "there were too many redirects", final: true}
-	case !isSecure(next.URL):
-		return &callError{cause: "a redirect leads to an address that is not https", final: true}
-	}
-	return nil
-}
 
 // callError says why a call failed, without its URL.
 type callError struct {
@@ -76,13 +30,7 @@ func asCallError(err error) *callError {
 	if known, ok := errors.AsType[*callError](err); ok {
 		return known
 	}
-	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		err = withURL.Err
-	}
-	if strings.Contains(err.Error(), "Location header") {
-		return &callError{cause: "a redirect is not a valid address"}
-	}
-	return &callError{cause: err.Error()}
+	return &callError{cause: hcp.WithoutURL(err).Error(), final: errors.Is(err, hcp.ErrRedirect)}
 }
 
 // statusError treats a refusal by the blob store as passing, since its links
@@ -91,10 +39,8 @@ func statusError(response *http.Response) *callError {
 	status, redirected := response.StatusCode, response.Request != nil && response.Request.Response != nil
 	e := &callError{status: status, cause: fmt.Sprintf("the server answered %d %s", status, http.StatusText(status))}
 	e.final = !redirected && status >= 300 && status < 500 && status != http.StatusTooManyRequests && status != http.StatusRequestTimeout
-	for _, header := range []string{"Retry-After", "X-RateLimit-Reset"} {
-		if seconds, err := strconv.ParseFloat(response.Header.Get(header), 64); err == nil && seconds > 0 && status >= http.StatusTooManyRequests {
-			e.wait = time.Duration(min(seconds, 60) * float64(time.Second))
-		}
+	if status >= http.StatusTooManyRequests {
+		e.wait = hcp.RetryAfter(response.Header)
 	}
 	return e
 }
@@ -105,10 +51,10 @@ type api struct {
 	callbacks *tfe.Client
 }
 
-func newAPI(transport http.RoundTripper, origins Origins) (*api, error) {
+func newAPI(transport http.RoundTripper, origins hcp.Origins) (*api, error) {
 	// Each callback has its own URL and token, so these two are never used.
 	client, err := tfe.NewClient(&tfe.Config{Address: "https://unused.invalid", Token: "unused", HTTPClient: &http.Client{Transport: callbackTransport{transport}}})
-	return &api{downloads: &http.Client{Transport: transport, CheckRedirect: origins.Redirects}, callbacks: client}, err
+	return &api{downloads: &http.Client{Transport: transport, CheckRedirect: origins.CheckRedirect}, callbacks: client}, err
 }
 
 // callbackTransport lets go-tfe see only successes. It would take a redirect for

@@ -15,6 +15,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/plangate/plangate/internal/hcp"
 	"github.com/plangate/plangate/runtask/fakehcp"
 )
 
@@ -63,7 +64,7 @@ type harness struct {
 func newHarness(t *testing.T, check Checker) *harness {
 	t.Parallel()
 	h := &harness{T: t, hcp: fakehcp.New(), stop: func() {}}
-	origins, err := ParseOrigins([]string{h.hcp.URL})
+	origins, err := hcp.ParseOrigins([]string{h.hcp.URL})
 	h.must(err)
 	h.config = Config{
 		Keys: []string{testKey}, Origins: origins, Database: filepath.Join(t.TempDir(), "a b?.db"), MaxQueue: 100, Drain: 5 * time.Second,

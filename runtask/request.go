@@ -13,6 +13,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/plangate/plangate/internal/hcp"
 	"github.com/plangate/plangate/runtask/queue"
 )
 
@@ -56,14 +57,14 @@ type request struct {
 // isPing recognises the request that HCP Terraform sends when a task is created.
 func (r *request) isPing() bool { return r.Token == "test-token" }
 
-func (r *request) validate(allowed Origins) error {
+func (r *request) validate(allowed hcp.Origins) error {
 	if r.Token == "" || r.TaskResultID == "" || r.CallbackURL == "" {
 		return errors.New("the request needs access_token, task_result_id and task_result_callback_url")
 	}
 	for _, field := range [][2]string{
 		{"task_result_callback_url", r.CallbackURL}, {"plan_json_api_url", r.PlanURL}, {"configuration_version_download_url", r.ArchiveURL},
 	} {
-		if field[1] != "" && !allowed.hasText(field[1]) {
+		if field[1] != "" && !allowed.Allows(field[1]) {
 			return fmt.Errorf("%s is not on a --tfe-url", field[0])
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/plangate/plangate/internal/hcp"
 	"github.com/plangate/plangate/runtask/queue"
 )
 
@@ -25,7 +26,7 @@ import (
 type Config struct {
 	// Keys are the HMAC keys, the current one first.
 	Keys    []string
-	Origins Origins
+	Origins hcp.Origins
 	// Database is a SQLite file's path or a Postgres URL.
 	Database string
 	// MaxQueue is how many runs may wait before requests get 503.

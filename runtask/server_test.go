@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/plangate/plangate/internal/hcp"
 	"github.com/plangate/plangate/runtask/fakehcp"
 )
 
@@ -61,29 +62,6 @@ func TestRefusedRequestsCauseNoCalls(t *testing.T) {
 	h.expect(h.send(whole), "passed", "whole")
 	if n := run.Calls(fakehcp.GetPlan) + run.Calls(fakehcp.Callback); n > 0 {
 		t.Errorf("%d calls for refused requests", n)
-	}
-}
-
-func TestOrigins(t *testing.T) {
-	for address, ok := range map[string]bool{
-		"https://tfe.example": true, "http://127.0.0.1:1": true, "http://[::1]": true, "http://localhost:8": true,
-		"http://tfe.example": false, "tfe.example": false, "https://u:p@tfe.example": false, "http://localhost.example": false, "%": false, "https://": false,
-	} {
-		if _, err := ParseOrigins([]string{address}); (err == nil) != ok {
-			t.Errorf("%s: %v", address, err)
-		}
-	}
-	origins, _ := ParseOrigins([]string{"https://TFE.example/"})
-	for address, ok := range map[string]bool{
-		"https://tfe.example:443/api": true, "http://tfe.example/api": false, "https://tfe.example:8443/": false, "https://tfe.example.invalid/": false,
-	} {
-		if origins.hasText(address) != ok {
-			t.Errorf("%s: want %v", address, ok)
-		}
-	}
-	downgrade, _ := http.NewRequest(http.MethodGet, "http://blobs.example/x", nil)
-	if origins.Redirects(downgrade, nil) == nil {
-		t.Error("a redirect to plain HTTP is followed")
 	}
 }
 
@@ -158,7 +136,7 @@ func TestAFailedCheckEndsInACallbackAtOnce(t *testing.T) {
 }
 
 func FuzzRequest(f *testing.F) {
-	origins, _ := ParseOrigins([]string{"https://tfe.example"})
+	origins, _ := hcp.ParseOrigins([]string{"https://tfe.example"})
 	keys, _ := newKeyring([]string{testKey})
 	f.Add([]byte(`{"access_token":"t","task_result_id":"i","stage":"post_plan","task_result_callback_url":"https://tfe.example/c",
 		"plan_json_api_url":"https://tfe.example:443/p","configuration_version_download_url":null,"capabilities":{"outcomes":true}}`))

@@ -13,7 +13,7 @@ import (
 
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/gate"
-	"github.com/plangate/plangate/runtask"
+	"github.com/plangate/plangate/internal/hcp"
 )
 
 // Access says how to reach an HCP Terraform or Terraform Enterprise API.
@@ -32,24 +32,24 @@ type organization struct {
 func Organization(ctx context.Context, g *gate.Gate, access Access, name string) (Survey, error) {
 	// Enough calls wait on the network at once to use the whole rate limit.
 	survey := Survey{Subject: name, Workers: 16}
-	origins, err := runtask.ParseOrigins([]string{access.Address})
+	origins, err := hcp.ParseOrigins([]string{access.Address})
 	if err != nil {
 		return survey, err
 	}
 	address, _ := url.Parse(access.Address)
 	client, err := tfe.NewClient(&tfe.Config{
 		Address: access.Address, Token: access.Token,
-		HTTPClient: &http.Client{Transport: newPacer(access.Transport, address.Host), CheckRedirect: origins.Redirects, Timeout: callLimit},
+		HTTPClient: &http.Client{Transport: newPacer(access.Transport, address.Host), CheckRedirect: origins.CheckRedirect, Timeout: callLimit},
 	})
 	if err != nil {
-		return survey, fmt.Errorf("reach %s: %w", access.Address, plain(err))
+		return survey, fmt.Errorf("reach %s: %w", access.Address, hcp.WithoutURL(err))
 	}
 	o := &organization{g, client, name}
 	options := &tfe.WorkspaceListOptions{ListOptions: tfe.ListOptions{PageSize: 100}, Include: []tfe.WSIncludeOpt{tfe.WSCurrentRun}}
 	for options.PageNumber = 1; options.PageNumber > 0; {
 		page, err := client.Workspaces.List(ctx, name, options)
 		if err != nil {
-			return survey, fmt.Errorf("list the workspaces of %s: %w; check the name and the token", name, plain(err))
+			return survey, fmt.Errorf("list the workspaces of %s: %w; check the name and the token", name, hcp.WithoutURL(err))
 		}
 		for _, w := range page.Items {
 			survey.Jobs = append(survey.Jobs, Job{w.Name, func(ctx context.Context) ([]finding.Result, error) { return o.check(ctx, w) }})
@@ -63,14 +63,6 @@ func Organization(ctx context.Context, g *gate.Gate, access Access, name string)
 		return survey, fmt.Errorf("the token can see no workspace in %s", name)
 	}
 	return survey, nil
-}
-
-// plain drops a URL, which after a redirect is a secret.
-func plain(err error) error {
-	if withURL, ok := errors.AsType[*url.Error](err); ok {
-		return withURL.Err
-	}
-	return err
 }
 
 var withoutPlan = []tfe.RunStatus{
@@ -137,7 +129,7 @@ func (o *organization) stream(ctx context.Context, path, what string) io.Reader 
 		case errors.Is(err, tfe.ErrResourceNotFound), errors.Is(err, tfe.ErrUnauthorized):
 			err = fmt.Errorf("the %s is gone, or the token may not read it; reading plans needs admin access to the workspace", what)
 		case err != nil:
-			err = fmt.Errorf("download the %s: %w", what, plain(err))
+			err = fmt.Errorf("download the %s: %w", what, hcp.WithoutURL(err))
 		}
 		_ = w.CloseWithError(err)
 	}()

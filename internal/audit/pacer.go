@@ -3,10 +3,11 @@ package audit
 import (
 	"errors"
 	"net/http"
-	"strconv"
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/plangate/plangate/internal/hcp"
 )
 
 const (
@@ -40,7 +41,7 @@ func (p *pacer) RoundTrip(r *http.Request) (*http.Response, error) {
 		response, err := p.next.RoundTrip(r)
 		wait := 250 * time.Millisecond << faults
 		if err == nil {
-			if limit := headerNumber(response, "X-RateLimit-Limit"); limit >= 1 {
+			if limit := hcp.HeaderNumber(response.Header, "X-RateLimit-Limit"); limit >= 1 {
 				p.limiter.SetLimit(rate.Limit(limit))
 			}
 			response.Header.Del("X-RateLimit-Limit")
@@ -50,7 +51,7 @@ func (p *pacer) RoundTrip(r *http.Request) (*http.Response, error) {
 			if refusals++; refusals == mostRefusals {
 				return nil, errors.Join(errors.New("the API kept answering 429 Too Many Requests"), response.Body.Close())
 			}
-			wait = max(wait, time.Duration(min(max(headerNumber(response, "X-RateLimit-Reset"), headerNumber(response, "Retry-After")), 60)*float64(time.Second)))
+			wait = max(wait, hcp.RetryAfter(response.Header))
 		case err == nil && response.StatusCode < http.StatusInternalServerError, faults == mostFaults:
 			return response, err
 		default:
@@ -65,12 +66,4 @@ func (p *pacer) RoundTrip(r *http.Request) (*http.Response, error) {
 			return nil, r.Context().Err()
 		}
 	}
-}
-
-// headerNumber gives 0 for a header that is absent or no number.
-func headerNumber(response *http.Response, header string) float64 {
-	if number, err := strconv.ParseFloat(response.Header.Get(header), 64); err == nil && number > 0 {
-		return number
-	}
-	return 0
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/plangate/plangate/internal/audit"
 	"github.com/plangate/plangate/internal/gate"
+	"github.com/plangate/plangate/internal/hcp"
 )
 
 type auditFlags struct {
@@ -90,7 +91,7 @@ func (f *auditFlags) survey(cmd *cobra.Command, g *gate.Gate, args []string) (au
 	if err != nil {
 		return audit.Survey{}, err
 	}
-	network, err := transport(f.caFile)
+	network, err := hcp.NewTransport(f.caFile)
 	if err != nil {
 		return audit.Survey{}, err
 	}

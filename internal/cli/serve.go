@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net"
-	"net/http"
 	"os"
 	"os/signal"
 	"strings"
@@ -19,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/plangate/plangate/internal/gate"
+	"github.com/plangate/plangate/internal/hcp"
 	"github.com/plangate/plangate/internal/settings"
 	"github.com/plangate/plangate/internal/task"
 	"github.com/plangate/plangate/internal/text"
@@ -69,10 +69,10 @@ func (a *app) serve(cmd *cobra.Command, f *serveFlags) (err error) {
 	if config.Keys, err = f.hmacKeys(); err != nil {
 		return err
 	}
-	if config.Origins, err = runtask.ParseOrigins(f.addresses); err != nil {
+	if config.Origins, err = hcp.ParseOrigins(f.addresses); err != nil {
 		return fmt.Errorf("--tfe-url: %w", err)
 	}
-	if config.Transport, err = transport(f.caFile); err != nil {
+	if config.Transport, err = hcp.NewTransport(f.caFile); err != nil {
 		return err
 	}
 	if config.TLS, err = f.tlsConfig(); err != nil {
@@ -117,17 +117,6 @@ func (f *serveFlags) hmacKeys() ([]string, error) {
 		keys = append(keys, key)
 	}
 	return keys, nil
-}
-
-func transport(caFile string) (*http.Transport, error) {
-	if caFile == "" {
-		return runtask.NewTransport(nil)
-	}
-	pem, err := os.ReadFile(caFile)
-	if err != nil {
-		return nil, err
-	}
-	return runtask.NewTransport(pem)
 }
 
 // tlsConfig reads the files at each handshake, so that a renewed certificate
