@@ -9,8 +9,8 @@ import (
 )
 
 // Rule is the stable name that settings and waivers use for a rule. A built-in
-// rule has a hyphenated name; a user's rule is its package and name, such as
-// main.deny_tags.
+// rule has a hyphenated name; a user's rule has the ID in its METADATA, or else
+// its package and name, such as main.deny_tags.
 type Rule string
 
 // Level says what a finding does to the verdict.
@@ -45,7 +45,7 @@ func (p Position) String() string {
 // In a built-in finding, Message, Impact, Fix and Notes are prose in which
 // backticks enclose addresses and argument names; an enclosed part never holds
 // a backtick, and only enclosed parts come from the plan. A user's
-// finding has such Notes too, but its Message is plain text.
+// finding has such Notes too, but its Message, Title, Impact and Fix are plain text.
 type Finding struct {
 	Rule     Rule
 	Level    Level
@@ -63,6 +63,13 @@ type Finding struct {
 	// Notes qualify the finding: a waiver, a lowered level, missing source.
 	Notes []string
 
+	// RegoName is the package and name of a user's rule, such as main.deny_tags.
+	// It differs from Rule when the rule has an ID, and settings may use either.
+	RegoName Rule
+	// Title and Link come from the METADATA of a user's rule.
+	Title string
+	Link  string
+
 	// Builtin is false for a finding from a user's policy.
 	Builtin bool
 	// Existing marks a mixed state that the prior state already held.
@@ -71,6 +78,19 @@ type Finding struct {
 	WaiverLine int
 	// Metadata holds the other keys of a user's result object, as JSON.
 	Metadata map[string]RawJSON
+}
+
+// HasID reports whether the rule has a name of its own that is worth showing.
+func (f *Finding) HasID() bool {
+	return f.Builtin || (f.RegoName != "" && f.RegoName != f.Rule)
+}
+
+// Page is the address of the rule's page. It is empty if a user's rule has none.
+func (f *Finding) Page() string {
+	if f.Builtin {
+		return f.Rule.Page()
+	}
+	return f.Link
 }
 
 // Lower makes the finding a warning, and says why.

@@ -39,7 +39,7 @@ func Count(results []Result, level Level) int {
 	return n
 }
 
-// Help describes a built-in rule.
+// Help describes a built-in rule, or one of a user's.
 type Help struct {
 	Rule  Rule  `json:"rule"`
 	Level Level `json:"level"`
@@ -47,6 +47,17 @@ type Help struct {
 	Title  string `json:"title"`
 	Impact string `json:"impact"`
 	Fix    string `json:"fix"`
+	// RegoName and Link are set only for a user's rule, as in a Finding.
+	RegoName Rule   `json:"rego_name,omitempty"`
+	Link     string `json:"link,omitempty"`
+}
+
+// Page is the address of the rule's page. It is empty if a user's rule has none.
+func (h Help) Page() string {
+	if h.RegoName == "" {
+		return h.Rule.Page()
+	}
+	return h.Link
 }
 
 // Home is the project's address.

@@ -42,6 +42,19 @@ type Run struct {
 	Stage        string `json:"stage,omitempty"`
 	ID           string `json:"id,omitempty"`
 	Speculative  bool   `json:"speculative,omitzero"`
+
+	// Repository is the one that the change goes to, such as acme/infra.
+	Repository string `json:"repository,omitempty"`
+	// Branch holds the change, and BaseBranch is the one that it would merge into.
+	Branch     string `json:"branch,omitempty"`
+	BaseBranch string `json:"base_branch,omitempty"`
+	// Commit is the commit's hash.
+	Commit string `json:"commit,omitempty"`
+	// Author opened the pull request, or started the run.
+	Author string `json:"author,omitempty"`
+	// TerraformWorkspace is the value of terraform.workspace. In Atlantis it
+	// differs from Workspace, the name that waivers use.
+	TerraformWorkspace string `json:"terraform_workspace,omitempty"`
 }
 
 // Subject is one plan file, one root module, or both.
