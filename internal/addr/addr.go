@@ -1,4 +1,5 @@
-// Package addr names modules, resources and their instances.
+// Package addr names modules, resources, their instances and provider
+// configurations, and parses the references to them.
 //
 // Configured addresses (Module, ConfigResource) have no instance keys;
 // instance addresses (ModuleInstance, Instance) have them. A key may hold any
@@ -22,6 +23,8 @@ const (
 	Managed   Mode = tfjson.ManagedResourceMode
 	Data      Mode = tfjson.DataResourceMode
 	Ephemeral Mode = "ephemeral"
+	// Action is an action block, which is addressed like a resource.
+	Action Mode = "action"
 )
 
 // Key is an instance key as an address spells it: [0], ["a"], or empty.
@@ -42,6 +45,19 @@ func (m Module) Child(call string) Module {
 	return Module(join(string(m), modulePrefix+call))
 }
 
+// Join returns the module at a path that starts from m.
+func (m Module) Join(inner Module) Module {
+	if inner == "" {
+		return m
+	}
+	return Module(join(string(m), string(inner)))
+}
+
+// Contains reports whether the other module is m, or lies inside it.
+func (m Module) Contains(other Module) bool {
+	return m == "" || m == other || strings.HasPrefix(string(other), string(m)+".")
+}
+
 // Calls lists the names of the calls that lead from the root to m.
 func (m Module) Calls() []string {
 	var names []string
@@ -54,17 +70,17 @@ func (m Module) Calls() []string {
 // ModuleInstance is one instance of a module, such as module.a["x"].module.b.
 type ModuleInstance string
 
-// Step is one call on the way to a module instance.
-type Step struct {
+// CallStep is one call on the way to a module instance.
+type CallStep struct {
 	Call string
 	Key  Key
 }
 
 // Steps lists the calls that lead from the root to m.
-func (m ModuleInstance) Steps() []Step {
-	var steps []Step
+func (m ModuleInstance) Steps() []CallStep {
+	var steps []CallStep
 	for rest := string(m); strings.HasPrefix(rest, modulePrefix); {
-		var step Step
+		var step CallStep
 		step.Call, step.Key, rest = cutName(rest[len(modulePrefix):])
 		steps = append(steps, step)
 	}
@@ -131,9 +147,10 @@ func ParseInstance(address string) (Instance, bool) {
 	}
 	instance := Instance{Module: ModuleInstance(strings.TrimSuffix(address[:len(address)-len(rest)], "."))}
 	instance.Mode = Managed
-	for _, mode := range []Mode{Data, Ephemeral} {
+	for _, mode := range []Mode{Data, Ephemeral, Action} {
 		if after, ok := strings.CutPrefix(rest, string(mode)+"."); ok {
-			instance.Mode, rest = mode, after
+			instance.Mode = mode
+			rest = after
 		}
 	}
 	instance.Type, _, rest = cutName(rest)
@@ -150,12 +167,14 @@ func cutName(address string) (name string, key Key, rest string) {
 	if end == len(address) {
 		return address, "", ""
 	}
-	name, rest = address[:end], address[end:]
+	name = address[:end]
+	rest = address[end:]
 	if rest[0] == '[' {
 		quoted, _ := strconv.QuotedPrefix(rest[1:])
 		from := 1 + len(quoted)
 		length := from + strings.IndexByte(rest[from:], ']') + 1
-		key, rest = Key(rest[:length]), rest[length:]
+		key = Key(rest[:length])
+		rest = rest[length:]
 	}
 	return name, key, strings.TrimPrefix(rest, ".")
 }

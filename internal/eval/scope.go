@@ -91,7 +91,7 @@ func (s *Scope) Presence() Presence {
 func (s *Scope) repeats() bool { return s.Parent != nil && (s.Call.Repeats() || s.Parent.repeats()) }
 
 // holds reports whether a module instance from the plan is within the scope.
-func (s *Scope) holds(steps []addr.Step) bool {
+func (s *Scope) holds(steps []addr.CallStep) bool {
 	last := len(steps) - 1
 	return s.Parent == nil || last < 0 || s.key.selects(steps[last].Key) && s.Parent.holds(steps[:last])
 }
