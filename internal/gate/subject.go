@@ -1,0 +1,64 @@
+package gate
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/plangate/plangate/internal/source"
+)
+
+// Run is what is known of the run under review. Policies see it as
+// data.plangate.run.
+type Run struct {
+	Workspace    string `json:"workspace,omitempty"`
+	Organization string `json:"organization,omitempty"`
+	Stage        string `json:"stage,omitempty"`
+	ID           string `json:"id,omitempty"`
+	Speculative  bool   `json:"speculative,omitzero"`
+
+	// Repository is the one that the change goes to, such as acme/infra.
+	Repository string `json:"repository,omitempty"`
+	// Branch holds the change, and BaseBranch is the one that it would merge into.
+	Branch     string `json:"branch,omitempty"`
+	BaseBranch string `json:"base_branch,omitempty"`
+	// Commit is the commit's hash.
+	Commit string `json:"commit,omitempty"`
+	// Author opened the pull request, or started the run.
+	Author string `json:"author,omitempty"`
+	// TerraformWorkspace is the value of terraform.workspace. In Atlantis it
+	// differs from Workspace, the name that waivers use.
+	TerraformWorkspace string `json:"terraform_workspace,omitempty"`
+}
+
+// Subject is one plan file, one root module, or both.
+type Subject struct {
+	Name string
+	Run  Run
+	// Plan is nil for source alone.
+	Plan io.Reader
+	// Source is nil for a plan alone. It is called only if source can matter.
+	Source func() (Source, error)
+	// SourceGuessed is set when nobody said that the source is the plan's.
+	SourceGuessed bool
+	// Provisional is set before a plan whose variables cannot be seen. Nothing
+	// that the plan might pass is then a failure.
+	Provisional bool
+}
+
+// Blame puts the subject's name before an error.
+func (s Subject) Blame(err error) error {
+	switch s.Name {
+	case "":
+		return err
+	case "-":
+		return fmt.Errorf("standard input: %w", err)
+	}
+	return fmt.Errorf("%s: %w", s.Name, err)
+}
+
+// Source is a root module's place in a tree.
+type Source struct {
+	Reader *source.Reader
+	source.Target
+	Values []source.Values
+}
