@@ -3,7 +3,7 @@
 // Command bench times plangate and its peers as whole processes, and prints the
 // tables of docs/benchmarks.md. Run it from the repository's top, on Linux:
 //
-//	go run ./bench [plans] [policies] [scan] [scaling] [serve] [audit]
+//	go run -C bench . [plans] [policies] [scan] [scaling] [serve] [audit]
 package main
 
 import (
@@ -25,6 +25,8 @@ func main() {
 	defer os.RemoveAll(dir)
 	binary, err := rig.Build(dir)
 	must(err)
+	// The inputs are named from the repository's top.
+	must(os.Chdir(".."))
 	b := bench{binary, dir}
 	for _, section := range []struct {
 		name string

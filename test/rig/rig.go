@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -22,8 +23,14 @@ const Key = "rig-key"
 
 // Build compiles plangate into the folder as a release would.
 func Build(dir string) (string, error) {
+	// The product's own module decides the versions of its libraries.
+	top, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/plangate/plangate").Output()
+	if err != nil {
+		return "", fmt.Errorf("find the module: %w", err)
+	}
 	binary := filepath.Join(dir, "plangate")
-	build := exec.Command("go", "build", "-o", binary, "github.com/plangate/plangate/cmd/plangate")
+	build := exec.Command("go", "build", "-o", binary, "./cmd/plangate")
+	build.Dir = strings.TrimSpace(string(top))
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build: %w\n%s", err, out)
