@@ -11,20 +11,24 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
+	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/gate"
 	"github.com/plangate/plangate/internal/settings"
 	"github.com/plangate/plangate/internal/source"
+	"github.com/plangate/plangate/internal/trace"
 )
 
 // TestShapes scans each archive in testdata/shapes. An archive's header is one
 // sentence on what it proves, a blank line, and then lines of these forms:
 //
 //	scan DIR                the folder to scan; the default is the top
-//	plan FILE               check this plan alone instead
+//	plan FILE               check this plan instead, with the source if there is any
 //	recursive               scan every root; findings then end with "in DIR"
 //	provisional             judge as before a plan
 //	var NAME=VALUE          as --var
 //	fail|warn RULE ADDRESS  an expected finding
+//	  by EVIDENCE: CHAIN    how the finding above is proved, if it is about a cluster
+//	  note TEXT             a note of the finding above that names a variable
 //	error TEXT              an expected error, which starts with TEXT
 //	no findings
 func TestShapes(t *testing.T) {
@@ -42,7 +46,7 @@ func TestShapes(t *testing.T) {
 			s := parseShape(t, string(archive.Comment))
 			findings, errors := s.scan(t, checkOut(t, archive))
 			if !slices.Equal(findings, s.findings) {
-				t.Errorf("%s\ngot:\n\t%s\nwant:\n\t%s", s.claim, strings.Join(findings, "\n\t"), strings.Join(s.findings, "\n\t"))
+				t.Errorf("%s\ngot:\n%s\nwant:\n%s", s.claim, strings.Join(findings, "\n"), strings.Join(s.findings, "\n"))
 			}
 			if !slices.EqualFunc(errors, s.errors, strings.HasPrefix) {
 				t.Errorf("%s\ngot errors %q, want %q", s.claim, errors, s.errors)
@@ -81,6 +85,8 @@ func parseShape(t *testing.T, header string) shape {
 			s.values = append(s.values, value)
 		case word == "fail" || word == "warn":
 			s.findings = append(s.findings, line)
+		case word == "" && len(s.findings) > 0:
+			s.findings[len(s.findings)-1] += "\n" + line
 		case word == "error":
 			s.errors = append(s.errors, rest)
 		case line == "no findings":
@@ -119,14 +125,9 @@ func (s shape) scan(t *testing.T, top string) (findings, errors []string) {
 			t.Fatal(err)
 		}
 		roots++
-		if subject.Provisional = s.provisional; s.plan != "" {
-			plan, err := os.ReadFile(filepath.Join(top, s.plan))
-			if err != nil {
-				t.Fatal(err)
-			}
-			subject = gate.Subject{Plan: bytes.NewReader(plan)}
-		}
-		results, err := g.Check(t.Context(), subject)
+		subject.Provisional = s.provisional
+		facts, _ := g.Facts(t.Context(), s.withPlan(t, top, subject))
+		results, err := g.Check(t.Context(), s.withPlan(t, top, subject))
 		if err != nil {
 			errors = append(errors, strings.ReplaceAll(err.Error(), filepath.ToSlash(top)+"/", ""))
 		}
@@ -137,7 +138,7 @@ func (s shape) scan(t *testing.T, top string) (findings, errors []string) {
 		}
 		for _, result := range results {
 			for _, f := range result.Findings {
-				findings = append(findings, fmt.Sprintf("%s %s %s%s", f.Level, f.Rule, f.Address, place))
+				findings = append(findings, fmt.Sprintf("%s %s %s%s%s", f.Level, f.Rule, f.Address, place, proof(f, facts)))
 			}
 		}
 	}
@@ -146,4 +147,42 @@ func (s shape) scan(t *testing.T, top string) (findings, errors []string) {
 	}
 	slices.Sort(findings)
 	return findings, errors
+}
+
+func (s shape) withPlan(t *testing.T, top string, subject gate.Subject) gate.Subject {
+	t.Helper()
+	if s.plan == "" {
+		return subject
+	}
+	plan, err := os.ReadFile(filepath.Join(top, s.plan))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return gate.Subject{Plan: bytes.NewReader(plan), Source: subject.Source, SourceGuessed: true}
+}
+
+// proof tells a cluster that was traced from one that was only presumed, since
+// both give the same finding.
+func proof(f finding.Finding, readings []*trace.Facts) string {
+	var evidence []string
+	for _, facts := range readings {
+		for _, connection := range facts.Connections {
+			for _, link := range connection.Links {
+				if link.Cluster == f.Address && slices.Contains(f.Chain, connection.Label) {
+					evidence = append(evidence, string(link.Evidence))
+				}
+			}
+		}
+	}
+	slices.Sort(evidence)
+	lines := ""
+	if len(evidence) > 0 {
+		lines = fmt.Sprintf("\n  by %s: %s", strings.Join(slices.Compact(evidence), " and "), strings.Join(f.Chain, " → "))
+	}
+	for _, note := range f.Notes {
+		if strings.Contains(note, "var.") {
+			lines += "\n  note " + note
+		}
+	}
+	return lines
 }
