@@ -76,6 +76,8 @@ type Finding struct {
 	Existing bool
 	// WaiverLine is the line in the settings of the waiver that covers it.
 	WaiverLine int
+	// Override is set if that, and no waiver, let the finding through.
+	Override *Override
 	// Metadata holds the other keys of a user's result object, as JSON.
 	Metadata map[string]RawJSON
 }

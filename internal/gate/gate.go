@@ -36,7 +36,15 @@ type inspection struct {
 
 // Check returns the built-in rules' result, then one for each user's namespace.
 // A file with several plans gives those for each.
-func (g *Gate) Check(ctx context.Context, subject Subject) (results []finding.Result, err error) {
+func (g *Gate) Check(ctx context.Context, subject Subject) ([]finding.Result, error) {
+	results, err := g.check(ctx, subject)
+	if err != nil && ctx.Err() == nil {
+		return g.Unchecked(subject, err)
+	}
+	return results, err
+}
+
+func (g *Gate) check(ctx context.Context, subject Subject) (results []finding.Result, err error) {
 	defer guard(&err)
 	rules.Prepare()
 	if subject.Plan == nil {

@@ -3,11 +3,9 @@ package gate
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/rules"
-	"github.com/plangate/plangate/internal/settings"
 )
 
 // judge runs all the rules on the readings of one root module.
@@ -46,10 +44,6 @@ func (g *Gate) builtin(ctx context.Context, subject Subject, readings []inspecti
 	result.Successes, result.Findings = len(help)-len(fired), g.waive(findings, subject)
 	finding.Sort(result.Findings)
 	return result, err
-}
-
-func (g *Gate) waive(findings []finding.Finding, subject Subject) []finding.Finding {
-	return g.Settings.Waive(findings, settings.Scope{Workspace: subject.Run.Workspace, Planned: subject.Plan != nil || subject.Source == nil, Now: time.Now()})
 }
 
 func has(findings []finding.Finding, f finding.Finding) bool {

@@ -15,10 +15,10 @@ const ExpiringWaiver finding.Rule = "expiring-waiver"
 
 const warnAhead = 14 * 24 * time.Hour
 
-// Scope is what decides whether a waiver applies.
+// Scope is what decides whether a waiver or an override applies.
 type Scope struct {
-	// Workspace is empty when it is not known.
-	Workspace string
+	// Workspace and Organization are empty when they are not known.
+	Workspace, Organization string
 	// Planned is false for source alone.
 	Planned bool
 	Now     time.Time
@@ -75,9 +75,16 @@ func (s *Settings) Waive(findings []finding.Finding, scope Scope) []finding.Find
 func (s *Settings) longest(f *finding.Finding, scope Scope) *Waiver {
 	var best *Waiver
 	for _, w := range s.Waivers {
-		if w.covers(f, scope) && (best == nil || best.Expires != "" && (w.Expires == "" || w.Expires > best.Expires)) {
+		if !w.covers(f, scope) || !scope.inOrganization(s.organizations[w]) {
+			continue
+		}
+		if best == nil || outlasts(w, best) {
 			best = w
 		}
 	}
 	return best
+}
+
+func outlasts(w, other *Waiver) bool {
+	return other.Expires != "" && (w.Expires == "" || w.Expires > other.Expires)
 }

@@ -1,5 +1,5 @@
-// Package settings reads the operator's levels, ratchet, waivers and catalogue
-// additions, and applies them to findings.
+// Package settings reads the operator's levels, ratchet, waivers, overrides and
+// catalogue additions, and applies them to findings.
 package settings
 
 import (
@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -33,6 +34,13 @@ type Settings struct {
 	levels  map[finding.Rule]finding.Level
 	ratchet bool
 	catalog *catalog.Catalog
+
+	overrides []*finding.Override
+	// organizations has the name that each waiver is limited to, if any.
+	organizations map[*Waiver]string
+
+	content []byte
+	digest  string
 }
 
 // Known lists the rules that a settings file may name.
@@ -74,11 +82,12 @@ func readFile(path string) ([]byte, error) {
 
 // file is the YAML form. Nodes keep their lines for error messages.
 type file struct {
-	Rules         yaml.Node         `yaml:"rules"`
-	Existing      yaml.Node         `yaml:"existing"`
-	Waivers       []waiverEntry     `yaml:"waivers"`
-	ExternalRules []finding.Rule    `yaml:"external_rules"`
-	Catalog       catalog.Additions `yaml:"catalog"`
+	Rules         yaml.Node           `yaml:"rules"`
+	Existing      yaml.Node           `yaml:"existing"`
+	Waivers       []scopedWaiverEntry `yaml:"waivers"`
+	Overrides     []overrideEntry     `yaml:"overrides"`
+	ExternalRules []finding.Rule      `yaml:"external_rules"`
+	Catalog       catalog.Additions   `yaml:"catalog"`
 }
 
 var (
@@ -91,6 +100,7 @@ var (
 func Parse(name string, content []byte, known Known) (*Settings, error) {
 	s, err := parse(content, known)
 	if err == nil {
+		s.setContent(content)
 		return s, nil
 	}
 	message, _, _ := strings.Cut(linePrefix.ReplaceAllString(err.Error(), "$3: "), "\n")
@@ -124,12 +134,11 @@ func parse(content []byte, known Known) (*Settings, error) {
 	if err := s.readLevels(&f.Rules, known); err != nil {
 		return nil, err
 	}
-	for _, entry := range f.Waivers {
-		waiver, err := entry.read(known)
-		if err != nil {
-			return nil, err
-		}
-		s.Waivers = append(s.Waivers, waiver)
+	if err := s.readWaivers(f.Waivers, known); err != nil {
+		return nil, err
+	}
+	if s.overrides, err = readOverrides(f.Overrides, time.Now()); err != nil {
+		return nil, err
 	}
 	if len(f.Catalog.Platforms)+len(f.Catalog.Modules) > 0 {
 		if err := checkAdditions(f.Catalog); err != nil {
