@@ -6,12 +6,15 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"time"
 
 	tfe "github.com/hashicorp/go-tfe"
 
 	"github.com/plangate/plangate/internal/hcp"
 )
+
+const callbackTimeout = 10 * time.Second
 
 // callError says why a call failed, without its URL.
 type callError struct {
@@ -25,7 +28,13 @@ type callError struct {
 
 func (e *callError) Error() string { return e.cause }
 
-// asCallError drops the URL, which is itself a secret in a download's redirect.
+// Is makes errors.Is find ErrRefused. The API answers 404 to a token that may not
+// see something.
+func (e *callError) Is(target error) bool {
+	refusals := []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound}
+	return target == ErrRefused && e.final && slices.Contains(refusals, e.status)
+}
+
 func asCallError(err error) *callError {
 	if known, ok := errors.AsType[*callError](err); ok {
 		return known
@@ -33,12 +42,18 @@ func asCallError(err error) *callError {
 	return &callError{cause: hcp.WithoutURL(err).Error(), final: errors.Is(err, hcp.ErrRedirect)}
 }
 
-// statusError treats a refusal by the blob store as passing, since its links
+// statusError treats a refusal by the blob store as retryable, since its links
 // expire after a minute and the next try gets a new one.
 func statusError(response *http.Response) *callError {
-	status, redirected := response.StatusCode, response.Request != nil && response.Request.Response != nil
-	e := &callError{status: status, cause: fmt.Sprintf("the server answered %d %s", status, http.StatusText(status))}
-	e.final = !redirected && status >= 300 && status < 500 && status != http.StatusTooManyRequests && status != http.StatusRequestTimeout
+	status := response.StatusCode
+	fromBlobStore := response.Request != nil && response.Request.Response != nil
+	retryable := fromBlobStore || status < 300 || status >= 500 ||
+		status == http.StatusTooManyRequests || status == http.StatusRequestTimeout
+	e := &callError{
+		cause:  fmt.Sprintf("the server answered %d %s", status, http.StatusText(status)),
+		status: status,
+		final:  !retryable,
+	}
 	if status >= http.StatusTooManyRequests {
 		e.wait = hcp.RetryAfter(response.Header)
 	}
@@ -52,9 +67,14 @@ type api struct {
 }
 
 func newAPI(transport http.RoundTripper, origins hcp.Origins) (*api, error) {
-	// Each callback has its own URL and token, so these two are never used.
-	client, err := tfe.NewClient(&tfe.Config{Address: "https://unused.invalid", Token: "unused", HTTPClient: &http.Client{Transport: callbackTransport{transport}}})
-	return &api{downloads: &http.Client{Transport: transport, CheckRedirect: origins.CheckRedirect}, callbacks: client}, err
+	callbacks, err := tfe.NewClient(&tfe.Config{
+		// Each callback has its own URL and token, so these two are never used.
+		Address:    "https://unused.invalid",
+		Token:      "unused",
+		HTTPClient: &http.Client{Transport: callbackTransport{transport}},
+	})
+	downloads := &http.Client{Transport: transport, CheckRedirect: origins.CheckRedirect}
+	return &api{downloads: downloads, callbacks: callbacks}, err
 }
 
 // callbackTransport lets go-tfe see only successes. It would take a redirect for
@@ -81,7 +101,7 @@ func (t callbackTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func (a *api) callback(ctx context.Context, r *request, options tfe.TaskResultCallbackRequestOptions) *callError {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, callbackTimeout)
 	defer cancel()
 	if err := a.callbacks.RunTasksIntegration.Callback(ctx, r.CallbackURL, r.Token, options); err != nil {
 		return asCallError(err)
@@ -89,55 +109,62 @@ func (a *api) callback(ctx context.Context, r *request, options tfe.TaskResultCa
 	return nil
 }
 
-// download is a body that fails when it stalls.
-type download struct {
-	ctx     context.Context
-	body    io.ReadCloser
-	stall   *time.Timer
-	patient time.Duration
-	cancel  context.CancelCauseFunc
+// transfer is a response body that fails when nothing arrives for a while.
+type transfer struct {
+	body        io.ReadCloser
+	idle        *time.Timer
+	idleTimeout time.Duration
+	cancel      context.CancelCauseFunc
 	// size is -1 if the server did not say.
 	size int64
-	// err is why the transfer broke.
-	err *callError
+	// broken is why a read failed.
+	broken *callError
 }
 
-// open streams a download, which go-tfe would hold in memory.
-func (a *api) open(ctx context.Context, address, token string, patience time.Duration) (*download, *callError) {
-	d := &download{patient: patience}
-	d.ctx, d.cancel = context.WithCancelCause(ctx)
-	d.stall = time.AfterFunc(patience, func() { d.cancel(fmt.Errorf("nothing arrived for %s", patience)) })
-	get, err := http.NewRequestWithContext(d.ctx, http.MethodGet, address, nil)
-	if err == nil {
-		get.Header.Set("Authorization", "Bearer "+token)
-		get.Header.Set("User-Agent", "plangate")
-		var response *http.Response
-		if response, err = a.downloads.Do(get); err == nil { //nolint:bodyclose // The download's close does.
-			if d.body, d.size = response.Body, response.ContentLength; response.StatusCode == http.StatusOK {
-				d.stall.Stop()
-				return d, nil
-			}
-			err = statusError(response)
-		}
+// open streams a download, which go-tfe would read whole and without a limit.
+func (a *api) open(ctx context.Context, url, token string, idleTimeout time.Duration) (*transfer, *callError) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	t := &transfer{body: http.NoBody, idleTimeout: idleTimeout, cancel: cancel}
+	t.idle = time.AfterFunc(idleTimeout, func() { cancel(fmt.Errorf("nothing arrived for %s", idleTimeout)) })
+	defer t.idle.Stop()
+	if err := a.get(ctx, url, token, t); err != nil {
+		t.close()
+		return nil, asCallError(err)
 	}
-	d.close()
-	return nil, asCallError(err)
+	return t, nil
 }
 
-func (d *download) Read(p []byte) (int, error) {
-	d.stall.Reset(d.patient)
-	n, err := d.body.Read(p)
-	d.stall.Stop()
+func (a *api) get(ctx context.Context, url, token string, into *transfer) error {
+	get, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return err
+	}
+	get.Header.Set("Authorization", "Bearer "+token)
+	get.Header.Set("User-Agent", "plangate")
+	response, err := a.downloads.Do(get) //nolint:bodyclose // The transfer closes it.
+	if err != nil {
+		return err
+	}
+	into.body = response.Body
+	into.size = response.ContentLength
+	if response.StatusCode != http.StatusOK {
+		return statusError(response)
+	}
+	return nil
+}
+
+func (t *transfer) Read(p []byte) (int, error) {
+	t.idle.Reset(t.idleTimeout)
+	n, err := t.body.Read(p)
+	t.idle.Stop()
 	if err != nil && err != io.EOF {
-		d.err = &callError{cause: "the transfer broke off: " + asCallError(err).cause}
-		return n, d.err
+		t.broken = &callError{cause: "the transfer broke off: " + asCallError(err).cause}
+		return n, t.broken
 	}
 	return n, err
 }
 
-func (d *download) close() {
-	if d.stall.Stop(); d.body != nil {
-		_ = d.body.Close()
-	}
-	d.cancel(nil)
+func (t *transfer) close() {
+	_ = t.body.Close()
+	t.cancel(nil)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"net/url"
 	"os"
@@ -16,26 +17,30 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/runtask/fakehcp"
-	"github.com/plangate/plangate/runtask/queue"
 )
 
-var large = append([]byte("whole"), make([]byte, smallBytes)...)
+// noise returns content that does not compress.
+func noise(size int) []byte {
+	content := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(content)
+	copy(content, "whole, and then noise")
+	return content
+}
 
 func TestPassingFaultsAreRetried(t *testing.T) {
 	h := newHarness(t, echoPlan)
-	h.timing.stall = 200 * time.Millisecond
+	h.timing.idleTimeout = 200 * time.Millisecond
 	h.start()
 	for name, fault := range map[string]fakehcp.Spec{
-		"unfinished plan":    {Intercept: first(4, fakehcp.GetPlan, status(http.StatusNoContent))},
-		"rate limit":         {Intercept: first(4, fakehcp.GetPlan, status(http.StatusTooManyRequests, "X-RateLimit-Reset", "0.01"))},
-		"server error":       {Intercept: first(4, fakehcp.GetPlan, status(http.StatusBadGateway))},
-		"expired redirect":   {Intercept: first(4, fakehcp.PlanBlob, status(http.StatusForbidden))},
-		"reset":              {Intercept: first(4, fakehcp.PlanBlob, reset)},
-		"stall":              {Intercept: first(1, fakehcp.PlanBlob, hang)},
-		"cut-off body":       {Intercept: first(4, fakehcp.PlanBlob, cutOff("100"))},
-		"cut-off large body": {Intercept: first(3, fakehcp.PlanBlob, cutOff("9000000")), Plan: large},
-		"callback error":     {Intercept: first(3, fakehcp.Callback, status(http.StatusServiceUnavailable))},
-		"callback reset":     {Intercept: first(3, fakehcp.Callback, reset)},
+		"unfinished plan":  {Intercept: first(4, fakehcp.GetPlan, status(http.StatusNoContent))},
+		"rate limit":       {Intercept: first(4, fakehcp.GetPlan, status(http.StatusTooManyRequests, "X-RateLimit-Reset", "0.01"))},
+		"server error":     {Intercept: first(4, fakehcp.GetPlan, status(http.StatusBadGateway))},
+		"expired redirect": {Intercept: first(4, fakehcp.PlanBlob, status(http.StatusForbidden))},
+		"reset":            {Intercept: first(4, fakehcp.PlanBlob, reset)},
+		"stall":            {Intercept: first(1, fakehcp.PlanBlob, hang)},
+		"cut-off body":     {Intercept: first(4, fakehcp.PlanBlob, cutOff("100"))},
+		"callback error":   {Intercept: first(3, fakehcp.Callback, status(http.StatusServiceUnavailable))},
+		"callback reset":   {Intercept: first(3, fakehcp.Callback, reset)},
 		// go-tfe would end the process on this header.
 		"odd reset header": {Intercept: first(3, fakehcp.Callback, status(http.StatusTooManyRequests, "X-RateLimit-Reset", "soon"))},
 	} {
@@ -51,7 +56,7 @@ func TestPassingFaultsAreRetried(t *testing.T) {
 
 func TestLastingFaultsFailTheRun(t *testing.T) {
 	h := newHarness(t, echoPlan)
-	h.timing.checkFor = 0
+	h.timing.retryFor = 0
 	h.start()
 	h.expect(h.send(fakehcp.Spec{Intercept: first(99, fakehcp.GetPlan, status(http.StatusNoContent))}), "failed", "download the plan: the server answered 204")
 	h.expect(h.send(fakehcp.Spec{Intercept: first(99, fakehcp.PlanBlob, reset)}), "failed", "download the plan")
@@ -125,35 +130,6 @@ func held(release <-chan struct{}, waiting *atomic.Int32) Checker {
 		}
 		run.Plan = func() (io.Reader, error) { return plan, err }
 		return echoPlan(ctx, run)
-	}
-}
-
-func TestLargeRunsWaitTheirTurnAndDoNotHoldUpSmallOnes(t *testing.T) {
-	var waiting atomic.Int32
-	release := make(chan struct{})
-	h := newHarness(t, held(release, &waiting))
-	h.timing.heartbeat = 10 * time.Millisecond
-	h.start()
-	chunked := first(99, fakehcp.PlanBlob, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write(large) })
-	runs := []*fakehcp.Run{h.send(fakehcp.Spec{Workspace: "slow", Intercept: chunked})}
-	for range queue.SmallWorkers {
-		runs = append(runs, h.send(fakehcp.Spec{Workspace: "slow", Plan: large}))
-	}
-	h.until("the large lane fills", func() bool { return waiting.Load() >= queue.LargeWorkers })
-	h.expect(h.send(whole), "passed", "whole")
-	h.until("a slow run says that it is running", func() bool {
-		total := 0
-		for _, run := range runs {
-			total += run.Running()
-		}
-		return total > 0
-	})
-	if waiting.Load() != queue.LargeWorkers {
-		t.Errorf("%d large runs at once", waiting.Load())
-	}
-	close(release)
-	for _, run := range runs {
-		h.expect(run, "passed", "whole")
 	}
 }
 
@@ -271,26 +247,83 @@ func TestAQueuedRunIsSealedSurvivesARotationAndIsErased(t *testing.T) {
 	}
 }
 
-func TestOnlyTheRunThatCrashesAloneFails(t *testing.T) {
-	h, runs := interrupted(t, 2)
-	h.sql(`UPDATE river_job SET state = 'running', attempt = 5 WHERE kind = 'check'`)
-	h.sql(`UPDATE plangate_run SET crashes_alone = 3 WHERE rowid = 1`)
-	h.start().expect(runs[0], "failed", "crashed the server")
-	h.expect(runs[1], "passed", "whole")
+func TestARunOfADeadReplicaIsTakenUpWhenItsLeaseEnds(t *testing.T) {
+	h, runs := interrupted(t, 1)
+	h.sql(`UPDATE river_job SET state = 'pending' WHERE kind = 'check'`)
+	h.start().sql(`UPDATE river_job SET state = 'running', attempted_at = datetime('now', '-1 minute') WHERE kind = 'check'`)
+	h.expect(runs[0], "passed", "whole")
 }
 
-func TestARunThatWasThereForCrashesIsCheckedAlone(t *testing.T) {
-	h, runs := interrupted(t, 3)
-	h.sql(`UPDATE river_job SET state = 'running', attempt = 5 WHERE kind = 'check'`)
-	h.config.Check = func(ctx context.Context, run Run) (Verdict, error) {
-		if marked := h.sql(`UPDATE plangate_run SET id = id WHERE crashes_alone = 1`); marked != 1 {
-			t.Errorf("a crash now would count against %d runs", marked)
-		}
-		return echoPlan(ctx, run)
+func TestALongTryKeepsItsLease(t *testing.T) {
+	var waiting atomic.Int32
+	release := make(chan struct{})
+	h := newHarness(t, held(release, &waiting)).start()
+	run := h.send(fakehcp.Spec{Workspace: "slow", Plan: whole.Plan})
+	h.until("the check starts", func() bool { return waiting.Load() == 1 })
+	h.sql(`UPDATE river_job SET attempted_at = datetime('now', '-20 seconds') WHERE kind = 'check'`)
+	h.until("the lease is renewed", func() bool {
+		return h.sql(`UPDATE river_job SET kind = kind WHERE kind = 'check' AND attempted_at > datetime('now', '-10 seconds')`) == 1
+	})
+	close(release)
+	h.expect(run, "passed", "whole")
+	if waiting.Load() != 1 {
+		t.Errorf("%d checks of one run", waiting.Load())
 	}
-	h.start()
-	for _, run := range runs {
-		h.expect(run, "passed", "whole")
+}
+
+func TestARunThatNoReplicaHasTakenGetsItsHeartbeat(t *testing.T) {
+	h, runs := interrupted(t, 1)
+	h.sql(`UPDATE river_job SET state = 'pending' WHERE kind = 'check'`)
+	h.timing.heartbeat = 20 * time.Millisecond
+	h.start().until("running is sent again and again", func() bool { return runs[0].Running() >= 2 })
+}
+
+// The fake reports a heartbeat after the verdict as a breach.
+func TestAVerdictWaitsForAHeartbeatInProgress(t *testing.T) {
+	var waiting atomic.Int32
+	release := make(chan struct{})
+	h := newHarness(t, held(release, &waiting))
+	h.timing.heartbeat = 20 * time.Millisecond
+	run := h.start().send(fakehcp.Spec{Workspace: "slow", Plan: whole.Plan,
+		Intercept: func(call fakehcp.Call, n int, _ http.ResponseWriter, _ *http.Request) bool {
+			if call == fakehcp.Callback && n == 1 {
+				close(release)
+				time.Sleep(500 * time.Millisecond)
+			}
+			return false
+		}})
+	h.expect(run, "passed", "whole")
+	if run.Running() != 1 {
+		t.Errorf("%d heartbeats came before the verdict", run.Running())
+	}
+}
+
+func TestADeletedSQLiteFileComesBackWithItsRuns(t *testing.T) {
+	for name, remove := range map[string]func(string) error{
+		"the file":   os.Remove,
+		"its WAL":    func(file string) error { return os.Remove(file + "-wal") },
+		"its folder": func(file string) error { return os.RemoveAll(filepath.Dir(file)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			var waiting atomic.Int32
+			h := newHarness(t, held(nil, &waiting))
+			h.config.Drain = time.Millisecond
+			before := h.start().send(fakehcp.Spec{Workspace: "slow", Plan: whole.Plan})
+			h.must(remove(h.config.Database))
+			if code, _ := h.get("/readyz"); code != http.StatusServiceUnavailable {
+				t.Errorf("/readyz answers %d", code)
+			}
+			h.until("it is ready again", func() bool {
+				code, _ := h.get("/readyz")
+				return code == http.StatusOK
+			})
+			after := h.send(fakehcp.Spec{Workspace: "slow", Plan: whole.Plan})
+			h.stop()
+
+			h.config.Check = echoPlan
+			h.start().expect(before, "passed", "whole")
+			h.expect(after, "passed", "whole")
+		})
 	}
 }
 

@@ -68,9 +68,10 @@ func newHarness(t *testing.T, check Checker) *harness {
 	h.must(err)
 	h.config = Config{
 		Keys: []string{testKey}, Origins: origins, Database: filepath.Join(t.TempDir(), "a b?.db"), MaxQueue: 100, Drain: 5 * time.Second,
+		DownloadBytes: 48 << 20, Version: "9.9", Unchecked: func(_ Details, cause error) Verdict { return Failure(cause) },
 		Transport: &http.Transport{}, Check: check, Logger: slog.New(slog.NewJSONHandler(&h.log, nil)),
 	}
-	h.timing = timing{backoff: 8 * time.Millisecond, stall: time.Minute, heartbeat: time.Minute, checkFor: time.Minute, deliverFor: time.Minute}
+	h.timing = timing{backoff: 8 * time.Millisecond, idleTimeout: time.Minute, heartbeat: time.Minute, retryFor: time.Minute, deliverFor: time.Minute}
 	t.Cleanup(func() {
 		h.stop()
 		h.hcp.Close()

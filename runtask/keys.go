@@ -48,6 +48,14 @@ func newKeyring(secrets []string) (keyring, error) {
 	return keys, nil
 }
 
+// leastKeyLength is 128 bits in hexadecimal. Anyone who sees one signed request can
+// try keys against it at leisure.
+const leastKeyLength = 32
+
+func (keys keyring) hasShortKey() bool {
+	return slices.ContainsFunc(keys, func(k key) bool { return len(k.secret) < leastKeyLength })
+}
+
 func (keys keyring) verifies(body []byte, signature string) bool {
 	given, err := hex.DecodeString(signature)
 	return err == nil && slices.ContainsFunc(keys, func(k key) bool {

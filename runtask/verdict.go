@@ -3,7 +3,6 @@ package runtask
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	tfe "github.com/hashicorp/go-tfe"
@@ -18,8 +17,7 @@ type Verdict struct {
 	Message string `json:"message"`
 	// Outcomes come gravest first, since only so many can be sent.
 	Outcomes []Outcome `json:"outcomes,omitempty"`
-	// Unchecked is set on the failure of a run that could not be checked.
-	Unchecked bool `json:"unchecked,omitzero"`
+	Record   Record    `json:"-"`
 }
 
 // Outcome is one finding.
@@ -32,6 +30,8 @@ type Outcome struct {
 	URL         string `json:"url,omitempty"`
 	Label       string `json:"label"`
 	Level       Level  `json:"level"`
+	// Address is for the log.
+	Address string `json:"-"`
 }
 
 // Level colours an outcome's tag.
@@ -51,10 +51,13 @@ const (
 	maxID       = 64
 	maxBody     = 10_000
 	maxLabel    = 32
+	maxURL      = 500
 )
 
-func unchecked(cause error) Verdict {
-	return Verdict{Unchecked: true, Message: "plangate could not check this run: " + cause.Error()}
+// Failure is the verdict on a run that could not be checked.
+func Failure(cause error) Verdict {
+	message := "plangate could not check this run: " + cause.Error()
+	return Verdict{Message: message, Record: Record{Cause: message}}
 }
 
 func (v Verdict) status() tfe.TaskResultStatus {
@@ -66,19 +69,36 @@ func (v Verdict) status() tfe.TaskResultStatus {
 
 // fit brings the verdict within the protocol's limits.
 func (v Verdict) fit() Verdict {
-	v.Message, v.Outcomes = text.Clip(text.Line(v.Message), maxLine), slices.Clone(v.Outcomes)
-	if more := len(v.Outcomes) - (maxOutcomes - 1); more > 1 {
-		v.Outcomes = append(v.Outcomes[:maxOutcomes-1], Outcome{
-			ID: "more", Description: fmt.Sprintf("%d more findings are not shown", more), Label: "Not shown", Level: v.Outcomes[maxOutcomes-1].Level,
-			Body: "A run task can return 250 outcomes. Run `plangate test` on the plan to see them all.",
+	v.Message = text.Clip(text.Line(v.Message), maxLine)
+	all := v.Outcomes
+	if len(all) > maxOutcomes {
+		shown := maxOutcomes - 1
+		all = append(all[:shown:shown], Outcome{
+			ID:          "more",
+			Description: fmt.Sprintf("%d more findings are not shown", len(all)-shown),
+			Body:        "A run task can return 250 outcomes. Run `plangate test` on the plan to see them all.",
+			Label:       "Not shown",
+			Level:       all[shown].Level,
 		})
 	}
-	for i := range v.Outcomes {
-		o := &v.Outcomes[i]
-		o.ID, o.Label = text.Clip(o.ID, maxID), text.Clip(o.Label, maxLabel)
-		o.Description, o.Body = text.Clip(text.Line(cmp.Or(strings.TrimSpace(o.Description), o.ID)), maxLine), clipLines(o.Body)
+	v.Outcomes = nil
+	for _, o := range all {
+		v.Outcomes = append(v.Outcomes, o.fit())
 	}
 	return v
+}
+
+func (o Outcome) fit() Outcome {
+	o.ID = text.Clip(o.ID, maxID)
+	o.Label = text.Clip(o.Label, maxLabel)
+	o.Description = text.Clip(text.Line(cmp.Or(strings.TrimSpace(o.Description), o.ID)), maxLine)
+	o.Body = clipLines(o.Body)
+	// With any other link, HCP Terraform shows none of the result's details.
+	isWebLink := strings.HasPrefix(o.URL, "https://") || strings.HasPrefix(o.URL, "http://")
+	if !isWebLink || len(o.URL) > maxURL {
+		o.URL = ""
+	}
+	return o
 }
 
 // clipLines drops whole lines, since half a code span would let its text out.
@@ -92,10 +112,9 @@ func clipLines(body string) string {
 
 // options leaves each Type empty: go-tfe takes it for an ID, and then drops
 // the attributes.
-func (v Verdict) options(withOutcomes bool) tfe.TaskResultCallbackRequestOptions {
+func (v Verdict) options() tfe.TaskResultCallbackRequestOptions {
 	options := tfe.TaskResultCallbackRequestOptions{Status: v.status(), Message: v.Message}
-	for i := 0; i < len(v.Outcomes) && withOutcomes; i++ {
-		o := v.Outcomes[i]
+	for _, o := range v.Outcomes {
 		options.Outcomes = append(options.Outcomes, &tfe.TaskResultOutcome{
 			OutcomeID: o.ID, Description: o.Description, Body: o.Body, URL: o.URL,
 			Tags: map[string][]*tfe.TaskResultTag{"Status": {{Label: o.Label, Level: string(o.Level)}}},

@@ -1,6 +1,7 @@
 package runtask
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -10,8 +11,6 @@ import (
 	"net/http"
 	"time"
 
-	tfe "github.com/hashicorp/go-tfe"
-
 	"github.com/plangate/plangate/runtask/queue"
 )
 
@@ -19,37 +18,34 @@ import (
 type timing struct {
 	// backoff is the first wait between tries. It doubles 6 times at most.
 	backoff time.Duration
-	// stall is how long a download may at first deliver nothing.
-	stall time.Duration
-	// heartbeat is how long a try runs before it says so.
+	// idleTimeout is how long a download may at first deliver nothing.
+	idleTimeout time.Duration
+	// heartbeat is how old a run is when it is first reported as running.
 	heartbeat time.Duration
-	// checkFor and deliverFor count from the acceptance. HCP Terraform waits
+	// retryFor and deliverFor count from the acceptance. HCP Terraform waits
 	// 10 minutes for an update, and 60 in all.
-	checkFor, deliverFor time.Duration
+	retryFor, deliverFor time.Duration
 }
 
 var defaultTiming = timing{
-	backoff: 250 * time.Millisecond, stall: 10 * time.Second, heartbeat: 5 * time.Second,
-	checkFor: 5 * time.Minute, deliverFor: time.Hour,
+	backoff:     250 * time.Millisecond,
+	idleTimeout: 10 * time.Second,
+	heartbeat:   5 * time.Second,
+	retryFor:    5 * time.Minute,
+	deliverFor:  time.Hour,
 }
 
-const (
-	// A run that was there for two crashes is checked with no other beside it,
-	// and fails once the process has died three times with it alone.
-	crashesBeforeAlone, crashesAlone = 2, 3
-	// leastTries keeps a deadline that passed during an outage from ending a run untried.
-	leastTries = 3
-	// everyWorker is the weight that shuts the other checks out.
-	everyWorker = queue.SmallWorkers + queue.LargeWorkers
-)
+// tryLimit ends a try that is still waiting for its turn, in time to say so.
+const tryLimit = 50 * time.Minute
 
-// errMoved ends a try whose run goes on elsewhere.
-var errMoved = errors.New("the run has moved on")
+// errFinished ends a try at a run that another try has finished.
+var errFinished = errors.New("the run has finished")
 
 // work takes a run as far as it can: check, store the verdict, send it, erase.
 func (s *Server) work(ctx context.Context, run queue.Run) time.Duration {
 	r, err := unseal[request](s.keys, run.ID, run.Request)
-	log := s.Logger.With("run", r.RunID, "workspace", r.Workspace, "organization", r.Organization, "stage", r.Stage, "task_result", r.TaskResultID)
+	log := s.Logger.With("run", r.RunID, "workspace", r.Workspace, "organization", r.Organization,
+		"stage", r.Stage, "task_result", r.TaskResultID)
 	if err == nil && run.Verdict == nil {
 		run.Verdict, err = s.decide(ctx, run, &r, log)
 	}
@@ -57,21 +53,18 @@ func (s *Server) work(ctx context.Context, run queue.Run) time.Duration {
 		err = s.deliver(ctx, run, &r)
 	}
 	failure, _ := errors.AsType[*callError](err)
+	refused := failure != nil && failure.final
 	switch {
-	case errors.Is(err, errMoved):
+	case errors.Is(err, errFinished):
 		return 0
 	case err == nil:
 		s.metrics.runSeconds.Observe(time.Since(run.Accepted).Seconds())
-	case failure != nil && failure.final, s.overdue(run, s.timing.deliverFor):
+	case refused || overdue(run, s.timing.deliverFor):
 		s.metrics.undelivered.Inc()
 		log.Error("the verdict could not be delivered", "error", err)
 	default:
 		log.Warn("will try again", "error", err, "tries", run.Retries+1)
-		wait := s.timing.backoff << min(run.Retries, 6)
-		if wait += rand.N(wait / 4); failure != nil {
-			wait = max(wait, failure.wait)
-		}
-		return wait
+		return s.backoff(run, failure)
 	}
 	if err := s.queue.Finish(context.WithoutCancel(ctx), run.ID); err != nil {
 		log.Error("cannot mark the run as finished", "error", err)
@@ -80,15 +73,26 @@ func (s *Server) work(ctx context.Context, run queue.Run) time.Duration {
 	return 0
 }
 
-func (s *Server) overdue(run queue.Run, limit time.Duration) bool {
+func (s *Server) backoff(run queue.Run, failure *callError) time.Duration {
+	wait := s.timing.backoff << min(run.Retries, 6)
+	wait += rand.N(wait / 4)
+	if failure != nil {
+		return max(wait, failure.wait)
+	}
+	return wait
+}
+
+// overdue allows three tries in any case, so that a deadline which passed during
+// an outage does not end a run untried.
+func overdue(run queue.Run, limit time.Duration) bool {
+	const leastTries = 3
 	return run.Retries+1 >= leastTries && time.Since(run.Accepted) > limit
 }
 
 // decide returns the sealed verdict that stands for the run.
 func (s *Server) decide(ctx context.Context, run queue.Run, r *request, log *slog.Logger) ([]byte, error) {
-	stop := s.heartbeat(ctx, run, r)
 	verdict, err := s.check(ctx, run, r)
-	if stop(); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	sealed, err := seal(s.keys, run.ID, verdict.fit())
@@ -96,87 +100,55 @@ func (s *Server) decide(ctx context.Context, run queue.Run, r *request, log *slo
 		return nil, err
 	}
 	standing, err := s.queue.Decide(ctx, run.ID, sealed)
-	switch {
-	case err != nil:
-		return nil, err
-	case standing == nil:
-		return nil, errMoved
-	case string(standing) == string(sealed):
+	if bytes.Equal(standing, sealed) {
 		s.record(log, run, r, verdict)
 	}
-	return standing, nil
+	if err == nil && standing == nil {
+		return nil, errFinished
+	}
+	return standing, err
 }
 
 // check returns an error only if the run should be tried again.
 func (s *Server) check(ctx context.Context, run queue.Run, r *request) (Verdict, error) {
-	if run.CrashesAlone >= crashesAlone {
-		return unchecked(errors.New("checking it crashed the server several times; the plan or the configuration may need more memory than the server has")), nil
-	}
-	// The rest of the try is kept for storing and sending the verdict.
-	limit := queue.TryLimit - 12*time.Second
-	limited, cancel := context.WithTimeoutCause(ctx, limit, fmt.Errorf("it took longer than the limit of %s", limit))
+	tooLong := fmt.Errorf("it waited longer than the limit of %s for its turn", tryLimit)
+	limited, cancel := context.WithTimeoutCause(ctx, tryLimit, tooLong)
 	defer cancel()
-
-	weight := int64(1)
-	if run.Crashes >= crashesBeforeAlone {
-		weight = everyWorker
+	d := &downloads{
+		server:      s,
+		ctx:         limited,
+		request:     r,
+		idleTimeout: s.timing.idleTimeout,
+		lastTry:     overdue(run, s.timing.retryFor),
+		memory:      reservation{budget: s.budget, tenant: r.Tenant()},
+		want:        smallBytes,
+		inputs:      map[Input]*download{},
 	}
-	if err := s.company.Acquire(limited, weight); err != nil {
-		return Verdict{}, err
+	// A stall is given up quickly at first, and a slow server then waited for.
+	if run.Retries > 1 {
+		d.idleTimeout *= 10
 	}
-	defer s.company.Release(weight)
-	if weight == everyWorker {
-		if err := s.queue.MarkAlone(ctx, run.ID, run.CrashesAlone+1); err != nil {
-			return Verdict{}, err
-		}
-		defer s.queue.MarkAlone(context.WithoutCancel(ctx), run.ID, run.CrashesAlone) //nolint:errcheck // At worst the run has one try less.
-	}
-
-	t := &try{Server: s, ctx: limited, run: run, request: r}
-	verdict, err := t.check()
-	if t.trouble != nil && !errors.Is(t.trouble, errLarge) {
-		s.metrics.downloadErrors.Inc()
-	}
+	verdict, err := s.callChecker(limited, d)
 	switch {
-	case errors.Is(t.trouble, errLarge):
-		return verdict, cmp.Or(s.queue.MoveToLarge(ctx, run.ID), errMoved)
 	case ctx.Err() != nil:
 		return verdict, context.Cause(ctx)
-	case (t.trouble != nil || err != nil && limited.Err() != nil) && !s.overdue(run, s.timing.checkFor):
-		return verdict, cmp.Or(t.trouble, err)
+	case d.retry != nil || (errors.Is(err, ErrBusy) && !d.lastTry):
+		return verdict, cmp.Or(d.retry, err)
 	case err != nil:
-		return unchecked(err), nil
+		return s.Unchecked(r.Details, err), nil
 	}
 	return verdict, nil
 }
 
-// heartbeat tells HCP Terraform that a slow run is alive. Stopping it waits for
-// a call in progress, which must not arrive after the verdict.
-func (s *Server) heartbeat(ctx context.Context, run queue.Run, r *request) (stop func()) {
-	stopping, stopped := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(stopped)
-		wait := s.timing.heartbeat
-		if run.Retries+run.Crashes > 0 && time.Since(run.Accepted) > s.timing.heartbeat {
-			wait = 0
-		}
-		for ; ; wait = 6 * s.timing.heartbeat {
-			if wait > 0 {
-				select {
-				case <-stopping:
-					return
-				case <-time.After(wait):
-				}
-			}
-			if s.api.callback(ctx, r, tfe.TaskResultCallbackRequestOptions{Status: tfe.TaskRunning, Message: "plangate is checking this run"}) != nil {
-				s.metrics.callbackErrors.Inc()
-			}
+// callChecker leaves a panic's value out of the error, since it can quote the plan.
+func (s *Server) callChecker(ctx context.Context, d *downloads) (verdict Verdict, err error) {
+	defer d.Release()
+	defer func() {
+		if recover() != nil {
+			err = errors.New("internal error; please report it")
 		}
 	}()
-	return func() {
-		close(stopping)
-		<-stopped
-	}
+	return s.Check(ctx, Run{Details: d.request.Details, Plan: d.opener(Plan), Archive: d.opener(Archive), Buffer: d})
 }
 
 func (s *Server) deliver(ctx context.Context, run queue.Run, r *request) error {
@@ -184,12 +156,15 @@ func (s *Server) deliver(ctx context.Context, run queue.Run, r *request) error {
 	if err != nil {
 		return err
 	}
-	withOutcomes := r.Capabilities.Outcomes && len(verdict.Outcomes) > 0
-	failure := s.api.callback(ctx, r, verdict.options(withOutcomes))
-	if failure != nil && withOutcomes && failure.final && failure.status != http.StatusUnauthorized && failure.status != http.StatusNotFound {
+	if !r.Capabilities.Outcomes {
+		verdict.Outcomes = nil
+	}
+	failure := s.api.callback(ctx, r, verdict.options())
+	if failure != nil && len(verdict.Outcomes) > 0 && mayBeAboutContent(failure) {
 		// The status matters more than its details.
 		s.metrics.callbackErrors.Inc()
-		failure = s.api.callback(ctx, r, verdict.options(false))
+		verdict.Outcomes = nil
+		failure = s.api.callback(ctx, r, verdict.options())
 	}
 	if failure != nil {
 		s.metrics.callbackErrors.Inc()
@@ -198,18 +173,6 @@ func (s *Server) deliver(ctx context.Context, run queue.Run, r *request) error {
 	return nil
 }
 
-// record writes the one decision record of a verdict. It leaves out the
-// findings' text, in which a user's policy may have put values from the plan.
-func (s *Server) record(log *slog.Logger, run queue.Run, r *request, verdict Verdict) {
-	result, counts := string(verdict.status()), map[Level]map[string]int{Error: {}, Warning: {}, Info: {}}
-	for _, o := range verdict.Outcomes {
-		counts[o.Level][o.ID]++
-		s.metrics.findings.WithLabelValues(o.ID, string(o.Level)).Inc()
-	}
-	if verdict.Unchecked {
-		result, log = "unchecked", log.With("cause", verdict.Message)
-	}
-	s.metrics.verdicts.WithLabelValues(r.metricStage(), result).Inc()
-	log.Info("decision", "verdict", result, "failures", counts[Error], "warnings", counts[Warning], "waived", counts[Info],
-		"seconds", time.Since(run.Accepted).Seconds())
+func mayBeAboutContent(failure *callError) bool {
+	return failure.final && failure.status != http.StatusUnauthorized && failure.status != http.StatusNotFound
 }

@@ -61,7 +61,11 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 			return errors.Join(cmd.Help(), errors.New("name a command, such as `plangate test plan.json`"))
 		},
 	}
-	root.AddCommand(a.testCommand(), a.scanCommand(), a.serveCommand(), a.verifyCommand(), a.rulesCommand(), a.factsCommand(), a.auditCommand(), a.splitCommand())
+	root.AddCommand(
+		a.overridable(a.testCommand()), a.overridable(a.scanCommand()),
+		a.serveCommand(), a.simulateCommand(), a.workerCommand(),
+		a.verifyCommand(), a.rulesCommand(), a.factsCommand(), a.auditCommand(), a.splitCommand(),
+	)
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -30,6 +30,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("MIXED", filepath.Join(top, "examples/same-state/plan.json"))
 			env.Setenv("SOUND", filepath.Join(top, "examples/split-state/plan.json"))
 			env.Setenv("SOON", time.Now().UTC().AddDate(0, 0, 5).Format(time.DateOnly))
+			env.Setenv("TOMORROW", time.Now().UTC().AddDate(0, 0, 1).Format(time.RFC3339))
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){

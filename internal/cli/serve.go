@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -13,14 +12,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/spf13/cobra"
 
-	"github.com/plangate/plangate/internal/gate"
 	"github.com/plangate/plangate/internal/hcp"
-	"github.com/plangate/plangate/internal/settings"
-	"github.com/plangate/plangate/internal/task"
 	"github.com/plangate/plangate/internal/text"
 	"github.com/plangate/plangate/runtask"
 )
@@ -28,7 +22,7 @@ import (
 const hcpTerraform = "https://app.terraform.io"
 
 type serveFlags struct {
-	gateFlags
+	taskFlags
 	config                    runtask.Config
 	listen, cert, key, caFile string
 	addresses, keyFiles       []string
@@ -48,7 +42,8 @@ func (a *app) serveCommand() *cobra.Command {
 	flags := cmd.Flags()
 	f.add(flags)
 	flags.StringVar(&f.listen, "listen", ":8080", "address to listen on")
-	flags.StringSliceVar(&f.addresses, "tfe-url", []string{hcpTerraform}, "HCP Terraform or Terraform Enterprise address that runs may come from (repeatable)")
+	flags.StringSliceVar(&f.addresses, "tfe-url", []string{hcpTerraform},
+		"HCP Terraform or Terraform Enterprise address that runs may come from (repeatable)")
 	flags.StringVar(&f.config.Database, "database", "plangate.db", "SQLite file, or postgres:// URL for several replicas")
 	flags.StringSliceVar(&f.keyFiles, "hmac-key-file", nil, "file with an HMAC key, the current one first (repeatable)")
 	flags.StringVar(&f.cert, "tls-cert", "", "PEM certificate chain, to serve HTTPS")
@@ -56,33 +51,22 @@ func (a *app) serveCommand() *cobra.Command {
 	flags.StringVar(&f.caFile, "ca-file", "", "PEM file of a private CA to trust")
 	flags.IntVar(&f.config.MaxQueue, "max-queue", 5000, "unfinished runs beyond which requests get 503")
 	flags.DurationVar(&f.config.Drain, "drain", 20*time.Second, "how long a shutdown waits for the runs in progress")
-	flags.BoolVar(&f.Network, "allow-network", false, "let your Rego use http.send and DNS")
-	flags.BoolVar(&f.Environment, "allow-env", false, "let your Rego read the environment, except PLANGATE_* variables")
 	return cmd
 }
 
-func (a *app) serve(cmd *cobra.Command, f *serveFlags) (err error) {
+func (a *app) serve(cmd *cobra.Command, f *serveFlags) error {
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	config := f.config
-	config.Logger, config.Registry = slog.New(slog.NewJSONHandler(a.stderr, nil)), prometheus.NewRegistry()
-	if config.Keys, err = f.hmacKeys(); err != nil {
-		return err
-	}
-	if config.Origins, err = hcp.ParseOrigins(f.addresses); err != nil {
-		return fmt.Errorf("--tfe-url: %w", err)
-	}
-	if config.Transport, err = hcp.NewTransport(f.caFile); err != nil {
-		return err
-	}
-	if config.TLS, err = f.tlsConfig(); err != nil {
-		return err
-	}
-	current, err := f.liveGate(ctx, cmd, config)
+	config, err := f.serverConfig()
 	if err != nil {
 		return err
 	}
-	config.Check = task.Checker(current)
+	config.Logger = slog.New(slog.NewJSONHandler(a.stderr, nil))
+	pool, err := f.startWorkers(ctx, cmd.Flags(), &config)
+	if err != nil {
+		return err
+	}
+	defer pool.Close()
 	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", f.listen)
 	if err != nil {
 		return err
@@ -93,6 +77,21 @@ func (a *app) serve(cmd *cobra.Command, f *serveFlags) (err error) {
 		return err
 	}
 	return server.Serve(ctx, listener)
+}
+
+func (f *serveFlags) serverConfig() (config runtask.Config, err error) {
+	config = f.config
+	if config.Keys, err = f.hmacKeys(); err != nil {
+		return config, err
+	}
+	if config.Origins, err = hcp.ParseOrigins(f.addresses); err != nil {
+		return config, fmt.Errorf("--tfe-url: %w", err)
+	}
+	if config.Transport, err = hcp.NewTransport(f.caFile); err != nil {
+		return config, err
+	}
+	config.TLS, err = f.tlsConfig()
+	return config, err
 }
 
 func (f *serveFlags) hmacKeys() ([]string, error) {
@@ -111,7 +110,8 @@ func (f *serveFlags) hmacKeys() ([]string, error) {
 		keys = append(keys, strings.TrimSpace(string(content)))
 	}
 	if len(keys) == 0 {
-		return nil, errors.New("there is no HMAC key; set PLANGATE_HMAC_KEY or pass --hmac-key-file, and give the run task the same key")
+		return nil, errors.New("there is no HMAC key; set PLANGATE_HMAC_KEY or pass --hmac-key-file, " +
+			"and give the run task the same key")
 	}
 	if key := strings.TrimSpace(os.Getenv("PLANGATE_HMAC_KEY_PREVIOUS")); key != "" {
 		keys = append(keys, key)
@@ -129,38 +129,11 @@ func (f *serveFlags) tlsConfig() (*tls.Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
 	}
-	return &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
+	current := func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 		if latest, err := tls.LoadX509KeyPair(f.cert, f.key); err == nil {
 			return &latest, nil
 		}
 		return &first, nil
-	}}, nil
-}
-
-// liveGate compiles the policies once, and follows the settings file.
-func (f *serveFlags) liveGate(ctx context.Context, cmd *cobra.Command, config runtask.Config) (func() *gate.Gate, error) {
-	g, err := f.gate(ctx, cmd.Flags())
-	if err != nil || f.settings == "" {
-		return func() *gate.Gate { return g }, err
 	}
-	known, err := knownRules(g.Policies)
-	if err != nil {
-		return nil, err
-	}
-	watcher, err := settings.Watch(f.settings, known)
-	if err != nil {
-		return nil, err
-	}
-	broken := promauto.With(config.Registry).NewGauge(prometheus.GaugeOpts{
-		Name: "plangate_settings_broken", Help: "Whether the settings file was refused, so that its last good content is in force.",
-	})
-	go watcher.Run(ctx, time.Second, func(err error) {
-		if broken.Set(0); err == nil {
-			config.Logger.Info("settings reloaded")
-			return
-		}
-		broken.Set(1)
-		config.Logger.Error("keeping the last good settings", "error", err)
-	})
-	return func() *gate.Gate { return &gate.Gate{Policies: g.Policies, Settings: watcher.Current()} }, nil
+	return &tls.Config{MinVersion: tls.VersionTLS12, GetCertificate: current}, nil
 }

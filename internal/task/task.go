@@ -5,98 +5,113 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net/url"
 	"path"
-	"slices"
 	"strings"
 
-	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/gate"
-	"github.com/plangate/plangate/internal/report"
 	"github.com/plangate/plangate/internal/text"
 	"github.com/plangate/plangate/runtask"
 )
 
-// Checker asks for the gate at each run, since its settings can change.
-func Checker(current func() *gate.Gate) runtask.Checker {
-	return func(ctx context.Context, run runtask.Run) (runtask.Verdict, error) {
-		g := current()
-		subject := gate.Subject{Name: "plan.json", Run: gate.Run{
-			Workspace: run.Workspace, Organization: run.Organization, Stage: string(run.Stage), ID: run.RunID, Speculative: run.Speculative,
-		}}
-		var notices []string
-		if run.Archive != nil {
-			subject.Source = g.Archive(run.Archive, run.WorkingDirectory)
-		}
-		switch run.Stage {
-		case runtask.PostApply:
-			return runtask.Verdict{Passed: true, Message: "The apply has finished, so nothing is left to gate."}, nil
-		case runtask.PrePlan:
-			if subject.Name, subject.Provisional = path.Clean("./"+run.WorkingDirectory), true; run.Archive == nil {
-				subject.Source = func() (gate.Source, error) { return gate.Source{}, errors.New("the run has no configuration archive") }
-			}
-		case runtask.PostPlan, runtask.PreApply:
-			if run.Plan == nil {
-				return runtask.Verdict{}, errors.New("the request has no plan_json_api_url")
-			}
-			var err error
-			if subject.Plan, err = run.Plan(); err != nil {
-				return runtask.Verdict{}, err
-			}
-			if run.Archive == nil {
-				notices = []string{"The run has no configuration archive, so the plan alone was checked, without source."}
-			}
-		default:
-			return runtask.Verdict{}, fmt.Errorf("this version does not know the stage %q", text.Clip(string(run.Stage), 40))
-		}
-		results, err := g.Check(ctx, subject)
-		return verdict(results, notices), err
+// Check gives a run its verdict.
+func Check(ctx context.Context, g *gate.Gate, run runtask.Run) (runtask.Verdict, error) {
+	switch run.Stage {
+	case runtask.PrePlan:
+		return checkSource(ctx, g, run)
+	case runtask.PostPlan, runtask.PreApply:
+		return checkPlan(ctx, g, run)
+	case runtask.PostApply:
+		v := newVerdict(g.Settings, nil)
+		v.Message = "The apply has finished, so nothing is left to gate."
+		return v, nil
 	}
+	return runtask.Verdict{}, fmt.Errorf("this version does not know the stage %q", text.Clip(string(run.Stage), 40))
 }
 
-// kinds are in the order of their outcomes.
-var kinds = []struct {
-	finding     finding.Level
-	level       runtask.Level
-	label, noun string
-}{
-	{finding.Fail, runtask.Error, "Failed", "failure"},
-	{finding.Warn, runtask.Warning, "Warning", "warning"},
-	{finding.Waived, runtask.Info, "Waived", "waived finding"},
-}
-
-// verdict names the rules in the message, which is all that an older Terraform
-// Enterprise shows.
-func verdict(results []finding.Result, notices []string) runtask.Verdict {
-	v := runtask.Verdict{Passed: finding.Count(results, finding.Fail) == 0}
-	var parts []string
-	for _, kind := range kinds {
-		var rules []string
-		for _, result := range results {
-			for _, f := range result.Findings {
-				if f.Level == kind.finding {
-					rules, v.Outcomes = append(rules, string(f.Rule)), append(v.Outcomes, outcome(f, kind.label, kind.level))
-				}
-			}
-		}
-		if count := len(rules); count > 0 {
-			slices.Sort(rules)
-			parts = append(parts, fmt.Sprintf("%s (%s)", text.Count(count, kind.noun), text.Clip(strings.Join(slices.Compact(rules), ", "), 200)))
-		}
+// Unchecked is the verdict on a run whose check ended in an error. It fails,
+// unless the workspace has an override.
+func Unchecked(g *gate.Gate, run runtask.Details, cause error) runtask.Verdict {
+	results, err := g.Unchecked(gate.Subject{Run: runOf(run)}, cause)
+	if err == nil {
+		return newVerdict(g.Settings, results)
 	}
-	if len(parts) == 0 {
-		parts = []string{"No findings"}
-	}
-	for _, result := range results {
-		notices = append(notices, result.Notices...)
-	}
-	v.Message = strings.Join(append([]string{strings.Join(parts, ", ") + "."}, notices...), " ")
+	v := runtask.Failure(err)
+	v.Record.Settings = g.Settings.Digest()
 	return v
 }
 
-func outcome(f finding.Finding, label string, level runtask.Level) runtask.Outcome {
-	o := runtask.Outcome{ID: string(f.Rule), Description: f.Message, Body: report.Markdown(f), Label: label, Level: level}
-	if f.Builtin {
-		o.URL = f.Rule.Page()
+func checkSource(ctx context.Context, g *gate.Gate, run runtask.Run) (runtask.Verdict, error) {
+	open := run.Archive
+	if open == nil {
+		open = func() (io.Reader, error) { return nil, errors.New("the run has no configuration archive") }
 	}
-	return o
+	results, err := g.Check(ctx, gate.Subject{
+		Name:        path.Clean("./" + run.WorkingDirectory),
+		Run:         runOf(run.Details),
+		Source:      g.Archive(open, run.WorkingDirectory),
+		Provisional: true,
+	})
+	return newVerdict(g.Settings, results), err
+}
+
+// checkPlan takes a refused archive for none, because HashiCorp does not promise
+// that a token from after the plan may fetch it.
+func checkPlan(ctx context.Context, g *gate.Gate, run runtask.Run) (runtask.Verdict, error) {
+	if run.Plan == nil {
+		return runtask.Verdict{}, errors.New("the request has no plan_json_api_url")
+	}
+	if run.Archive == nil {
+		const notice = "The run has no configuration archive, so the plan alone was checked, without source."
+		return checkPlanWith(ctx, g, run, nil, notice)
+	}
+	refused := false
+	source := g.Archive(func() (io.Reader, error) {
+		archive, err := run.Archive()
+		refused = errors.Is(err, runtask.ErrRefused)
+		return archive, err
+	}, run.WorkingDirectory)
+	verdict, err := checkPlanWith(ctx, g, run, source)
+	if !refused {
+		return verdict, err
+	}
+	const notice = "The configuration archive was refused at this stage, so the plan alone was checked, without source."
+	return checkPlanWith(ctx, g, run, nil, notice)
+}
+
+func checkPlanWith(
+	ctx context.Context, g *gate.Gate, run runtask.Run, source func() (gate.Source, error), notices ...string,
+) (runtask.Verdict, error) {
+	plan, err := run.Plan()
+	if err != nil {
+		return runtask.Verdict{}, err
+	}
+	results, err := g.Check(ctx, gate.Subject{Name: "plan.json", Run: runOf(run.Details), Plan: plan, Source: source})
+	return newVerdict(g.Settings, results, notices...), err
+}
+
+func runOf(run runtask.Details) gate.Run {
+	return gate.Run{
+		Workspace:          run.Workspace,
+		Organization:       run.Organization,
+		Stage:              string(run.Stage),
+		ID:                 run.RunID,
+		Speculative:        run.Speculative,
+		Repository:         repositoryName(run.RepositoryURL),
+		Branch:             run.Branch,
+		Commit:             run.Commit(),
+		Author:             run.Author,
+		TerraformWorkspace: run.Workspace,
+	}
+}
+
+// repositoryName gives acme/infra for https://github.com/acme/infra, as Atlantis
+// names it, so that one policy serves both.
+func repositoryName(link string) string {
+	u, err := url.Parse(link)
+	if err != nil {
+		return ""
+	}
+	return strings.TrimSuffix(strings.Trim(u.Path, "/"), ".git")
 }

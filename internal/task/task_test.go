@@ -70,7 +70,7 @@ func TestStages(t *testing.T) {
 	} {
 		s, _ := settings.Parse("settings", []byte(c.settings), settings.Known{Builtin: help})
 		run := runtask.Run{Details: runtask.Details{Stage: c.stage, Workspace: "web", WorkingDirectory: "/envs/prod/"}, Plan: opener(c.plan), Archive: opener(c.archive)}
-		v, err := task.Checker(func() *gate.Gate { return &gate.Gate{Settings: s} })(t.Context(), run)
+		v, err := task.Check(t.Context(), &gate.Gate{Settings: s}, run)
 		if err != nil || v.Passed != c.passes || !strings.Contains(v.Message, c.message) || c.body != "" && !strings.Contains(v.Outcomes[0].Body, c.body) {
 			t.Errorf("%s: %+v, %v", name, v, err)
 		}
@@ -86,10 +86,10 @@ func TestAUsersRuleOnlyWarnsBeforeThePlan(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	check := task.Checker(func() *gate.Gate { return &gate.Gate{Policies: policies, Settings: &settings.Settings{}} })
+	g := &gate.Gate{Policies: policies, Settings: &settings.Settings{}}
 	archive, _ := fakehcp.Pack(fstest.MapFS{"main.tf": {}})
 	for stage, passes := range map[runtask.Stage]bool{runtask.PrePlan: true, runtask.PostPlan: false} {
-		v, err := check(t.Context(), runtask.Run{Details: runtask.Details{Stage: stage}, Plan: opener([]byte(`{"planned_values":{}}`)), Archive: opener(archive)})
+		v, err := task.Check(t.Context(), g, runtask.Run{Details: runtask.Details{Stage: stage}, Plan: opener([]byte(`{"planned_values":{}}`)), Archive: opener(archive)})
 		if err != nil || v.Passed != passes || len(v.Outcomes) != 1 {
 			t.Errorf("%s: %+v, %v", stage, v, err)
 		}
@@ -97,13 +97,13 @@ func TestAUsersRuleOnlyWarnsBeforeThePlan(t *testing.T) {
 }
 
 func TestWhatCannotBeCheckedIsAnError(t *testing.T) {
-	check := task.Checker(func() *gate.Gate { return &gate.Gate{Settings: &settings.Settings{}} })
+	g := &gate.Gate{Settings: &settings.Settings{}}
 	for _, run := range []runtask.Run{
 		{Details: runtask.Details{Stage: "mid_plan"}, Plan: opener([]byte(`{"planned_values":{}}`))},
 		{Details: runtask.Details{Stage: runtask.PostPlan}},
 		{Details: runtask.Details{Stage: runtask.PostPlan}, Plan: opener([]byte{})},
 	} {
-		if v, err := check(t.Context(), run); err == nil {
+		if v, err := task.Check(t.Context(), g, run); err == nil {
 			t.Errorf("%s: %+v", run.Stage, v)
 		}
 	}

@@ -97,7 +97,9 @@ func readResult(r *http.Request) (Result, error) {
 	if related := body.Data.Relationships; related != nil {
 		problems["number of outcomes"] = len(related.Outcomes.Data) < 1 || len(related.Outcomes.Data) > 250
 		for _, entry := range related.Outcomes.Data {
-			problems["outcome"] = problems["outcome"] || entry.Type != "task-result-outcomes" || !entry.Attributes.valid()
+			if entry.Type != "task-result-outcomes" || !entry.Attributes.valid() {
+				problems["outcome"] = true
+			}
 			result.Outcomes = append(result.Outcomes, entry.Attributes)
 		}
 	}
@@ -112,14 +114,16 @@ func readResult(r *http.Request) (Result, error) {
 var tagName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
 func (o Outcome) valid() bool {
+	levels := []string{"", "none", "info", "warning", "error"}
 	for name, tags := range o.Tags {
 		for _, tag := range tags {
-			if !tagName.MatchString(name) || !isLine(tag.Label, 32) || !slices.Contains([]string{"", "none", "info", "warning", "error"}, tag.Level) {
+			if !tagName.MatchString(name) || !isLine(tag.Label, 32) || !slices.Contains(levels, tag.Level) {
 				return false
 			}
 		}
 	}
-	return isLine(o.ID, 64) && isLine(o.Description, 1000) && utf8.RuneCountInString(o.Body) <= 10_000 && isURL(o.URL) && len(o.Tags) <= 10
+	bodyFits := utf8.RuneCountInString(o.Body) <= 10_000
+	return isLine(o.ID, 64) && isLine(o.Description, 1000) && bodyFits && isURL(o.URL) && len(o.Tags) <= 10
 }
 
 func isLine(s string, limit int) bool {
@@ -127,5 +131,6 @@ func isLine(s string, limit int) bool {
 }
 
 func isURL(s string) bool {
-	return s == "" || len(s) <= 500 && (strings.HasPrefix(s, "https://") || strings.HasPrefix(s, "http://"))
+	isWebLink := strings.HasPrefix(s, "https://") || strings.HasPrefix(s, "http://")
+	return s == "" || (isWebLink && len(s) <= 500)
 }

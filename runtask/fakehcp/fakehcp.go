@@ -1,6 +1,6 @@
-// Package fakehcp is a strict stand-in for HCP Terraform, for tests and
-// benchmarks. It follows the published run task protocol, and records every
-// breach of it.
+// Package fakehcp is a strict stand-in for HCP Terraform, for tests,
+// benchmarks and `plangate simulate`. It follows the published run task protocol,
+// and records every breach of it.
 package fakehcp
 
 import (
@@ -48,18 +48,23 @@ type Server struct {
 func New() *Server {
 	s := &Server{runs: map[string]*Run{}, mux: http.NewServeMux()}
 	blobs := http.NewServeMux()
-	s.api, s.blobs = httptest.NewServer(s.mux), httptest.NewServer(blobs)
+	s.api = httptest.NewServer(s.mux)
+	s.blobs = httptest.NewServer(blobs)
 	s.URL = s.api.URL
 	redirect := func(call Call, status int) handler {
 		return func(run *Run, w http.ResponseWriter, r *http.Request) {
 			http.Redirect(w, r, s.blobs.URL+"/"+BlobSecret+"/"+run.ID+"/"+string(call), status)
 		}
 	}
-	s.handle(s.mux, "GET /api/v2/plans/{id}/json-output", GetPlan, redirect(PlanBlob, http.StatusTemporaryRedirect))
-	s.handle(s.mux, "GET /api/v2/configuration-versions/{id}/download", GetArchive, redirect(ArchiveBlob, http.StatusFound))
+	sendPlan := func(run *Run, w http.ResponseWriter, _ *http.Request) { send(w, run.Plan) }
+	sendArchive := func(run *Run, w http.ResponseWriter, _ *http.Request) { send(w, run.Archive) }
+	toPlan := redirect(PlanBlob, http.StatusTemporaryRedirect)
+	toArchive := redirect(ArchiveBlob, http.StatusFound)
+	s.handle(s.mux, "GET /api/v2/plans/{id}/json-output", GetPlan, toPlan)
+	s.handle(s.mux, "GET /api/v2/configuration-versions/{id}/download", GetArchive, toArchive)
 	s.handle(s.mux, "PATCH /api/v2/task-results/{id}/callback", Callback, s.callback)
-	s.handle(blobs, "GET /"+BlobSecret+"/{id}/plan-blob", PlanBlob, func(run *Run, w http.ResponseWriter, _ *http.Request) { send(w, run.Plan) })
-	s.handle(blobs, "GET /"+BlobSecret+"/{id}/archive-blob", ArchiveBlob, func(run *Run, w http.ResponseWriter, _ *http.Request) { send(w, run.Archive) })
+	s.handle(blobs, "GET /"+BlobSecret+"/{id}/plan-blob", PlanBlob, sendPlan)
+	s.handle(blobs, "GET /"+BlobSecret+"/{id}/archive-blob", ArchiveBlob, sendArchive)
 	s.mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
 		s.breach("unexpected call: %s", r.Method+" "+r.URL.Path)
 		w.WriteHeader(http.StatusNotFound)
@@ -110,7 +115,8 @@ func (s *Server) handle(mux *http.ServeMux, pattern string, call Call, next hand
 			s.breach("wrong token for %s", run.ID)
 			w.WriteHeader(http.StatusUnauthorized)
 		default:
-			if n := run.count(call); run.Intercept == nil || !run.Intercept(call, n, w, r) {
+			n := run.count(call)
+			if run.Intercept == nil || !run.Intercept(call, n, w, r) {
 				next(run, w, r)
 			}
 		}
@@ -120,13 +126,19 @@ func (s *Server) handle(mux *http.ServeMux, pattern string, call Call, next hand
 // Spec describes a run.
 type Spec struct {
 	// Stage is post_plan if empty.
-	Stage, Workspace, WorkingDirectory string
+	Stage                                     string
+	Organization, Workspace, WorkingDirectory string
+	// VCS is zero in a workspace without version control.
+	VCS VCS
 	// Without an Archive the request has no URL for one.
 	Plan, Archive []byte
 	NoOutcomes    bool
 	// Intercept may answer the nth call of a kind, counting from 1, in place of the server.
 	Intercept func(call Call, n int, w http.ResponseWriter, r *http.Request) bool
 }
+
+// VCS is where a run's configuration comes from.
+type VCS struct{ RepositoryURL, Branch, Commit, Author string }
 
 // Run is one task result that the server waits for.
 type Run struct {
@@ -146,7 +158,14 @@ func (s *Server) NewRun(spec Spec) *Run {
 	if spec.Stage == "" {
 		spec.Stage = "post_plan"
 	}
-	run := &Run{Spec: spec, ID: rand.Text(), Token: "run-token-" + rand.Text(), server: s, calls: map[Call]int{}, done: make(chan struct{})}
+	run := &Run{
+		Spec:   spec,
+		ID:     rand.Text(),
+		Token:  "run-token-" + rand.Text(),
+		server: s,
+		calls:  map[Call]int{},
+		done:   make(chan struct{}),
+	}
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	s.runs[run.ID] = run
@@ -171,11 +190,30 @@ func (r *Run) Calls(call Call) int {
 func (r *Run) Payload() []byte {
 	api := r.server.URL + "/api/v2/"
 	payload := map[string]any{
-		"payload_version": 1, "stage": r.Stage, "access_token": r.Token, "capabilities": map[string]bool{"outcomes": !r.NoOutcomes},
-		"task_result_id": "taskrs-" + r.ID, "task_result_callback_url": api + "task-results/" + r.ID + "/callback",
-		"task_result_enforcement_level": "mandatory", "is_speculative": false, "run_id": "run-" + r.ID, "run_created_at": "2027-01-01T10:00:00.000Z",
-		"organization_name": "acme", "workspace_name": r.Workspace, "workspace_working_directory": r.WorkingDirectory,
-		"configuration_version_download_url": nil, "vcs_repo_url": nil, "vcs_branch": nil,
+		"payload_version":                    1,
+		"stage":                              r.Stage,
+		"access_token":                       r.Token,
+		"capabilities":                       map[string]bool{"outcomes": !r.NoOutcomes},
+		"task_result_id":                     "taskrs-" + r.ID,
+		"task_result_callback_url":           api + "task-results/" + r.ID + "/callback",
+		"task_result_enforcement_level":      "mandatory",
+		"is_speculative":                     false,
+		"run_id":                             "run-" + r.ID,
+		"run_app_url":                        r.server.URL + "/app/runs/run-" + r.ID,
+		"run_created_at":                     "2027-01-01T10:00:00.000Z",
+		"run_created_by":                     r.VCS.Author,
+		"organization_name":                  r.Organization,
+		"workspace_name":                     r.Workspace,
+		"workspace_working_directory":        r.WorkingDirectory,
+		"configuration_version_download_url": nil,
+		"vcs_repo_url":                       nil,
+		"vcs_branch":                         nil,
+		"vcs_commit_url":                     nil,
+	}
+	if r.VCS.RepositoryURL != "" {
+		payload["vcs_repo_url"] = r.VCS.RepositoryURL
+		payload["vcs_branch"] = r.VCS.Branch
+		payload["vcs_commit_url"] = r.VCS.RepositoryURL + "/commit/" + r.VCS.Commit
 	}
 	if r.Stage != "pre_plan" {
 		payload["plan_json_api_url"] = api + "plans/" + r.ID + "/json-output"

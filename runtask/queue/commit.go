@@ -15,41 +15,53 @@ type change struct {
 // commit returns once the change is durable. Changes that arrive together share
 // a transaction, since waiting for the disk is most of a commit's cost.
 func (q *Queue) commit(ctx context.Context, apply func(context.Context, *sql.Tx) error) error {
-	c := change{apply, make(chan error, 1)}
+	c := change{apply: apply, done: make(chan error, 1)}
 	select {
 	case q.changes <- c:
 		return <-c.done
-	case <-q.closed:
+	case <-q.open.Done():
 		return sql.ErrConnDone
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
 }
 
+func (q *Queue) exec(ctx context.Context, statement string, arguments ...any) error {
+	return q.commit(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, statement, arguments...)
+		return err
+	})
+}
+
 func (q *Queue) commitLoop() {
-	const largestBatch = 200
 	for {
-		var batch []change
+		select {
+		case first := <-q.changes:
+			batch := q.batch(first)
+			err := q.commitAll(batch)
+			q.writeFailed.Store(err != nil)
+			for _, c := range batch {
+				c.done <- err
+			}
+		case <-q.open.Done():
+			return
+		}
+	}
+}
+
+// batch adds the changes that are already waiting.
+func (q *Queue) batch(first change) []change {
+	const maxBatch = 200
+	batch := []change{first}
+	for len(batch) < maxBatch {
 		select {
 		case c := <-q.changes:
 			batch = append(batch, c)
-		case <-q.closed:
-			return
-		}
-		for waiting := true; waiting && len(batch) < largestBatch; {
-			select {
-			case c := <-q.changes:
-				batch = append(batch, c)
-			default:
-				waiting = false
-			}
-		}
-		err := q.commitAll(batch)
-		q.writeFailed.Store(err != nil)
-		for _, c := range batch {
-			c.done <- err
+		default:
+			return batch
 		}
 	}
+	return batch
 }
 
 func (q *Queue) commitAll(batch []change) error {
@@ -60,17 +72,13 @@ func (q *Queue) commitAll(batch []change) error {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // It does nothing after a commit.
+	if err := q.backend.verify(tx); err != nil {
+		return err
+	}
 	for _, c := range batch {
 		if err := c.apply(ctx, tx); err != nil {
 			return err
 		}
 	}
 	return tx.Commit()
-}
-
-func (q *Queue) exec(ctx context.Context, statement string, arguments ...any) error {
-	return q.commit(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, statement, arguments...)
-		return err
-	})
 }

@@ -12,7 +12,6 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -207,48 +206,4 @@ func TestAnotherReplicaResumesARunWhileASlowDownloadFinishes(t *testing.T) {
 	}
 	expectVerdict(t, 5*time.Minute, orphan, "passed", "No findings.")
 	t.Logf("resumed %s after the crash", time.Since(died).Round(time.Second))
-}
-
-func TestARunThatKeepsCrashingFailsAlone(t *testing.T) {
-	t.Parallel()
-	hcp := newHCP(t)
-	server := startReplicas(t, hcp, filepath.Join(t.TempDir(), "runs.db"), 1)[0]
-	crash, spec := make(chan struct{}, 10), exampleRun(t, "split-state")
-	var allSent atomic.Bool
-	spec.Intercept = func(call fakehcp.Call, n int, _ http.ResponseWriter, r *http.Request) bool {
-		// The bystanders are still at work during the first two crashes.
-		if call == fakehcp.PlanBlob && n <= 2 {
-			<-r.Context().Done()
-		}
-		return false
-	}
-	bystanders := []*fakehcp.Run{hcp.NewRun(spec), hcp.NewRun(spec)}
-	spec.Intercept = func(call fakehcp.Call, _ int, _ http.ResponseWriter, r *http.Request) bool {
-		if call == fakehcp.PlanBlob {
-			for time.Sleep(300 * time.Millisecond); !allSent.Load(); {
-				time.Sleep(time.Millisecond)
-			}
-			crash <- struct{}{}
-			<-r.Context().Done()
-		}
-		return false
-	}
-	poison := hcp.NewRun(spec)
-	for _, run := range append(bystanders, poison) {
-		must(t, server.Send(t.Context(), run))
-	}
-	allSent.Store(true)
-	for range 5 {
-		select {
-		case <-crash:
-		case <-time.After(2 * time.Minute):
-			t.Fatal("the run was not tried again")
-		}
-		_ = server.Stop(syscall.SIGKILL)
-		must(t, server.Start())
-	}
-	expectVerdict(t, time.Minute, poison, "failed", "plangate could not check this run: checking it crashed")
-	for _, run := range bystanders {
-		expectVerdict(t, time.Minute, run, "passed", "No findings.")
-	}
 }

@@ -1,0 +1,51 @@
+package simulate
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/hashicorp/go-slug"
+
+	"github.com/plangate/plangate/internal/source"
+)
+
+// Pack returns the repository around a root module as Terraform would upload it,
+// and the root's path in it.
+func Pack(root string) (archive []byte, workingDirectory string, err error) {
+	if info, err := os.Stat(root); err != nil || !info.IsDir() {
+		return nil, "", fmt.Errorf("%s is not a folder; name a root module", root)
+	}
+	_, workingDirectory, err = source.OpenDir(root, root)
+	if err != nil {
+		return nil, "", err
+	}
+	top, err := repositoryTop(root, workingDirectory)
+	if err != nil {
+		return nil, "", err
+	}
+	// A link that leads outside stays a link, and matters only if the root follows it.
+	packer, err := slug.NewPacker(slug.ApplyTerraformIgnore(), slug.AllowSymlinkTarget(filepath.VolumeName(top)+"/"))
+	if err != nil {
+		return nil, "", err
+	}
+	var packed bytes.Buffer
+	if _, err := packer.Pack(top, &packed); err != nil {
+		return nil, "", fmt.Errorf("pack %s: %w", top, err)
+	}
+	return packed.Bytes(), workingDirectory, nil
+}
+
+func repositoryTop(root, workingDirectory string) (string, error) {
+	absolute, err := filepath.Abs(root)
+	if err != nil {
+		return "", err
+	}
+	resolved, err := filepath.EvalSymlinks(absolute)
+	if err != nil {
+		return "", err
+	}
+	up, err := filepath.Rel(workingDirectory, ".")
+	return filepath.Join(resolved, up), err
+}

@@ -1,0 +1,59 @@
+package worker
+
+import (
+	"time"
+)
+
+// MinMemory is the least memory in which a server and two workers can run.
+const MinMemory = 256 << 20
+
+// Limits divide a server's memory and cores.
+//
+// The parts add up to more than the whole, because the largest check and a full
+// download buffer rarely meet. When they do, the check is stopped and runs again.
+type Limits struct {
+	Memory  int64
+	Workers int
+	// Total is what all the processes may use together. It leaves a margin for
+	// what they can allocate between two measurements.
+	Total int64
+	// Downloads is the parent's buffer, and ParentHeap its heap with that buffer.
+	Downloads, ParentHeap int64
+	// Check is the most memory for one worker. Only one at a time may use more than
+	// Ordinary.
+	Check, Ordinary int64
+	// Time is the longest that a check may run. Only half of the workers may be on
+	// checks that have run longer than Quick.
+	Time, Quick time.Duration
+}
+
+// NewLimits divides a memory limit.
+func NewLimits(memory int64, cores int, checkTime time.Duration) Limits {
+	const (
+		// baseBytes is generous for a process at rest, with the pages of its program.
+		baseBytes      = 96 << 20
+		bytesPerWorker = 256 << 20
+		maxWorkers     = 16
+	)
+	downloads := (memory - baseBytes*2) / 2
+	return Limits{
+		Memory:     memory,
+		Workers:    max(min(2*cores, int(memory/bytesPerWorker), maxWorkers), 2),
+		Total:      memory * 9 / 10,
+		Downloads:  downloads,
+		ParentHeap: downloads + baseBytes/2,
+		Check:      memory * 5 / 8,
+		Ordinary:   max(memory/5, baseBytes),
+		Time:       checkTime,
+		Quick:      time.Second,
+	}
+}
+
+// quickTime allows more for large inputs, which take time in any case.
+func (l Limits) quickTime(inputBytes int64) time.Duration {
+	const (
+		bytesPerQuick = 10 << 20
+		maxFactor     = 3
+	)
+	return time.Duration(float64(l.Quick) * min(1+float64(inputBytes)/bytesPerQuick, maxFactor))
+}

@@ -1,0 +1,163 @@
+package worker
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+
+	"github.com/plangate/plangate/runtask"
+)
+
+// pieceBytes is how much of an input goes through the pipe at once.
+const pieceBytes = 256 << 10
+
+// errCrashed means that a worker ended without an answer.
+var errCrashed = errors.New("its worker process crashed")
+
+// notDownloadedError names an input that a check needs and that is not in memory.
+type notDownloadedError struct{ input runtask.Input }
+
+func (e notDownloadedError) Error() string { return "the " + string(e.input) + " is not downloaded" }
+
+// process is the parent's end of one worker.
+type process struct {
+	command *exec.Cmd
+	encoder *gob.Encoder
+	decoder *gob.Decoder
+	// exited is closed when the process has ended and its memory is free.
+	exited chan struct{}
+	// settings are those that the worker has.
+	settings []byte
+	piece    []byte
+	// readyBytes is its memory before its first check.
+	readyBytes int64
+}
+
+// start leaves the worker's standard error unconnected, since a crash report can
+// quote a plan.
+func start(args, env []string) (*process, error) {
+	path, err := executable()
+	if err != nil {
+		return nil, err
+	}
+	command := &exec.Cmd{Path: path, Args: append([]string{os.Args[0]}, args...), Env: append([]string{}, env...)}
+	in, err := command.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	out, err := command.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := command.Start(); err != nil {
+		return nil, err
+	}
+	p := &process{
+		command: command,
+		encoder: gob.NewEncoder(in),
+		decoder: gob.NewDecoder(out),
+		exited:  make(chan struct{}),
+		piece:   make([]byte, pieceBytes),
+	}
+	go func() {
+		_ = command.Wait()
+		close(p.exited)
+	}()
+	return p, nil
+}
+
+// kill returns when the process has ended.
+func (p *process) kill() {
+	_ = p.command.Process.Kill()
+	<-p.exited
+}
+
+func (p *process) alive() bool {
+	select {
+	case <-p.exited:
+		return false
+	default:
+		return true
+	}
+}
+
+// exchange kills the worker if the context ends first.
+func (p *process) exchange(ctx context.Context, message toWorker) (toParent, error) {
+	stop := context.AfterFunc(ctx, p.kill)
+	var answer toParent
+	err := p.encoder.Encode(message)
+	if err == nil {
+		err = p.decoder.Decode(&answer)
+	}
+	cancelled := !stop()
+	if err == nil && !cancelled {
+		return answer, nil
+	}
+	p.kill()
+	if cancelled {
+		return answer, context.Cause(ctx)
+	}
+	return answer, fmt.Errorf("%w (%s)", errCrashed, p.command.ProcessState)
+}
+
+// check gives the worker a job, and serves its reads of the downloaded inputs.
+func (p *process) check(
+	ctx context.Context, run runtask.Run, downloaded []runtask.Input, settings []byte,
+) (runtask.Verdict, error) {
+	var (
+		readers = map[runtask.Input]io.Reader{}
+		missing error
+	)
+	message := toWorker{Job: p.newJob(run, settings)}
+	for {
+		answer, err := p.exchange(ctx, message)
+		switch {
+		case err != nil:
+			return runtask.Verdict{}, err
+		case answer.Read == "" && missing != nil:
+			return runtask.Verdict{}, missing
+		case answer.Read == "":
+			return answer.Verdict, answer.Failure.asError()
+		case !slices.Contains(downloaded, answer.Read):
+			missing = notDownloadedError{answer.Read}
+			message = toWorker{NotDownloaded: true}
+			continue
+		case answer.FromStart:
+			readers[answer.Read], err = run.Opener(answer.Read)()
+		}
+		if err != nil {
+			message = toWorker{Failure: newFailure(err)}
+		} else {
+			message = p.nextPiece(readers[answer.Read])
+		}
+	}
+}
+
+func (p *process) newJob(run runtask.Run, settings []byte) *job {
+	j := &job{Details: run.Details}
+	for _, input := range []runtask.Input{runtask.Plan, runtask.Archive} {
+		if run.Opener(input) != nil {
+			j.Inputs = append(j.Inputs, input)
+		}
+	}
+	if !bytes.Equal(settings, p.settings) {
+		j.NewSettings = true
+		j.Settings = settings
+		p.settings = settings
+	}
+	return j
+}
+
+func (p *process) nextPiece(r io.Reader) toWorker {
+	n, err := io.ReadFull(r, p.piece)
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return toWorker{Data: p.piece[:n], End: true}
+	}
+	return toWorker{Data: p.piece[:n], Failure: newFailure(err)}
+}
