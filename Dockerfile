@@ -11,7 +11,7 @@ COPY policies policies
 COPY runtask runtask
 RUN mkdir -p out/data && CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -ldflags "-s -w -X github.com/plangate/plangate/internal/cli.version=$VERSION" -o out/plangate ./cmd/plangate
 
-FROM gcr.io/distroless/static-debian12:nonroot
+FROM gcr.io/distroless/static-debian13:nonroot
 COPY --from=build /src/out/plangate /usr/local/bin/plangate
 COPY --from=build --chown=65532:65532 /src/out/data /data
 USER 65532:65532

@@ -12,9 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"sync"
 	"syscall"
 	"time"
@@ -44,8 +42,10 @@ func perSecond(n int, work func() error) float64 {
 }
 
 func (b bench) opaRate() float64 {
-	address, body := rig.FreeAddress(), slices.Concat([]byte(`{"input":`), b.planBytes(500), []byte("}"))
-	server := exec.Command("opa", "run", "--server", "--addr", address, "--skip-version-check", "--log-level", "error", baseline)
+	address := rig.FreeAddress()
+	body := slices.Concat([]byte(`{"input":`), b.planBytes(500), []byte("}"))
+	server := exec.Command("opa", "run", "--server", "--addr", address,
+		"--skip-version-check", "--log-level", "error", baseline)
 	must(server.Start())
 	defer server.Process.Kill() //nolint:errcheck // It is our own process.
 	must(rig.Await(rig.Answers("http://" + address + "/health")))
@@ -70,7 +70,8 @@ type service struct {
 
 // send returns the time to the acknowledgement, and a function that waits for the verdict.
 func (s service) send(plan []byte) (time.Duration, func() error) {
-	run, started := s.hcp.NewRun(fakehcp.Spec{Plan: plan}), time.Now()
+	run := s.hcp.NewRun(fakehcp.Spec{Plan: plan})
+	started := time.Now()
 	must(s.replicas[int(run.ID[0])%len(s.replicas)].Send(context.Background(), run))
 	return time.Since(started), func() error {
 		result, err := run.Wait(context.Background())
@@ -104,44 +105,50 @@ func (s service) acknowledgements(n int, interval time.Duration, plan []byte) []
 	return times
 }
 
-// memory reads VmRSS or VmHWM, in MB, of the replica with the most.
-func (s service) memory(field string) (mb int) {
+// memory returns the MiB of the replica that has the most, with its workers.
+func (s service) memory() (most int) {
 	for _, replica := range s.replicas {
-		status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", replica.Process.Process.Pid))
-		must(err)
-		kb, _ := strconv.Atoi(string(regexp.MustCompile(field + `:\s+(\d+)`).FindSubmatch(status)[1]))
-		mb = max(mb, kb/1024)
+		most = max(most, replica.Memory())
 	}
-	return mb
+	return most
 }
 
 func (b bench) serve() {
-	postgres, stop, err := rig.Postgres()
-	must(err)
-	defer stop()
-	opa, plan, small := b.opaRate(), b.planBytes(500), b.planBytes(30)
+	var postgres rig.Postgres
+	must(postgres.Start())
+	defer postgres.Stop()
+	opa := b.opaRate()
 	fmt.Printf("`opa run --server` gave %.0f verdicts a second.\n\n", opa)
-	header("Database", "Verdicts a second", "Median acknowledgement", "Burst of 400", "Memory after 2,000 and 10,000 runs", "Peak with 50,000 resources")
-	for replicas, database := range []string{filepath.Join(b.dir, "runs.db"), postgres} {
-		s := service{hcp: fakehcp.New()}
-		for range replicas + 1 {
-			s.replicas = append(s.replicas, &rig.Server{Binary: b.binary, Database: database, TFE: s.hcp.URL, Log: os.DevNull})
-			must(s.replicas[len(s.replicas)-1].Start())
-		}
-		s.rate(1, b.planBytes(50_000))
-		peak := s.memory("VmHWM")
-		rate := s.rate(1000, plan)
-		steady, burst := median(s.acknowledgements(200, time.Second/20, plan)), slices.Max(s.acknowledgements(400, 0, plan))
-		s.rate(2000, small)
-		early := s.memory("VmRSS")
-		s.rate(8000, small)
-		row([]string{"SQLite", "Postgres, two replicas"}[replicas], fmt.Sprintf("%.0f: %.1fx", rate, rate/opa), duration(steady), duration(burst),
-			fmt.Sprintf("%d MB, %d MB", early, s.memory("VmRSS")), fmt.Sprintf("%d MB", peak))
-		for _, replica := range s.replicas {
-			must(replica.Stop(syscall.SIGTERM))
-		}
-		s.hcp.Close()
+	header("Database", "Verdicts a second", "Median acknowledgement", "Burst of 400",
+		"Memory after 2,000 and 10,000 runs", "Peak with 50,000 resources")
+	b.serveOn("SQLite", filepath.Join(b.dir, "runs.db"), 1, opa)
+	b.serveOn("Postgres, two replicas", postgres.URL, 2, opa)
+}
+
+func (b bench) serveOn(name, database string, replicas int, opa float64) {
+	s := service{hcp: fakehcp.New()}
+	defer s.hcp.Close()
+	for range replicas {
+		replica := &rig.Server{Binary: b.binary, Database: database, TFE: s.hcp.URL, Log: os.DevNull}
+		must(replica.Start())
+		defer func() { must(replica.Stop(syscall.SIGTERM)) }()
+		s.replicas = append(s.replicas, replica)
 	}
+	plan := b.planBytes(500)
+	rate := s.rate(1000, plan)
+	steady := median(s.acknowledgements(200, time.Second/20, plan))
+	burst := slices.Max(s.acknowledgements(400, 0, plan))
+
+	small := b.planBytes(30)
+	s.rate(2000, small)
+	early := s.memory()
+	s.rate(8000, small)
+	late := s.memory()
+
+	peak := rig.WatchMemory(s.replicas...)
+	s.rate(1, b.planBytes(50_000))
+	row(name, fmt.Sprintf("%.0f: %.1fx", rate, rate/opa), duration(steady), duration(burst),
+		fmt.Sprintf("%d MiB, %d MiB", early, late), fmt.Sprintf("%d MiB", peak()))
 }
 
 func (b bench) audit() {
@@ -150,11 +157,14 @@ func (b bench) audit() {
 	organization := &fakehcp.Organization{Name: "acme", Token: "token", Rate: 30}
 	plan := b.planBytes(500)
 	for i := range 400 {
-		organization.Workspaces = append(organization.Workspaces, fakehcp.Spec{Workspace: fmt.Sprint("w", i), Plan: plan})
+		workspace := fakehcp.Spec{Workspace: fmt.Sprint("w", i), Plan: plan}
+		organization.Workspaces = append(organization.Workspaces, workspace)
 	}
 	hcp.Serve(organization)
 	must(os.Setenv("TFE_TOKEN", organization.Token))
 	c := b.once([]string{b.binary, "audit", "--organization", organization.Name, "--tfe-url", hcp.URL})
 	header("Workspaces", "Audit", "API calls", "Calls a second", "429s")
-	row("400", c.String(), fmt.Sprint(organization.Calls.Load()), fmt.Sprintf("%.1f", float64(organization.Calls.Load())/c.time.Seconds()), fmt.Sprint(organization.Refused.Load()))
+	calls := organization.Calls.Load()
+	perSecond := fmt.Sprintf("%.1f", float64(calls)/c.time.Seconds())
+	row("400", c.String(), fmt.Sprint(calls), perSecond, fmt.Sprint(organization.Refused.Load()))
 }

@@ -265,3 +265,10 @@ func (r *Run) Running() int {
 	defer r.lock.Unlock()
 	return r.running
 }
+
+// Finished reports whether the final result has come.
+func (r *Run) Finished() bool {
+	r.lock.Lock()
+	defer r.lock.Unlock()
+	return r.final != nil
+}

@@ -67,7 +67,7 @@ func (p *Pool) Close() {
 	p.stop()
 	p.background.Wait()
 	for len(p.idle) > 0 {
-		(<-p.idle).kill()
+		(<-p.idle).dismiss()
 	}
 }
 

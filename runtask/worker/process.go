@@ -28,6 +28,7 @@ func (e notDownloadedError) Error() string { return "the " + string(e.input) + "
 // process is the parent's end of one worker.
 type process struct {
 	command *exec.Cmd
+	in      io.Closer
 	encoder *gob.Encoder
 	decoder *gob.Decoder
 	// exited is closed when the process has ended and its memory is free.
@@ -60,6 +61,7 @@ func start(args, env []string) (*process, error) {
 	}
 	p := &process{
 		command: command,
+		in:      in,
 		encoder: gob.NewEncoder(in),
 		decoder: gob.NewDecoder(out),
 		exited:  make(chan struct{}),
@@ -70,6 +72,12 @@ func start(args, env []string) (*process, error) {
 		close(p.exited)
 	}()
 	return p, nil
+}
+
+// dismiss ends the worker as the parent's death would, by closing its pipe.
+func (p *process) dismiss() {
+	_ = p.in.Close()
+	<-p.exited
 }
 
 // kill returns when the process has ended.

@@ -4,7 +4,7 @@ package integration
 
 import (
 	"context"
-	"flag"
+	"fmt"
 	"io"
 	"math/rand/v2"
 	"net/http"
@@ -20,8 +20,6 @@ import (
 	"github.com/plangate/plangate/test/rig"
 )
 
-var faultRuns = flag.Int("runs", 100, "runs in each fault test")
-
 // chaos fails a fifth of the calls, each in a way that the call can fail.
 type chaos struct {
 	lock          sync.Mutex
@@ -31,8 +29,10 @@ type chaos struct {
 
 func (c *chaos) intercept(call fakehcp.Call, _ int, w http.ResponseWriter, r *http.Request) bool {
 	c.lock.Lock()
-	strikes, kind := c.random.IntN(5) == 0, c.random.IntN(20)
-	if c.calls++; strikes {
+	strikes := c.random.IntN(5) == 0
+	kind := c.random.IntN(20)
+	c.calls++
+	if strikes {
 		c.faults++
 	}
 	c.lock.Unlock()
@@ -65,11 +65,11 @@ func (c *chaos) intercept(call fakehcp.Call, _ int, w http.ResponseWriter, r *ht
 	return true
 }
 
-func startReplicas(t *testing.T, hcp *fakehcp.Server, database string, n int) []*rig.Server {
+func startReplicas(t *testing.T, hcp *fakehcp.Server, database string, n int, args ...string) []*rig.Server {
 	replicas := make([]*rig.Server, n)
 	var started sync.WaitGroup
 	for i := range replicas {
-		s := &rig.Server{Binary: plangate, Database: database, TFE: hcp.URL, Log: filepath.Join(t.TempDir(), "log")}
+		s := &rig.Server{Binary: plangate, Database: database, TFE: hcp.URL, Log: filepath.Join(t.TempDir(), "log"), Args: args}
 		replicas[i] = s
 		// Starting together makes the replicas race to migrate.
 		started.Go(func() {
@@ -93,18 +93,19 @@ func startReplicas(t *testing.T, hcp *fakehcp.Server, database string, n int) []
 func newHCP(t *testing.T) *fakehcp.Server {
 	hcp := fakehcp.New()
 	t.Cleanup(func() {
-		if hcp.Close(); len(hcp.Breaches()) > 0 {
+		hcp.Close()
+		if len(hcp.Breaches()) > 0 {
 			t.Errorf("breaches of the protocol: %q", hcp.Breaches())
 		}
 	})
 	return hcp
 }
 
-func postgres(t *testing.T) string {
-	url, stop, err := rig.Postgres()
-	must(t, err)
-	t.Cleanup(stop)
-	return url
+func postgres(t *testing.T) *rig.Postgres {
+	database := &rig.Postgres{}
+	must(t, database.Start())
+	t.Cleanup(database.Stop)
+	return database
 }
 
 func exampleRun(t *testing.T, name string) fakehcp.Spec {
@@ -130,22 +131,26 @@ func TestNoRunIsLostOnSQLite(t *testing.T) {
 
 func TestNoRunIsLostOnPostgres(t *testing.T) {
 	t.Parallel()
-	surviveFaults(t, postgres(t), 2)
+	surviveFaults(t, postgres(t).URL, 2)
 }
 
 // The fake reports a second, different verdict as a breach.
 func surviveFaults(t *testing.T, database string, replicaCount int) {
 	const kills = 5
-	hcp, faults := newHCP(t), &chaos{random: rand.New(rand.NewPCG(1, 2))}
+	hcp := newHCP(t)
+	faults := &chaos{random: rand.New(rand.NewPCG(1, 2))}
 	replicas := startReplicas(t, hcp, database, replicaCount)
 	specs := []fakehcp.Spec{exampleRun(t, "same-state"), exampleRun(t, "split-state"), {Plan: []byte(`{"not":"a plan"}`)}}
 	verdicts := [][2]string{{"failed", "1 failure (same-state-cluster)"}, {"passed", "No findings."}, {"failed", "plangate could not check this run: this JSON is not"}}
 
 	var sending sync.WaitGroup
-	runs, killed := make([]*fakehcp.Run, *faultRuns), 0
+	runs := make([]*fakehcp.Run, size(100, 1000))
+	killed := 0
 	for i := range runs {
 		spec := specs[i%len(specs)]
-		if spec.Intercept = faults.intercept; i%4 == 0 && spec.Archive != nil {
+		spec.Workspace = fmt.Sprint("w", i%50)
+		spec.Intercept = faults.intercept
+		if i%4 == 0 && spec.Archive != nil {
 			spec.Stage = "pre_plan"
 		}
 		runs[i] = hcp.NewRun(spec)
@@ -155,7 +160,8 @@ func surviveFaults(t *testing.T, database string, replicaCount int) {
 				t.Error(err)
 			}
 		})
-		if time.Sleep(5 * time.Millisecond); i == (killed+1)*len(runs)/(kills+1) && killed < kills {
+		time.Sleep(5 * time.Millisecond)
+		if i == (killed+1)*len(runs)/(kills+1) && killed < kills {
 			victim := replicas[killed%replicaCount]
 			_ = victim.Stop(syscall.SIGKILL)
 			must(t, victim.Start())
@@ -174,7 +180,8 @@ func surviveFaults(t *testing.T, database string, replicaCount int) {
 
 func TestAnotherReplicaResumesARunWhileASlowDownloadFinishes(t *testing.T) {
 	t.Parallel()
-	hcp, database := newHCP(t), postgres(t)
+	hcp := newHCP(t)
+	database := postgres(t).URL
 	doomed := startReplicas(t, hcp, database, 1)[0]
 	spec := exampleRun(t, "split-state")
 	spec.Intercept = func(call fakehcp.Call, n int, _ http.ResponseWriter, _ *http.Request) bool {
@@ -190,20 +197,24 @@ func TestAnotherReplicaResumesARunWhileASlowDownloadFinishes(t *testing.T) {
 	died := time.Now()
 
 	spec.Intercept = func(call fakehcp.Call, _ int, w http.ResponseWriter, _ *http.Request) bool {
-		for i := 0; i < 90 && call == fakehcp.PlanBlob; i++ {
+		if call != fakehcp.PlanBlob {
+			return false
+		}
+		// This outlasts a lease, which must be renewed.
+		for range 40 {
 			_, _ = w.Write([]byte(" "))
 			_ = http.NewResponseController(w).Flush()
-			if time.Sleep(time.Second); i == 89 {
-				_, _ = w.Write(spec.Plan)
-			}
+			time.Sleep(time.Second)
 		}
-		return call == fakehcp.PlanBlob
+		_, _ = w.Write(spec.Plan)
+		return true
 	}
 	slow := hcp.NewRun(spec)
 	must(t, startReplicas(t, hcp, database, 1)[0].Send(t.Context(), slow))
-	if expectVerdict(t, 5*time.Minute, slow, "passed", "No findings."); slow.Calls(fakehcp.PlanBlob) != 1 || slow.Running() == 0 {
-		t.Errorf("%d downloads, %d running callbacks", slow.Calls(fakehcp.PlanBlob), slow.Running())
-	}
 	expectVerdict(t, 5*time.Minute, orphan, "passed", "No findings.")
 	t.Logf("resumed %s after the crash", time.Since(died).Round(time.Second))
+	expectVerdict(t, 5*time.Minute, slow, "passed", "No findings.")
+	if slow.Calls(fakehcp.PlanBlob) != 1 || slow.Running() == 0 || orphan.Running() == 0 {
+		t.Errorf("%d downloads; %d and %d heartbeats", slow.Calls(fakehcp.PlanBlob), slow.Running(), orphan.Running())
+	}
 }

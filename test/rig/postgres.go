@@ -10,39 +10,54 @@ import (
 	"syscall"
 )
 
-// Postgres starts a new database server, with durable commits.
-func Postgres() (url string, stop func(), err error) {
+// Postgres is a database server with durable commits.
+type Postgres struct {
+	// URL is set by the first Start.
+	URL string
+
+	address, dir string
+	server       *exec.Cmd
+}
+
+// Start starts an empty server, on the address that it had before if any.
+func (p *Postgres) Start() (err error) {
 	const nobody = 65534
-	dir, err := os.MkdirTemp("", "postgres")
-	if err != nil {
-		return "", nil, err
+	if p.dir, err = os.MkdirTemp("", "postgres"); err != nil {
+		return err
 	}
 	attributes := &syscall.SysProcAttr{}
 	// Postgres refuses to run as root.
 	if os.Geteuid() == 0 {
 		attributes.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
-		if err := os.Chown(dir, nobody, nobody); err != nil {
-			return "", nil, err
+		if err := os.Chown(p.dir, nobody, nobody); err != nil {
+			return err
 		}
 	}
 	command := func(name string, args ...string) *exec.Cmd {
 		c := exec.Command(name, args...)
-		c.Dir, c.SysProcAttr = dir, attributes
+		c.Dir = p.dir
+		c.SysProcAttr = attributes
 		return c
 	}
-	if out, err := command("initdb", "--auth=trust", "--username=plangate", "--no-sync", "data").CombinedOutput(); err != nil {
-		return "", nil, fmt.Errorf("initdb: %w\n%s", err, out)
+	out, err := command("initdb", "--auth=trust", "--username=plangate", "--no-sync", "data").CombinedOutput()
+	if err != nil {
+		return fmt.Errorf("initdb: %w\n%s", err, out)
 	}
-	host, port, _ := net.SplitHostPort(FreeAddress())
-	server := command("postgres", "-D", "data", "-h", host, "-p", port, "-k", "")
-	if err := server.Start(); err != nil {
-		return "", nil, err
+	if p.address == "" {
+		p.address = FreeAddress()
+		p.URL = "postgres://plangate@" + p.address + "/postgres?sslmode=disable"
 	}
-	stop = func() {
-		_ = server.Process.Signal(syscall.SIGINT)
-		_ = server.Wait()
-		_ = os.RemoveAll(dir)
+	host, port, _ := net.SplitHostPort(p.address)
+	p.server = command("postgres", "-D", "data", "-h", host, "-p", port, "-k", "")
+	if err := p.server.Start(); err != nil {
+		return err
 	}
-	err = Await(func() error { return exec.Command("pg_isready", "-h", host, "-p", port, "-U", "plangate").Run() })
-	return "postgres://plangate@" + host + ":" + port + "/postgres?sslmode=disable", stop, err
+	return Await(func() error { return exec.Command("pg_isready", "-h", host, "-p", port, "-U", "plangate").Run() })
+}
+
+// Stop ends the server, and deletes its data.
+func (p *Postgres) Stop() {
+	_ = p.server.Process.Signal(syscall.SIGINT)
+	_ = p.server.Wait()
+	_ = os.RemoveAll(p.dir)
 }

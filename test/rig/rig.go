@@ -19,7 +19,7 @@ import (
 )
 
 // Key is the HMAC key of the servers that are started here.
-const Key = "rig-key"
+const Key = "the-key-of-the-servers-in-the-rig"
 
 // Build compiles plangate into the folder as a release would.
 func Build(dir string) (string, error) {
@@ -77,6 +77,8 @@ type Server struct {
 	// Log is the file that its output is appended to.
 	Log     string
 	Address string
+	// Args are more flags.
+	Args    []string
 	Process *exec.Cmd
 }
 
@@ -90,8 +92,11 @@ func (s *Server) Start() error {
 		return err
 	}
 	defer log.Close()
-	s.Process = exec.Command(s.Binary, "serve", "--listen", s.Address, "--tfe-url", s.TFE, "--database", s.Database)
-	s.Process.Env, s.Process.Stdout, s.Process.Stderr = append(os.Environ(), "PLANGATE_HMAC_KEY="+Key), log, log
+	args := []string{"serve", "--listen", s.Address, "--tfe-url", s.TFE, "--database", s.Database}
+	s.Process = exec.Command(s.Binary, append(args, s.Args...)...)
+	s.Process.Env = append(os.Environ(), "PLANGATE_HMAC_KEY="+Key)
+	s.Process.Stdout = log
+	s.Process.Stderr = log
 	if err := s.Process.Start(); err != nil {
 		return err
 	}
