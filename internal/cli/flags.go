@@ -23,48 +23,49 @@ const configFlag = "config-file"
 // variable, else its CONFTEST_ variable, else its key in the file that -c names.
 func fillFlags(cmd *cobra.Command) error {
 	flags := cmd.Flags()
-	prefixes := []string{"PLANGATE_"}
-	if flags.Lookup(configFlag) != nil {
-		prefixes = append(prefixes, "CONFTEST_")
+	err := fillFromEnvironment(flags, "PLANGATE_")
+	config := flags.Lookup(configFlag)
+	if config == nil {
+		return err
 	}
-	var err error
-	for _, prefix := range prefixes {
-		flags.VisitAll(func(flag *pflag.Flag) {
-			name := prefix + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
-			// Images set CONFTEST_VERSION for their own ends, and --help must not become a pass.
-			if value := os.Getenv(name); value != "" && !flag.Changed && flag.Name != "help" && flag.Name != "version" && flags.Set(flag.Name, value) != nil {
-				err = errors.Join(err, fmt.Errorf("%s is not a valid %s", name, flag.Value.Type()))
-			}
-		})
+	err = errors.Join(err, fillFromEnvironment(flags, "CONFTEST_"))
+	if err != nil || !config.Changed {
+		return err
 	}
-	if config := flags.Lookup(configFlag); err == nil && config != nil && config.Changed {
-		if err := fillFromFile(cmd, config.Value.String()); err != nil {
-			return fmt.Errorf("%s: %w", config.Value, err)
+	if err := fillFromFile(cmd, config.Value.String()); err != nil {
+		return fmt.Errorf("%s: %w", config.Value, err)
+	}
+	return nil
+}
+
+func fillFromEnvironment(flags *pflag.FlagSet, prefix string) (err error) {
+	flags.VisitAll(func(flag *pflag.Flag) {
+		// Images set CONFTEST_VERSION for their own ends, and --help must not become a pass.
+		if flag.Changed || flag.Name == "help" || flag.Name == "version" {
+			return
 		}
-	}
+		name := prefix + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
+		value := os.Getenv(name)
+		if value == "" {
+			return
+		}
+		// The library's error would quote the value, which may be a secret.
+		if invalid := flags.Set(flag.Name, value); invalid != nil {
+			err = errors.Join(err, fmt.Errorf("%s is not a valid %s", name, flag.Value.Type()))
+		}
+	})
 	return err
 }
 
 func fillFromFile(cmd *cobra.Command, name string) error {
-	content, err := os.ReadFile(name)
-	if err == nil {
-		content, err = text.Decode(content)
-	}
-	if err != nil {
-		return err
-	}
-	var values map[string]any
-	if strings.EqualFold(filepath.Ext(name), ".toml") {
-		err = toml.Unmarshal(content, &values)
-	} else {
-		err = yaml.Unmarshal(content, &values)
-	}
+	values, err := readConfig(name)
 	if err != nil {
 		return err
 	}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		// One file serves every command.
-		if !slices.ContainsFunc(cmd.Root().Commands(), func(c *cobra.Command) bool { return c.Flags().Lookup(key) != nil }) {
+		hasFlag := func(c *cobra.Command) bool { return c.Flags().Lookup(key) != nil }
+		if !slices.ContainsFunc(cmd.Root().Commands(), hasFlag) {
 			return fmt.Errorf("there is no flag %q", key)
 		}
 		if flag := cmd.Flags().Lookup(key); flag == nil || flag.Changed {
@@ -83,26 +84,33 @@ func fillFromFile(cmd *cobra.Command, name string) error {
 	return nil
 }
 
-// unsupported holds conftest's flags that plangate refuses, with the way out.
-var unsupported = map[string]string{
-	"update":          "fetch the policies first, with `conftest pull` or git, and name their folder with -p",
-	"proto-file-dirs": "plangate reads only Terraform plans; check other files with conftest",
+func readConfig(name string) (values map[string]any, err error) {
+	content, err := os.ReadFile(name)
+	if err == nil {
+		content, err = text.Decode(content)
+	}
+	if err != nil {
+		return nil, err
+	}
+	unmarshal := yaml.Unmarshal
+	if strings.EqualFold(filepath.Ext(name), ".toml") {
+		unmarshal = toml.Unmarshal
+	}
+	err = unmarshal(content, &values)
+	return values, err
 }
 
+// protoFlag is the one flag of conftest's that plangate has only to refuse.
+const protoFlag = "proto-file-dirs"
+
 func addUnsupported(flags *pflag.FlagSet) {
-	flags.StringSliceP("update", "u", nil, "")
-	flags.StringSlice("proto-file-dirs", nil, "")
-	flags.Bool("tls", true, "")
-	for _, name := range []string{"update", "proto-file-dirs", "tls"} {
-		flags.Lookup(name).Hidden = true
-	}
+	flags.StringSlice(protoFlag, nil, "")
+	flags.Lookup(protoFlag).Hidden = true
 }
 
 func refuseUnsupported(flags *pflag.FlagSet) error {
-	for _, name := range slices.Sorted(maps.Keys(unsupported)) {
-		if flags.Changed(name) {
-			return fmt.Errorf("--%s is not supported; %s", name, unsupported[name])
-		}
+	if flags.Changed(protoFlag) {
+		return errors.New("--" + protoFlag + " is not supported; check protobuf files with conftest")
 	}
 	return nil
 }

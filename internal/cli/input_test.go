@@ -54,12 +54,12 @@ func TestEachPlanInAFileIsChecked(t *testing.T) {
 func TestWhatIsNoPlanIsRefusedWithItsCause(t *testing.T) {
 	plan := string(read(t, top, "examples/split-state/plan.json"))
 	for _, c := range [][2]string{
-		{"", "empty"}, {" \n", "empty"}, {"[]", "empty"}, {plan[:len(plan)/2], "cut off"}, {plan + plan[:99], "cut off"},
+		{"", "empty"}, {" \n", "empty"}, {"[]", "not a Terraform plan"}, {plan[:len(plan)/2], "cut off"}, {plan + plan[:99], "cut off"},
 		{"PK\x03\x04planted", "binary plan"}, {"\x1f\x8b\x08", "gzip"}, {"{\x00}\x00", "UTF-16"},
 		{`{"format_version":"1.0","values":{}}`, "a state"}, {`{"format_version":"1.0"}`, "a state"}, {`{"version":4,"lineage":"planted"}`, "a state"},
 		{`{"@level":"info","@module":"terraform.ui"}` + "\n{}", "event stream"},
 		{"[command]/usr/bin/terraform-bin planted\n" + plan, "starts with text"}, {"[vpc] " + plan, "starts with text"}, {plan + "\n::debug::planted", "text follows"},
-		{`{"planted":1}`, "not a Terraform plan"}, {"null", "not a JSON plan"}, {`{"resource_changes":"planted"}`, "not a plan"}, {`{"a":planted}`, "not valid at byte"},
+		{`{"planted":1}`, "not a Terraform plan"}, {"null", "not a Terraform plan"}, {`{"resource_changes":"planted"}`, "not a plan"}, {`{"a":planted}`, "not valid at byte"},
 		{`{"remote_plan_format":1}`, "bookmark"}, {`{"resource_changes":[{"address":1}]}`, "a string should follow"}, {`{"resource_changes":[{"planted":1}]}`, "has no address"}, {"[" + plan + ",", "cut off"},
 		{`{"format_version":"2.0","planned_values":{}}`, "format_version"},
 		{`{"x":` + strings.Repeat("[", 20_000), "limit of 10,000"},

@@ -31,6 +31,7 @@ func (a *app) override(flags *pflag.FlagSet, cause error) error {
 	if err != nil {
 		return cause
 	}
+	known.OtherSets = true
 	s, err := settings.Load(flagValue(flags, "settings"), known)
 	if err != nil {
 		return cause

@@ -2,15 +2,12 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"iter"
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -21,14 +18,14 @@ import (
 
 // planFlags say where plans and their source are.
 type planFlags struct {
-	source, workspace, stdinName, ignore, parser string
+	inputFlags
+	source, workspace, stdinName string
 }
 
 func (f *planFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.source, "source", "", "root module that the plan was made from (default: the plan's folder)")
 	flags.StringVar(&f.stdinName, "stdin-filename", "", "name to report for standard input")
-	flags.StringVar(&f.ignore, "ignore", "", "regular expression of files to skip in a folder")
-	flags.StringVar(&f.parser, "parser", "", "accepted for conftest's sake; only json")
+	f.inputFlags.add(flags)
 	addWorkspace(flags, &f.workspace)
 }
 
@@ -48,6 +45,9 @@ func runOf(workspace string) gate.Run {
 func (f *planFlags) subjects(stdin io.Reader, args []string, g *gate.Gate) iter.Seq2[gate.Subject, error] {
 	return func(yield func(gate.Subject, error) bool) {
 		names, err := f.files(args)
+		if f.source != "" && !isFolder(f.source) {
+			err = fmt.Errorf("--source %s is not a folder", f.source)
+		}
 		if err != nil {
 			yield(gate.Subject{}, err)
 			return
@@ -94,54 +94,4 @@ func nearby(dir string) string {
 		return relative
 	}
 	return dir
-}
-
-// files replaces each folder among the arguments with the JSON files in it.
-func (f *planFlags) files(args []string) ([]string, error) {
-	if len(args) == 0 {
-		return nil, errors.New("name a plan, or - for standard input; `terraform show -json PLANFILE > plan.json` writes one")
-	}
-	if f.parser != "" && f.parser != "json" {
-		return nil, fmt.Errorf("--parser %s is not supported: plangate reads JSON plans; for HCL use `plangate scan`, and for other files conftest", f.parser)
-	}
-	if info, err := os.Stat(f.source); f.source != "" && (err != nil || !info.IsDir()) {
-		return nil, fmt.Errorf("--source %s is not a folder", f.source)
-	}
-	ignored, err := regexp.Compile(f.ignore)
-	if err != nil {
-		return nil, fmt.Errorf("--ignore: %w", err)
-	}
-	var names []string
-	for _, arg := range args {
-		if info, err := os.Stat(arg); arg == "-" || err != nil || !info.IsDir() {
-			names = append(names, arg)
-			continue
-		}
-		before := len(names)
-		err := fs.WalkDir(os.DirFS(arg), ".", func(name string, entry fs.DirEntry, err error) error {
-			switch full := filepath.Join(arg, name); {
-			case err != nil:
-				return err
-			case entry.IsDir() && name != "." && strings.HasPrefix(entry.Name(), "."):
-				return fs.SkipDir
-			case !entry.IsDir() && isPlanName(entry.Name()) && (f.ignore == "" || !ignored.MatchString(full)):
-				names = append(names, full)
-			}
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
-		if len(names) == before {
-			return nil, fmt.Errorf("there is no .json plan in %s; to check source, run `plangate scan`", arg)
-		}
-	}
-	return names, nil
-}
-
-// isPlanName leaves out Terraform's own JSON files.
-func isPlanName(name string) bool {
-	stem, isJSON := strings.CutSuffix(strings.ToLower(name), ".json")
-	ending := path.Ext(stem)
-	return isJSON && ending != ".tf" && ending != ".tofu" && ending != ".tfvars"
 }

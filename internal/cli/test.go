@@ -1,22 +1,27 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"os"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/gate"
 	"github.com/plangate/plangate/internal/report"
+	"github.com/plangate/plangate/internal/text"
 )
 
 type testFlags struct {
 	gateFlags
 	planFlags
+	run          runFlags
 	output       outputFlags
 	combine      bool
 	skipBuiltins []string
@@ -25,11 +30,13 @@ type testFlags struct {
 func (a *app) testCommand() *cobra.Command {
 	var f testFlags
 	cmd := &cobra.Command{
-		Use:   "test PLAN.json... | -",
+		Use:   "test PLAN.json... [FILE...] | -",
 		Short: "Check plans",
-		Long:  "Check the output of `terraform show -json`. The built-in rules always run; -p adds your own Rego, as in conftest.",
+		Long: "Check the output of `terraform show -json`. The built-in rules always run; -p adds your own Rego,\n" +
+			"as in conftest. HCL, JSON, YAML and TOML files beside a plan go to your Rego alone.",
 		Example: "  terraform plan -out=tfplan; terraform show -json tfplan > plan.json\n" +
-			"  plangate test plan.json",
+			"  plangate test plan.json\n" +
+			"  plangate test -p policy plan.json *.tf",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return a.test(cmd, &f, args)
 		},
@@ -37,16 +44,21 @@ func (a *app) testCommand() *cobra.Command {
 	flags := cmd.Flags()
 	f.gateFlags.add(flags)
 	f.addConftest(flags)
+	f.addUpdate(flags)
 	f.planFlags.add(flags)
+	f.run.add(flags)
 	f.output.add(cmd)
-	flags.BoolVar(&f.combine, "combine", false, "give your Rego all the plans as one input")
-	flags.StringSliceVar(&f.skipBuiltins, "skip-builtins-for", nil, "policy folder whose check leaves the built-in findings to another Atlantis policy set (repeatable)")
+	flags.BoolVar(&f.noPlan, "no-plan", false, "check other files with your Rego although there is no plan among them")
+	flags.BoolVar(&f.combine, "combine", false, "give your Rego all the files as one input")
+	flags.StringSliceVar(&f.skipBuiltins, "skip-builtins-for", nil,
+		"policy folder whose check leaves the built-in findings to another Atlantis policy set (repeatable)")
 	return cmd
 }
 
 // prepare does what every command that stands in for conftest starts with.
 func (a *app) prepare(cmd *cobra.Command, f *gateFlags, output *outputFlags) error {
-	if err := errors.Join(a.begin(output), refuseUnsupported(cmd.Flags())); err != nil || a.format == report.Atlantis {
+	err := errors.Join(a.begin(output), refuseUnsupported(cmd.Flags()))
+	if err != nil || a.format == report.Atlantis {
 		return err
 	}
 	output.Trace = f.Trace
@@ -57,51 +69,124 @@ func (a *app) test(cmd *cobra.Command, f *testFlags, args []string) error {
 	if err := a.prepare(cmd, &f.gateFlags, &f.output); err != nil {
 		return err
 	}
+	f.NoPlan = f.noPlan
+	// Atlantis runs this command once for each policy set, with the same settings.
+	f.oneOfSeveralSets = true
 	g, err := f.gate(cmd.Context(), cmd.Flags())
 	if err != nil {
 		return err
 	}
-	subjects := f.subjects(a.stdin, args, g)
-	var results []finding.Result
-	if f.combine {
-		if results, err = g.CheckCombined(cmd.Context(), subjects); err != nil {
-			return err
-		}
-	} else {
-		for subject, err := range subjects {
-			var found []finding.Result
-			if err == nil {
-				found, err = g.Check(cmd.Context(), subject)
-			}
-			if err != nil {
-				return subject.Blame(err)
-			}
-			results = append(results, found...)
-		}
-	}
-	if skip, err := f.skipsBuiltins(g); err != nil {
+	f.withOthers = g.Policies != nil && g.Policies.NeedsPlan()
+	subjects := f.withRun(f.classified(f.subjects(a.stdin, args, g)))
+	results, err := f.check(cmd.Context(), g, subjects)
+	if err != nil {
 		return err
-	} else if skip {
+	}
+	if len(results) == 0 {
+		return errors.New("nothing was checked: there is no plan, and no Rego for the other files; name your policies with -p")
+	}
+	skip, err := f.skipsBuiltins(g)
+	if err != nil {
+		return err
+	}
+	if skip {
 		results = slices.DeleteFunc(results, func(r finding.Result) bool { return r.Namespace == finding.BuiltinNamespace })
 	}
+	dropRepeatedNotices(results)
+	noteUndefined(&results[len(results)-1], g.Settings.Undefined)
 	return a.finish(&f.output, results)
+}
+
+func (f *testFlags) withRun(subjects iter.Seq2[gate.Subject, error]) iter.Seq2[gate.Subject, error] {
+	return func(yield func(gate.Subject, error) bool) {
+		for subject, err := range subjects {
+			subject.Run = f.run.fill(subject.Run)
+			if !yield(subject, err) {
+				return
+			}
+		}
+	}
+}
+
+func (f *testFlags) check(
+	ctx context.Context, g *gate.Gate, subjects iter.Seq2[gate.Subject, error],
+) ([]finding.Result, error) {
+	if f.combine {
+		return g.CheckCombined(ctx, subjects)
+	}
+	var (
+		results   []finding.Result
+		unchecked []string
+	)
+	for subject, err := range subjects {
+		var found []finding.Result
+		if err == nil {
+			found, err = g.Check(ctx, subject)
+		}
+		if err != nil {
+			return nil, subject.Blame(err)
+		}
+		if len(found) == 0 {
+			unchecked = append(unchecked, text.Span(subject.Name))
+		}
+		results = append(results, found...)
+	}
+	if len(results) > 0 && len(unchecked) > 0 {
+		last := &results[len(results)-1]
+		last.Notices = append(last.Notices, fmt.Sprintf("Not checked, since only your own Rego reads files that are no plans: %s.",
+			text.Clip(strings.Join(unchecked, ", "), maxListBytes)))
+	}
+	return results, nil
+}
+
+const maxListBytes = 400
+
+// dropRepeatedNotices keeps a notice about the policies from following every file.
+func dropRepeatedNotices(results []finding.Result) {
+	seen := map[string]bool{}
+	for i := range results {
+		if results[i].Namespace == finding.BuiltinNamespace {
+			continue
+		}
+		results[i].Notices = slices.DeleteFunc(results[i].Notices, func(notice string) bool {
+			repeated := seen[notice]
+			seen[notice] = true
+			return repeated
+		})
+	}
+}
+
+// noteUndefined keeps a misspelt name in the settings in view.
+func noteUndefined(result *finding.Result, rules []finding.Rule) {
+	if len(rules) == 0 {
+		return
+	}
+	names := make([]string, len(rules))
+	for i, rule := range rules {
+		names[i] = text.Span(string(rule))
+	}
+	result.Notices = append(result.Notices, fmt.Sprintf("The settings name rules that this policy set does not define: %s.",
+		text.Clip(strings.Join(names, ", "), maxListBytes)))
 }
 
 // skipsBuiltins names the sets that go without, so that a typo gives the built-in
 // findings twice and never not at all.
 func (f *testFlags) skipsBuiltins(g *gate.Gate) (bool, error) {
-	listed := func(policy string) bool {
-		info, err := os.Stat(policy)
-		return err == nil && slices.ContainsFunc(f.skipBuiltins, func(other string) bool {
-			otherInfo, err := os.Stat(other)
-			return err == nil && os.SameFile(info, otherInfo)
-		})
+	isUnlisted := func(policy string) bool {
+		return !slices.ContainsFunc(f.skipBuiltins, func(listed string) bool { return isSameFile(policy, listed) })
 	}
-	if len(f.Policies) == 0 || slices.ContainsFunc(f.Policies, func(policy string) bool { return !listed(policy) }) {
+	if len(f.Policies) == 0 || slices.ContainsFunc(f.Policies, isUnlisted) {
 		return false, nil
 	}
-	if len(g.Policies.Rules()) == 0 {
-		return false, fmt.Errorf("%s has no rules of its own, so --skip-builtins-for would leave nothing to check", path.Clean(f.Policies[0]))
+	if len(g.Policies.Help()) == 0 {
+		return false, fmt.Errorf("%s has no rules of its own, so --skip-builtins-for would leave nothing to check",
+			path.Clean(f.Policies[0]))
 	}
 	return true, nil
+}
+
+func isSameFile(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
 }

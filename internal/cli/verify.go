@@ -20,7 +20,9 @@ type verifyFlags struct {
 	varValues bool
 }
 
-var traceFilters = map[string]func([]*topdown.Event) []*topdown.Event{"full": lineage.Full, "notes": lineage.Notes, "fails": lineage.Fails}
+var traceFilters = map[string]func([]*topdown.Event) []*topdown.Event{
+	"full": lineage.Full, "notes": lineage.Notes, "fails": lineage.Fails,
+}
 
 func (a *app) verifyCommand() *cobra.Command {
 	var f verifyFlags
@@ -56,11 +58,17 @@ func (a *app) verify(cmd *cobra.Command, f *verifyFlags) error {
 	}
 	options.AllNamespaces = options.AllNamespaces || !cmd.Flags().Changed("namespace")
 	options.Trace = options.Trace || filter != nil
+	unlock, err := f.lockPolicies(cmd.Context(), cmd.Flags())
+	defer unlock()
+	if err != nil {
+		return err
+	}
 	results, records, err := custom.Verify(cmd.Context(), options)
 	if err != nil {
 		return err
 	}
-	if f.output.ShowSkipped = true; filter == nil {
+	if filter == nil {
+		f.output.ShowSkipped = true
 		return a.finish(&f.output, results)
 	}
 
@@ -73,5 +81,6 @@ func (a *app) verify(cmd *cobra.Command, f *verifyFlags) error {
 		queue <- record
 	}
 	close(queue)
-	return tester.PrettyReporter{Output: a.stdout, Verbose: true, FailureLine: true, LocalVars: f.varValues}.Report(queue)
+	reporter := tester.PrettyReporter{Output: a.stdout, Verbose: true, FailureLine: true, LocalVars: f.varValues}
+	return reporter.Report(queue)
 }

@@ -40,14 +40,14 @@ func (f *taskFlags) workerSetup() ([]byte, error) {
 // gateWorker is the gate inside a worker process.
 type gateWorker struct{ gate gate.Gate }
 
-func (w *gateWorker) Setup(ctx context.Context, config []byte) (err error) {
+func (w *gateWorker) Setup(_ context.Context, config []byte) (err error) {
 	rules.Prepare()
 	w.gate.Settings = &settings.Settings{}
 	var options custom.Options
 	if err := json.Unmarshal(config, &options); err != nil || len(options.Policies) == 0 {
 		return err
 	}
-	w.gate.Policies, err = custom.Load(ctx, options)
+	w.gate.Policies, err = custom.Load(options)
 	return err
 }
 

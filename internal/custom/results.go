@@ -13,63 +13,87 @@ import (
 
 var msgKey = ast.StringTerm("msg")
 
-// findings reads a rule's value as its author meant it. conftest reads only a
-// set of strings and objects, and takes any other value for a pass. The key is
-// the one under which a keyed rule put the value.
-func (r rule) findings(value ast.Value, key string) (found []finding.Finding, err error) {
+// excepted stands for a rule that an exception kept from running.
+func (r *rule) excepted() finding.Finding {
+	name := r.help[0].RegoName
+	return finding.Finding{Rule: name, RegoName: name, Level: finding.Waived, Message: r.exception.text}
+}
+
+// findings reads the query's solutions.
+func (q ruleQuery) findings(solutions []*ast.Term) ([]finding.Finding, error) {
+	switch {
+	case len(solutions) == 0:
+		return nil, nil
+	case q.ofDefinition:
+		return q.read(ast.NewSet(solutions...), "")
+	}
+	return q.read(solutions[0].Value, "")
+}
+
+// collection is a set or an array.
+type collection interface {
+	Iter(func(*ast.Term) error) error
+}
+
+// read takes a rule's value as its author meant it. conftest reads only a set
+// of strings and objects, and takes any other value for a pass. The key is the
+// one under which a keyed rule put the value.
+func (q ruleQuery) read(value ast.Value, key string) (found []finding.Finding, err error) {
 	switch value := value.(type) {
 	case ast.Boolean:
 		if value {
-			found = append(found, r.finding(key))
+			found = append(found, q.finding(key))
 		}
-	case *ast.Array:
+		return found, nil
+	case collection:
 		err = value.Iter(func(element *ast.Term) error {
-			f, err := r.element(element.Value)
+			f, err := q.element(element.Value)
 			found = append(found, f)
 			return err
 		})
+		return found, err
 	case ast.Object:
-		if !r.keyed || key != "" && value.Get(msgKey) != nil {
-			f, err := r.element(value)
-			return append(found, f), err
+		isResult := key != "" && value.Get(msgKey) != nil
+		if q.keyed && !isResult {
+			err = value.Iter(func(name, member *ast.Term) error {
+				inner, err := q.read(member.Value, cmp.Or(stringOf(name), name.String()))
+				found = append(found, inner...)
+				return err
+			})
+			return found, err
 		}
-		err = value.Iter(func(name, member *ast.Term) error {
-			label, _ := name.Value.(ast.String)
-			inner, err := r.findings(member.Value, cmp.Or(string(label), name.String()))
-			found = append(found, inner...)
-			return err
-		})
-	default:
-		f, err := r.element(value)
-		return append(found, f), err
 	}
-	return found, err
+	f, err := q.element(value)
+	return []finding.Finding{f}, err
 }
 
-func (r rule) finding(message string) finding.Finding {
-	query, _ := json.Marshal(r.query.text)
+func (q ruleQuery) finding(message string) finding.Finding {
+	query, _ := json.Marshal(q.text)
 	return finding.Finding{
-		Rule: r.name, Level: r.level, Message: cmp.Or(message, r.query.text+" holds, and gives no message"),
+		Rule: q.help.Rule, RegoName: q.help.RegoName, Level: q.help.Level,
+		Title: q.help.Title, Impact: q.help.Impact, Fix: q.help.Fix, Link: q.help.Link,
+		Message:  cmp.Or(message, q.text+" holds, and gives no message"),
 		Metadata: map[string]finding.RawJSON{"query": query},
 	}
 }
 
-func (r rule) element(value ast.Value) (finding.Finding, error) {
+func (q ruleQuery) element(value ast.Value) (finding.Finding, error) {
 	switch value := value.(type) {
 	case ast.String:
-		return r.finding(string(value)), nil
+		return q.finding(string(value)), nil
 	case ast.Object:
-		return r.object(value)
+		return q.object(value)
 	}
-	return finding.Finding{}, fmt.Errorf("a result is of type %s; it must be a string, or an object with a msg", ast.ValueName(value))
+	return finding.Finding{}, fmt.Errorf("a result is of type %s; it must be a string, or an object with a msg",
+		ast.ValueName(value))
 }
 
-func (r rule) object(value ast.Object) (finding.Finding, error) {
+func (q ruleQuery) object(value ast.Object) (finding.Finding, error) {
 	message, ok := member[ast.String](value, "msg")
 	if !ok {
 		return finding.Finding{}, errors.New(`a result is an object with no string under "msg"`)
 	}
-	f := r.finding(string(message))
+	f := q.finding(string(message))
 	address, _ := member[ast.String](value, "address")
 	f.Address = string(address)
 	if location, ok := member[ast.Object](value, "_loc"); ok {
@@ -79,13 +103,13 @@ func (r rule) object(value ast.Object) (finding.Finding, error) {
 		f.Position.Line, _ = line.Int()
 	}
 	return f, value.Iter(func(key, term *ast.Term) error {
-		name, _ := key.Value.(ast.String)
+		name := cmp.Or(stringOf(key), key.String())
 		if name == "msg" || name == "_loc" || name == "query" {
 			return nil
 		}
 		plain, err := ast.JSON(term.Value)
 		if err == nil {
-			f.Metadata[string(name)], err = json.Marshal(plain)
+			f.Metadata[name], err = json.Marshal(plain)
 		}
 		return err
 	})
@@ -96,4 +120,10 @@ func member[T ast.Value](object ast.Object, name string) (value T, ok bool) {
 		value, ok = term.Value.(T)
 	}
 	return value, ok
+}
+
+// stringOf is empty for a term of another type.
+func stringOf(term *ast.Term) string {
+	value, _ := term.Value.(ast.String)
+	return string(value)
 }

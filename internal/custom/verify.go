@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/open-policy-agent/opa/v1/storage/inmem"
 	"github.com/open-policy-agent/opa/v1/tester"
 
 	"github.com/plangate/plangate/internal/finding"
@@ -19,22 +19,15 @@ func Verify(ctx context.Context, options Options) ([]finding.Result, []*tester.R
 	if err != nil {
 		return nil, nil, err
 	}
-	namespaces, err := p.selected()
-	if err != nil {
-		return nil, nil, err
-	}
-	store, err := p.loaded.Store()
-	if err != nil {
-		return nil, nil, err
-	}
-	tests, err := tester.NewRunner().SetCompiler(p.compiler).SetStore(store).SetModules(p.modules).SetRuntime(p.runtime).
-		EnableTracing(options.Trace).RaiseBuiltinErrors(options.BuiltinErrors).CapturePrintOutput(true).SetTimeout(options.Timeout).RunTests(ctx, nil)
+	tests, err := tester.NewRunner().SetCompiler(p.compiler).SetModules(p.modules).SetRuntime(p.runtime).
+		SetStore(inmem.NewFromObject(p.data)).EnableTracing(options.Trace).RaiseBuiltinErrors(options.BuiltinErrors).
+		CapturePrintOutput(true).SetTimeout(options.Timeout).RunTests(ctx, nil)
 	if err != nil {
 		return nil, nil, err
 	}
 	var records []*tester.Result
 	for test := range tests {
-		if slices.Contains(namespaces, strings.TrimPrefix(test.Package, "data.")) {
+		if slices.ContainsFunc(p.namespaces, func(n *namespace) bool { return n.path.String() == test.Package }) {
 			records = append(records, test)
 		}
 	}
@@ -45,23 +38,26 @@ func Verify(ctx context.Context, options Options) ([]finding.Result, []*tester.R
 
 	results := make([]finding.Result, len(records))
 	for i, test := range records {
-		name := test.Package + "." + test.Name
-		results[i] = finding.Result{Name: test.Location.File, Queries: []finding.Query{{
-			Text: test.Name, Trace: traceLines(test.Trace), Prints: lines(string(test.Output)),
-		}}}
-		switch f := (finding.Finding{Rule: finding.Rule(name), Level: finding.Fail, Message: name}); {
-		case test.Error != nil:
-			return nil, nil, fmt.Errorf("test %s: %w", name, test.Error)
-		case test.Skip:
-			f.Level = finding.Skipped
-			fallthrough
-		case test.Fail:
-			results[i].Findings = []finding.Finding{f}
-		default:
-			results[i].Successes = 1
+		if test.Error != nil {
+			return nil, nil, fmt.Errorf("test %s.%s: %w", test.Package, test.Name, test.Error)
 		}
+		results[i] = resultOf(test)
 	}
 	return results, records, nil
 }
 
-func lines(s string) []string { return strings.FieldsFunc(s, func(r rune) bool { return r == '\n' }) }
+func resultOf(test *tester.Result) finding.Result {
+	name := test.Package + "." + test.Name
+	result := finding.Result{Name: test.Location.File, Queries: []finding.Query{{
+		Text: test.Name, Trace: traceLines(test.Trace), Prints: lines(string(test.Output)),
+	}}}
+	switch {
+	case test.Skip:
+		result.Findings = []finding.Finding{{Rule: finding.Rule(name), Level: finding.Skipped, Message: name}}
+	case test.Fail:
+		result.Findings = []finding.Finding{{Rule: finding.Rule(name), Level: finding.Fail, Message: name}}
+	default:
+		result.Successes = 1
+	}
+	return result
+}

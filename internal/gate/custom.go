@@ -12,13 +12,19 @@ import (
 	"github.com/plangate/plangate/internal/trace"
 )
 
+// policyContext is data.plangate.
+type policyContext struct {
+	Run   Run          `json:"run"`
+	Facts *trace.Facts `json:"facts,omitzero"`
+}
+
+// custom runs users' policies, and applies the settings to what they find.
 func (g *Gate) custom(ctx context.Context, subject Subject, in inspection) ([]finding.Result, error) {
-	results, err := g.Policies.Check(ctx, custom.Subject{Name: subject.Name, Input: in.input, Context: sync.OnceValues(func() (ast.Value, error) {
-		return regojson.From(struct {
-			Run   Run          `json:"run"`
-			Facts *trace.Facts `json:"facts,omitzero"`
-		}{subject.Run, in.facts})
-	})})
+	build := func() (ast.Value, error) { return regojson.From(policyContext{Run: subject.Run, Facts: in.facts}) }
+	results, err := g.Policies.Check(ctx, custom.Subject{Name: subject.Name, Input: in.input, Context: sync.OnceValues(build)})
+	if needsLocating(results) {
+		locate(results, locatorOf(ctx, subject, in))
+	}
 	for i := range results {
 		// Before a plan, nothing that a user's rule finds is certain.
 		findings := g.level(results[i].Findings, func(finding.Finding) bool { return subject.Provisional })

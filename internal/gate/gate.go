@@ -6,7 +6,6 @@ package gate
 
 import (
 	"context"
-	"iter"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
@@ -32,6 +31,8 @@ type inspection struct {
 	certain *trace.Facts
 	input   ast.Value
 	notices []string
+	// openTofu is set when .tofu files are part of the source.
+	openTofu bool
 }
 
 // Check returns the built-in rules' result, then one for each user's namespace.
@@ -47,6 +48,9 @@ func (g *Gate) Check(ctx context.Context, subject Subject) ([]finding.Result, er
 func (g *Gate) check(ctx context.Context, subject Subject) (results []finding.Result, err error) {
 	defer guard(&err)
 	rules.Prepare()
+	if subject.Other != nil {
+		return g.checkOther(ctx, subject)
+	}
 	if subject.Plan == nil {
 		return g.checkSource(ctx, subject)
 	}
@@ -65,39 +69,6 @@ func (g *Gate) check(ctx context.Context, subject Subject) (results []finding.Re
 		results = append(results, found...)
 	}
 	return results, nil
-}
-
-// CheckCombined checks each subject with the built-in rules, and gives users'
-// policies all the plans as one input.
-func (g *Gate) CheckCombined(ctx context.Context, subjects iter.Seq2[Subject, error]) (results []finding.Result, err error) {
-	defer guard(&err)
-	rules.Prepare()
-	files, combined := map[string][]ast.Value{}, Subject{Name: "Combined"}
-	for subject, err := range subjects {
-		var plans []inspection
-		if err == nil {
-			plans, err = g.inspectPlans(ctx, subject, true)
-		}
-		if err != nil {
-			return nil, subject.Blame(err)
-		}
-		for _, in := range plans {
-			result, err := g.builtin(ctx, subject, []inspection{in})
-			if err != nil {
-				return nil, err
-			}
-			results, files[subject.Name], combined.Run = append(results, result), append(files[subject.Name], in.input), subject.Run
-		}
-	}
-	if g.Policies == nil {
-		return results, nil
-	}
-	input, err := g.Policies.Combine(files)
-	if err != nil {
-		return nil, err
-	}
-	own, err := g.custom(ctx, combined, inspection{input: input})
-	return append(results, own...), err
 }
 
 // Facts returns what the rules see of each plan in the subject, or of each

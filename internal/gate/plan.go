@@ -81,7 +81,7 @@ func (g *Gate) read(r io.Reader, combined bool) (roots []*model.Root, inputs []a
 func (g *Gate) inspectPlan(ctx context.Context, subject Subject, root *model.Root) (inspection, error) {
 	options := trace.Options{Catalog: g.Settings.Catalog()}
 	facts, err := trace.Trace(ctx, root, options)
-	in := inspection{facts: facts}
+	in := inspection{facts: facts, openTofu: root.Plan.OpenTofu}
 	if err != nil || subject.Source == nil || !facts.NeedsSource {
 		return in, err
 	}

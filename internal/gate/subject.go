@@ -36,6 +36,8 @@ type Subject struct {
 	Run  Run
 	// Plan is nil for source alone.
 	Plan io.Reader
+	// Other is set, in the place of Plan, for a file that is no plan.
+	Other *OtherFile
 	// Source is nil for a plan alone. It is called only if source can matter.
 	Source func() (Source, error)
 	// SourceGuessed is set when nobody said that the source is the plan's.

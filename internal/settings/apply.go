@@ -13,8 +13,6 @@ import (
 // ExpiringWaiver is the warning that a waiver in use is about to end.
 const ExpiringWaiver finding.Rule = "expiring-waiver"
 
-const warnAhead = 14 * 24 * time.Hour
-
 // Scope is what decides whether a waiver or an override applies.
 type Scope struct {
 	// Workspace and Organization are empty when they are not known.
@@ -29,7 +27,7 @@ func (s *Settings) Level(findings []finding.Finding) []finding.Finding {
 	for i := range findings {
 		f := &findings[i]
 		if f.Level != finding.Waived {
-			f.Level = cmp.Or(s.levels[f.Rule], f.Level)
+			f.Level = cmp.Or(s.levels[f.Rule], s.levels[f.RegoName], f.Level)
 		}
 		if s.ratchet && f.Existing && f.Level == finding.Fail {
 			f.Lower("With `existing: warn`, only a plan that newly mixes a state is blocked.")
@@ -43,10 +41,12 @@ func (s *Settings) Waive(findings []finding.Finding, scope Scope) []finding.Find
 	var ending []*Waiver
 	for i := range findings {
 		f := &findings[i]
-		w := s.longest(f, scope)
-		switch {
-		case w == nil || f.Level == finding.Waived:
-		case w.expired(scope.Now):
+		covering := s.Covering(f, scope)
+		if len(covering) == 0 || f.Level == finding.Waived {
+			continue
+		}
+		switch w := covering[0]; {
+		case w.Expired(scope.Now):
 			f.Notes = append(slices.Clip(f.Notes), fmt.Sprintf("The waiver of %s expired on %s.", text.Span(w.Owner), w.Expires))
 		default:
 			until := ""
@@ -55,7 +55,7 @@ func (s *Settings) Waive(findings []finding.Finding, scope Scope) []finding.Find
 			}
 			f.Level, f.WaiverLine = finding.Waived, w.Line
 			f.Notes = append(slices.Clip(f.Notes), fmt.Sprintf("Waived by %s%s: %s", text.Span(w.Owner), until, text.Span(w.Reason)))
-			if w.expired(scope.Now.Add(warnAhead)) && !slices.Contains(ending, w) {
+			if w.EndsSoon(scope.Now) && !slices.Contains(ending, w) {
 				ending = append(ending, w)
 			}
 		}
@@ -69,22 +69,4 @@ func (s *Settings) Waive(findings []finding.Finding, scope Scope) []finding.Find
 		})
 	}
 	return findings
-}
-
-// longest returns the covering waiver that lasts longest.
-func (s *Settings) longest(f *finding.Finding, scope Scope) *Waiver {
-	var best *Waiver
-	for _, w := range s.Waivers {
-		if !w.covers(f, scope) || !scope.inOrganization(s.organizations[w]) {
-			continue
-		}
-		if best == nil || outlasts(w, best) {
-			best = w
-		}
-	}
-	return best
-}
-
-func outlasts(w, other *Waiver) bool {
-	return other.Expires != "" && (w.Expires == "" || w.Expires > other.Expires)
 }

@@ -30,24 +30,17 @@ const Off finding.Level = "off"
 type Settings struct {
 	// Waivers are in the file's order.
 	Waivers []*Waiver
+	// Undefined lists the rules that the file names and that are not loaded.
+	Undefined []finding.Rule
 
 	levels  map[finding.Rule]finding.Level
 	ratchet bool
 	catalog *catalog.Catalog
 
 	overrides []*finding.Override
-	// organizations has the name that each waiver is limited to, if any.
-	organizations map[*Waiver]string
 
 	content []byte
 	digest  string
-}
-
-// Known lists the rules that a settings file may name.
-type Known struct {
-	Builtin []finding.Help
-	// Custom is empty when no user's rule is loaded. Their names then go unchecked.
-	Custom []finding.Rule
 }
 
 // Catalog returns the built-in catalogue with the file's additions.
@@ -82,12 +75,12 @@ func readFile(path string) ([]byte, error) {
 
 // file is the YAML form. Nodes keep their lines for error messages.
 type file struct {
-	Rules         yaml.Node           `yaml:"rules"`
-	Existing      yaml.Node           `yaml:"existing"`
-	Waivers       []scopedWaiverEntry `yaml:"waivers"`
-	Overrides     []overrideEntry     `yaml:"overrides"`
-	ExternalRules []finding.Rule      `yaml:"external_rules"`
-	Catalog       catalog.Additions   `yaml:"catalog"`
+	Rules         yaml.Node         `yaml:"rules"`
+	Existing      yaml.Node         `yaml:"existing"`
+	Waivers       []waiverEntry     `yaml:"waivers"`
+	Overrides     []overrideEntry   `yaml:"overrides"`
+	ExternalRules []finding.Rule    `yaml:"external_rules"`
+	Catalog       catalog.Additions `yaml:"catalog"`
 }
 
 var (
@@ -122,9 +115,7 @@ func parse(content []byte, known Known) (*Settings, error) {
 	if err := decoder.Decode(&second); !errors.Is(err, io.EOF) && (err != nil || second.Content[0].Tag != "!!null") {
 		return nil, errors.Join(err, at(&second, "the settings must be one YAML document"))
 	}
-	if len(known.Custom) > 0 {
-		known.Custom = slices.Concat(known.Custom, f.ExternalRules)
-	}
+	known.external = f.ExternalRules
 
 	s := &Settings{levels: map[finding.Rule]finding.Level{}}
 	existing, err := level(&f.Existing, finding.Fail, finding.Warn)
@@ -137,6 +128,7 @@ func parse(content []byte, known Known) (*Settings, error) {
 	if err := s.readWaivers(f.Waivers, known); err != nil {
 		return nil, err
 	}
+	s.Undefined = known.undefined(s)
 	if s.overrides, err = readOverrides(f.Overrides, time.Now()); err != nil {
 		return nil, err
 	}
@@ -194,20 +186,6 @@ func level(node *yaml.Node, allowed ...finding.Level) (finding.Level, error) {
 		return "", at(node, fmt.Sprintf("%q is not a level; use one of %v", chosen, allowed))
 	}
 	return chosen, nil
-}
-
-var customName = regexp.MustCompile(`^.+\.(deny|violation|warn)(_[a-zA-Z0-9]+)*$`)
-
-func (k Known) rule(node *yaml.Node) (finding.Rule, error) {
-	rule := finding.Rule(scalar(node))
-	switch isCustom := customName.MatchString(string(rule)); {
-	case slices.ContainsFunc(k.Builtin, func(h finding.Help) bool { return h.Rule == rule }),
-		isCustom && (len(k.Custom) == 0 || slices.Contains(k.Custom, rule)):
-		return rule, nil
-	case isCustom:
-		return "", at(node, fmt.Sprintf("the policies have no rule %q; if another policy set has it, list it under external_rules", rule))
-	}
-	return "", at(node, fmt.Sprintf("there is no rule %q; `plangate rules` lists the built-in ones, and yours are named like main.deny_tags", rule))
 }
 
 // checkAdditions refuses entries that could never match, or whose HCL is broken.

@@ -38,7 +38,6 @@ const waiver = "waivers:\n  - rule: errored-plan\n    reason: r\n    owner: o\n"
 
 func TestMistakesAreRefusedWithTheirLine(t *testing.T) {
 	for content, want := range map[string]string{
-		"rules:\n  same-state: off":                   `s.yaml:2: there is no rule "same-state"`,
 		"rules:\n  errored-plan: error":               `s.yaml:2: "error" is not a level`,
 		"rules:\n  errored-plan:":                     `s.yaml:2: "" is not a level`,
 		"rules: [errored-plan]":                       "s.yaml:1: rules must map",
@@ -68,6 +67,7 @@ func TestMistakesAreRefusedWithTheirLine(t *testing.T) {
 		}
 	}
 	for content, want := range map[string]string{
+		"rules:\n  same-state: off":                                                     `s.yaml:2: there is no rule "same-state"`,
 		"rules:\n  main.deny_tgas: off":                                                 "s.yaml:2: the policies have no rule",
 		"rules:\n  errored-plan: off\n  errored-plan: fail":                             "s.yaml:3: the rule errored-plan is given twice",
 		"catalog: {platforms: [{name: a}]}":                                             "clusters or lookups",

@@ -82,7 +82,7 @@ func TestAUsersRuleOnlyWarnsBeforeThePlan(t *testing.T) {
 	if err := os.WriteFile(policy, []byte("package main\ndeny contains \"mine\""), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	policies, err := custom.Load(t.Context(), custom.Options{Policies: []string{policy}, AllNamespaces: true, Timeout: time.Minute})
+	policies, err := custom.Load(custom.Options{Policies: []string{policy}, AllNamespaces: true, Timeout: time.Minute})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -23,7 +23,7 @@ func mustLoad(t *testing.T, rego string, environment bool) *Policies {
 	if err := os.WriteFile(path, []byte("package main\n"+rego), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	p, err := Load(t.Context(), Options{Policies: []string{path}, Namespaces: []string{"main"}, RegoVersion: ast.RegoV1, Timeout: time.Minute, Environment: environment})
+	p, err := Load(Options{Policies: []string{path}, Namespaces: []string{"main"}, RegoVersion: ast.RegoV1, Timeout: time.Minute, Environment: environment})
 	if err != nil {
 		t.Fatal(err, "\n", rego)
 	}
@@ -103,7 +103,7 @@ func TestPruningNeverChangesAResult(t *testing.T) {
 		combined := i%6 == 0
 		rego := randomPolicy(r, map[bool]string{false: "input", true: "input[0].contents"}[combined])
 		_ = os.WriteFile(path, []byte("package main\n"+rego), 0o600)
-		p, err := Load(t.Context(), Options{Policies: []string{path}, Namespaces: []string{"main"}, RegoVersion: ast.RegoV1, Timeout: time.Minute})
+		p, err := Load(Options{Policies: []string{path}, Namespaces: []string{"main"}, RegoVersion: ast.RegoV1, Timeout: time.Minute})
 		if err != nil {
 			// Some are type errors.
 			continue

@@ -1,0 +1,104 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/plangate/plangate/internal/finding"
+	"github.com/plangate/plangate/internal/rules"
+	"github.com/plangate/plangate/internal/text"
+)
+
+type rulesFlags struct {
+	gateFlags
+	format string
+}
+
+func (a *app) rulesCommand() *cobra.Command {
+	var f rulesFlags
+	cmd := &cobra.Command{
+		Use:               "rules [RULE]",
+		Short:             "List the built-in rules and your own, or explain one",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: completeRule,
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.rules(cmd, &f, args) },
+	}
+	f.addPolicies(cmd.Flags())
+	cmd.Flags().StringVarP(&f.format, "output", "o", "stdout", "output format: stdout or json")
+	return cmd
+}
+
+func completeRule(*cobra.Command, []string, string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
+	help, _ := rules.Help()
+	for _, h := range help {
+		names = append(names, cobra.CompletionWithDesc(string(h.Rule), h.Title))
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+func (a *app) rules(cmd *cobra.Command, f *rulesFlags, args []string) error {
+	help, err := rules.Help()
+	if err != nil {
+		return err
+	}
+	f.AllNamespaces = f.AllNamespaces || !cmd.Flags().Changed("namespace")
+	f.NoPlan = true
+	policies, err := f.policies(cmd.Context(), cmd.Flags())
+	if err != nil {
+		return err
+	}
+	if policies != nil {
+		help = slices.Concat(help, policies.Help())
+	}
+	if len(args) == 1 {
+		name := finding.Rule(args[0])
+		help = slices.DeleteFunc(slices.Clone(help), func(h finding.Help) bool { return h.Rule != name && h.RegoName != name })
+		if len(help) == 0 || name == "" {
+			return fmt.Errorf("there is no rule %q; `plangate rules` lists them, and -p adds your own", name)
+		}
+	}
+	switch {
+	case f.format == "json":
+		return writeJSON(a.stdout, help)
+	case f.format != "stdout":
+		return fmt.Errorf("there is no output format %q here; use stdout or json", f.format)
+	case len(args) == 1:
+		return explainRules(a.stdout, help)
+	}
+	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	for _, h := range help {
+		fmt.Fprintf(table, "%s\t%s\t%s\n", h.Rule, h.Level, h.Title)
+	}
+	return table.Flush()
+}
+
+// explainRules leaves out the parts that a user's rule does not have.
+func explainRules(w io.Writer, help []finding.Help) error {
+	const width = 96
+	var paragraphs []string
+	add := func(heading, prose string) {
+		if prose != "" {
+			paragraphs = append(paragraphs, heading+"\n  "+strings.Join(text.Wrap(prose, width), "\n  "))
+		}
+	}
+	for _, h := range help {
+		title := cmp.Or(strings.TrimSuffix(h.Title, "."), "Its METADATA has no title") + "."
+		add(fmt.Sprintf("%s (%s by default)", h.Rule, h.Level), title)
+		add("Risk", h.Impact)
+		add("Fix", h.Fix)
+		if h.RegoName != h.Rule {
+			add("Rego", string(h.RegoName))
+		}
+		if h.Page() != "" {
+			paragraphs = append(paragraphs, h.Page())
+		}
+	}
+	_, err := fmt.Fprintln(w, strings.Join(paragraphs, "\n\n"))
+	return err
+}

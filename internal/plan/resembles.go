@@ -1,0 +1,60 @@
+package plan
+
+import (
+	"errors"
+	"io"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/plangate/plangate/internal/text"
+)
+
+// Resembles reports whether the input is a plan, or something that is passed in
+// a plan's place by mistake, such as a state or a plan that is cut off. It stops
+// at the first key that shows so. An error means that the input is not JSON.
+func Resembles(r io.Reader) (bool, error) {
+	dec := jsontext.NewDecoder(text.Reader(r), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	for {
+		var err error
+		switch kind := dec.PeekKind(); {
+		case kind == '{':
+			var found bool
+			found, err = objectResembles(dec)
+			if found {
+				return true, nil
+			}
+		case kind == '[' && dec.StackDepth() > 0:
+			err = dec.SkipValue()
+		default:
+			_, err = dec.ReadToken()
+		}
+		switch {
+		case errors.Is(err, io.EOF) && dec.InputOffset() > 0:
+			return false, nil
+		case err != nil:
+			return false, err
+		}
+	}
+}
+
+func objectResembles(dec *jsontext.Decoder) (bool, error) {
+	s := newStream(dec)
+	keys := map[string]bool{}
+	for key := range s.object() {
+		keys[string(key)] = true
+		if hasTerraformKeys(keys) {
+			return true, nil
+		}
+		s.skip()
+	}
+	isEmptyState := len(keys) == 1 && keys["format_version"]
+	return isEmptyState, s.err
+}
+
+func hasTerraformKeys(keys map[string]bool) bool {
+	isPlan := keys["planned_values"] || keys["resource_changes"] || keys["prior_state"] || keys["remote_plan_format"]
+	isShown := keys["format_version"] && (keys["terraform_version"] || keys["values"] || keys["configuration"])
+	isStateFile := keys["lineage"] && keys["version"]
+	isEventStream := keys["@level"] || keys["@module"]
+	return isPlan || isShown || isStateFile || isEventStream
+}
