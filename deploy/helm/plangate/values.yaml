@@ -39,6 +39,8 @@ tlsSecret: ""
 extraArgs: []
 extraEnv: []
 
+# The server keeps itself and its workers within the memory limit. One check may
+# use five eighths of it.
 resources:
   requests: {cpu: 250m, memory: 256Mi}
   limits: {memory: 1Gi}

@@ -29,6 +29,11 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "A run failed because it could not be checked"}
 
+      - alert: PlangateOverrideUsed
+        expr: sum(increase(plangate_overrides_total[15m])) > 0
+        labels: {severity: warning}
+        annotations: {summary: "An emergency override let a run through"}
+
       - alert: PlangateCallbackErrors
         expr: sum(increase(plangate_callback_errors_total[5m])) > 5
         for: 5m
