@@ -9,8 +9,7 @@ import (
 	"github.com/plangate/plangate/runtask/queue"
 )
 
-// Record is what the log keeps of a verdict, beside its outcomes' IDs and
-// addresses. It is neither stored nor sent.
+// Record is what the log keeps of a verdict. It is neither stored nor sent.
 type Record struct {
 	// Cause says why the run could not be checked.
 	Cause string
@@ -19,6 +18,9 @@ type Record struct {
 	Waivers  []Waiver
 	// Override is nil unless one let the run through.
 	Override *Override
+	// Counts and Findings are filled in by Fit, before it drops any outcome.
+	Counts   map[Level]map[string]int
+	Findings []RecordedFinding
 }
 
 // Waiver is one that covered a finding.
@@ -38,26 +40,35 @@ type Override struct {
 	Until  time.Time `json:"until"`
 }
 
-type recordedFinding struct {
+// RecordedFinding is an outcome without its text, in which a user's policy may have
+// put values from the plan.
+type RecordedFinding struct {
 	Rule    string `json:"rule"`
 	Level   Level  `json:"level"`
 	Address string `json:"address,omitempty"`
 }
 
-// record writes the one decision record of a verdict. It leaves out the
-// findings' text, in which a user's policy may have put values from the plan.
-func (s *Server) record(log *slog.Logger, run queue.Run, r *request, verdict Verdict) {
+func (r *Record) addOutcomes(outcomes []Outcome) {
 	const maxAddress = 500
-	counts := map[Level]map[string]int{Error: {}, Warning: {}, Info: {}}
-	findings := []recordedFinding{}
-	for _, o := range verdict.Outcomes {
-		counts[o.Level][o.ID]++
-		s.metrics.findings.WithLabelValues(o.ID, string(o.Level)).Inc()
-		if len(findings) < maxOutcomes {
-			findings = append(findings, recordedFinding{o.ID, o.Level, text.Clip(o.Address, maxAddress)})
+	r.Counts = map[Level]map[string]int{Error: {}, Warning: {}, Info: {}}
+	for _, o := range outcomes {
+		r.Counts[o.Level][o.ID]++
+		if len(r.Findings) < maxOutcomes {
+			address := text.Clip(o.Address, maxAddress)
+			r.Findings = append(r.Findings, RecordedFinding{Rule: o.ID, Level: o.Level, Address: address})
 		}
 	}
+}
+
+// record writes the one decision record of a verdict.
+func (s *Server) record(log *slog.Logger, run queue.Run, r *request, verdict Verdict) {
 	record := verdict.Record
+	counts := record.Counts
+	for level, rules := range counts {
+		for rule, n := range rules {
+			s.metrics.findings.WithLabelValues(rule, string(level)).Add(float64(n))
+		}
+	}
 	result := string(verdict.status())
 	if record.Cause != "" {
 		log = log.With("cause", record.Cause)
@@ -72,7 +83,7 @@ func (s *Server) record(log *slog.Logger, run queue.Run, r *request, verdict Ver
 	s.metrics.verdicts.WithLabelValues(stageLabel(r.Stage), result).Inc()
 	log.Info("decision", "verdict", result,
 		"failures", counts[Error], "warnings", counts[Warning], "waived", counts[Info],
-		"findings", findings, "waivers", append([]Waiver{}, record.Waivers...),
+		"findings", append([]RecordedFinding{}, record.Findings...), "waivers", append([]Waiver{}, record.Waivers...),
 		"url", r.RunURL, "commit", r.Commit(), "commit_url", r.CommitURL,
 		"version", s.Version, "settings", record.Settings,
 		"seconds", time.Since(run.Accepted).Seconds())

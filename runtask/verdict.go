@@ -67,8 +67,13 @@ func (v Verdict) status() tfe.TaskResultStatus {
 	return tfe.TaskFailed
 }
 
-// fit brings the verdict within the protocol's limits.
-func (v Verdict) fit() Verdict {
+// Fit brings the verdict within the protocol's limits, which also bounds its size.
+// A second call changes nothing.
+func (v Verdict) Fit() Verdict {
+	if v.Record.Counts == nil {
+		v.Record.addOutcomes(v.Outcomes)
+	}
+	v.Record.Cause = text.Clip(v.Record.Cause, maxLine)
 	v.Message = text.Clip(text.Line(v.Message), maxLine)
 	all := v.Outcomes
 	if len(all) > maxOutcomes {
@@ -93,6 +98,7 @@ func (o Outcome) fit() Outcome {
 	o.Label = text.Clip(o.Label, maxLabel)
 	o.Description = text.Clip(text.Line(cmp.Or(strings.TrimSpace(o.Description), o.ID)), maxLine)
 	o.Body = clipLines(o.Body)
+	o.Address = ""
 	// With any other link, HCP Terraform shows none of the result's details.
 	isWebLink := strings.HasPrefix(o.URL, "https://") || strings.HasPrefix(o.URL, "http://")
 	if !isWebLink || len(o.URL) > maxURL {

@@ -95,7 +95,8 @@ func (s *Server) decide(ctx context.Context, run queue.Run, r *request, log *slo
 	if err != nil {
 		return nil, err
 	}
-	sealed, err := seal(s.keys, run.ID, verdict.fit())
+	verdict = verdict.Fit()
+	sealed, err := seal(s.keys, run.ID, verdict)
 	if err != nil {
 		return nil, err
 	}

@@ -43,7 +43,9 @@ func (f *taskFlags) add(flags *pflag.FlagSet) {
 
 // startWorkers starts the processes that check runs, and fills in the parts of the
 // server's configuration that concern them.
-func (f *taskFlags) startWorkers(ctx context.Context, flags *pflag.FlagSet, config *runtask.Config) (*worker.Pool, error) {
+func (f *taskFlags) startWorkers(
+	ctx context.Context, flags *pflag.FlagSet, config *runtask.Config,
+) (*worker.Pool, error) {
 	limits, err := f.limits()
 	if err != nil {
 		return nil, err
@@ -61,7 +63,9 @@ func (f *taskFlags) startWorkers(ctx context.Context, flags *pflag.FlagSet, conf
 	if err != nil {
 		return nil, err
 	}
-	pool, err := worker.Start(worker.Options{
+	// The parent compiled the policies only to check the settings against them.
+	debug.FreeOSMemory()
+	pool, err := worker.Start(ctx, worker.Options{
 		Args:     []string{workerCommandName},
 		Env:      f.workerEnvironment(),
 		Config:   setup,
@@ -80,8 +84,6 @@ func (f *taskFlags) startWorkers(ctx context.Context, flags *pflag.FlagSet, conf
 	config.Unchecked = func(run runtask.Details, cause error) runtask.Verdict {
 		return task.Unchecked(&gate.Gate{Settings: current()}, run, cause)
 	}
-	config.Logger.Info("workers started", "workers", limits.Workers,
-		"memory_limit", humanize.IBytes(uint64(limits.Memory)), "check_memory_limit", humanize.IBytes(uint64(limits.Check)))
 	return pool, nil
 }
 
@@ -139,7 +141,7 @@ func (f *taskFlags) followSettings(
 	ctx context.Context, g *gate.Gate, config *runtask.Config,
 ) (func() *settings.Settings, error) {
 	if f.settings == "" {
-		return func() *settings.Settings { return g.Settings }, nil
+		return func() *settings.Settings { return &settings.Settings{} }, nil
 	}
 	known, err := knownRules(g.Policies)
 	if err != nil {

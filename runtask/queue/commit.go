@@ -1,21 +1,25 @@
 package queue
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"slices"
 	"time"
 )
 
 // change is one write that waits for its commit.
 type change struct {
+	// run is empty if the change is about no one run.
+	run   ID
 	apply func(context.Context, *sql.Tx) error
 	done  chan error
 }
 
 // commit returns once the change is durable. Changes that arrive together share
 // a transaction, since waiting for the disk is most of a commit's cost.
-func (q *Queue) commit(ctx context.Context, apply func(context.Context, *sql.Tx) error) error {
-	c := change{apply: apply, done: make(chan error, 1)}
+func (q *Queue) commit(ctx context.Context, run ID, apply func(context.Context, *sql.Tx) error) error {
+	c := change{run: run, apply: apply, done: make(chan error, 1)}
 	select {
 	case q.changes <- c:
 		return <-c.done
@@ -26,8 +30,8 @@ func (q *Queue) commit(ctx context.Context, apply func(context.Context, *sql.Tx)
 	}
 }
 
-func (q *Queue) exec(ctx context.Context, statement string, arguments ...any) error {
-	return q.commit(ctx, func(ctx context.Context, tx *sql.Tx) error {
+func (q *Queue) exec(ctx context.Context, run ID, statement string, arguments ...any) error {
+	return q.commit(ctx, run, func(ctx context.Context, tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, statement, arguments...)
 		return err
 	})
@@ -75,6 +79,8 @@ func (q *Queue) commitAll(batch []change) error {
 	if err := q.backend.verify(tx); err != nil {
 		return err
 	}
+	// Replicas lock rows in the same order, and so cannot deadlock.
+	slices.SortStableFunc(batch, func(a, b change) int { return cmp.Compare(a.run, b.run) })
 	for _, c := range batch {
 		if err := c.apply(ctx, tx); err != nil {
 			return err

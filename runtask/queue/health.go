@@ -10,7 +10,7 @@ import (
 // write, since no request will reach a replica that is not ready.
 func (q *Queue) Ready(ctx context.Context) error {
 	if q.writeFailed.Load() {
-		return q.exec(ctx, `INSERT INTO plangate_run (id, accepted_at, finished_at) VALUES ('probe', 0, $1)
+		return q.exec(ctx, "", `INSERT INTO plangate_run (id, accepted_at, finished_at) VALUES ('probe', 0, $1)
 			ON CONFLICT (id) DO UPDATE SET finished_at = $1`, time.Now().UnixMilli())
 	}
 	return verify(ctx, q.backend)

@@ -51,7 +51,7 @@ func (q *Queue) ClaimHeartbeats(ctx context.Context, schedule Schedule) ([]Heart
 
 // EndHeartbeat lets the run's verdict be sent.
 func (q *Queue) EndHeartbeat(ctx context.Context, id ID) error {
-	return q.exec(ctx, `UPDATE plangate_run SET heartbeat_until = 0 WHERE id = $1`, id)
+	return q.exec(ctx, id, `UPDATE plangate_run SET heartbeat_until = 0 WHERE id = $1`, id)
 }
 
 // awaitHeartbeat returns when the claim that lasts until the given time has ended.

@@ -46,12 +46,16 @@ func (l *leases) sqlList() string {
 // run that is taken twice still gets one verdict.
 func (q *Queue) renewLeases(ctx context.Context) {
 	if held := q.leases.sqlList(); held != "" {
-		_, err := q.db.ExecContext(ctx, `UPDATE river_job SET attempted_at = `+q.backend.secondsAgo(0)+`
-			WHERE state = 'running' AND id IN (`+held+`)`)
-		if err != nil {
+		if q.updateRunning(ctx, `attempted_at = `+q.backend.secondsAgo(0), `id IN (`+held+`)`) != nil {
 			return
 		}
 	}
-	_, _ = q.db.ExecContext(ctx, `UPDATE river_job SET state = 'available'
-		WHERE state = 'running' AND attempted_at < `+q.backend.secondsAgo(leaseSeconds))
+	_ = q.updateRunning(ctx, `state = 'available'`, `attempted_at < `+q.backend.secondsAgo(leaseSeconds))
+}
+
+// updateRunning leaves out the jobs that River is changing, with which it could deadlock.
+func (q *Queue) updateRunning(ctx context.Context, assignment, condition string) error {
+	_, err := q.db.ExecContext(ctx, `UPDATE river_job SET `+assignment+` WHERE id IN
+		(SELECT id FROM river_job WHERE state = 'running' AND `+condition+q.backend.skipLocked()+`)`)
+	return err
 }

@@ -108,7 +108,7 @@ func (q *Queue) Close(ctx context.Context) error {
 // Add stores a run durably, and reports whether it is new.
 func (q *Queue) Add(ctx context.Context, id ID, request []byte) (added bool, err error) {
 	full := false
-	err = q.commit(ctx, func(ctx context.Context, tx *sql.Tx) error {
+	err = q.commit(ctx, id, func(ctx context.Context, tx *sql.Tx) error {
 		var known, waiting int
 		err := tx.QueryRowContext(ctx, `SELECT (SELECT count(*) FROM plangate_run WHERE id = $1),
 			(SELECT count(*) FROM plangate_run WHERE finished_at IS NULL)`, id).Scan(&known, &waiting)
@@ -146,7 +146,7 @@ func (q *Queue) insert(ctx context.Context, tx *sql.Tx, id ID, request []byte) (
 // stands as soon as it may be sent. That is nil if the run has finished.
 func (q *Queue) Decide(ctx context.Context, id ID, verdict []byte) (standing []byte, err error) {
 	var heartbeatUntil int64
-	err = q.commit(ctx, func(ctx context.Context, tx *sql.Tx) error {
+	err = q.commit(ctx, id, func(ctx context.Context, tx *sql.Tx) error {
 		err := tx.QueryRowContext(ctx, `UPDATE plangate_run SET verdict = coalesce(verdict, $1)
 			WHERE id = $2 AND finished_at IS NULL RETURNING verdict, heartbeat_until`,
 			verdict, id).Scan(&standing, &heartbeatUntil)
@@ -163,13 +163,13 @@ func (q *Queue) Decide(ctx context.Context, id ID, verdict []byte) (standing []b
 
 // Finish erases the run's request and verdict.
 func (q *Queue) Finish(ctx context.Context, id ID) error {
-	return q.exec(ctx, `UPDATE plangate_run SET request = NULL, verdict = NULL, finished_at = $1 WHERE id = $2`,
+	return q.exec(ctx, id, `UPDATE plangate_run SET request = NULL, verdict = NULL, finished_at = $1 WHERE id = $2`,
 		time.Now().UnixMilli(), id)
 }
 
 // Prune forgets the runs that finished more than a day before now.
 func (q *Queue) Prune(ctx context.Context, now time.Time) error {
-	return q.exec(ctx, `DELETE FROM plangate_run WHERE finished_at < $1`, now.Add(-retention).UnixMilli())
+	return q.exec(ctx, "", `DELETE FROM plangate_run WHERE finished_at < $1`, now.Add(-retention).UnixMilli())
 }
 
 // Backlog returns how many runs are unfinished, and the age of the oldest.

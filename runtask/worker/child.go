@@ -67,9 +67,12 @@ func (c *child) serve(ctx context.Context) {
 	first := <-c.messages
 	debug.SetMemoryLimit(first.Setup.HeapBytes)
 	err := c.handler.Setup(ctx, first.Setup.Config)
+	// The parent takes the size that it measures next for a worker at rest.
+	debug.FreeOSMemory()
 	var verdict runtask.Verdict
 	for {
-		next := c.ask(toParent{Verdict: verdict, Failure: newFailure(err)})
+		// The parent has no limit of its own, so it must not be sent a huge verdict.
+		next := c.ask(toParent{Verdict: verdict.Fit(), Failure: newFailure(err)})
 		verdict, err = c.check(ctx, next.Job)
 	}
 }

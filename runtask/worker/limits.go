@@ -1,11 +1,22 @@
 package worker
 
 import (
+	"fmt"
 	"time"
+
+	"github.com/dustin/go-humanize"
 )
 
 // MinMemory is the least memory in which a server and two workers can run.
 const MinMemory = 256 << 20
+
+const (
+	// baseBytes is generous for a process at rest, with the pages of its program.
+	baseBytes      = 96 << 20
+	bytesPerWorker = 256 << 20
+	minWorkers     = 2
+	maxWorkers     = 16
+)
 
 // Limits divide a server's memory and cores.
 //
@@ -29,16 +40,10 @@ type Limits struct {
 
 // NewLimits divides a memory limit.
 func NewLimits(memory int64, cores int, checkTime time.Duration) Limits {
-	const (
-		// baseBytes is generous for a process at rest, with the pages of its program.
-		baseBytes      = 96 << 20
-		bytesPerWorker = 256 << 20
-		maxWorkers     = 16
-	)
 	downloads := (memory - baseBytes*2) / 2
 	return Limits{
 		Memory:     memory,
-		Workers:    max(min(2*cores, int(memory/bytesPerWorker), maxWorkers), 2),
+		Workers:    max(min(2*cores, int(memory/bytesPerWorker), maxWorkers), minWorkers),
 		Total:      memory * 9 / 10,
 		Downloads:  downloads,
 		ParentHeap: downloads + baseBytes/2,
@@ -47,6 +52,22 @@ func NewLimits(memory int64, cores int, checkTime time.Duration) Limits {
 		Time:       checkTime,
 		Quick:      time.Second,
 	}
+}
+
+// forWorkersOf makes room for workers that are large at rest, as they are when
+// policies have much data.
+func (l Limits) forWorkersOf(readyBytes int64) (Limits, error) {
+	extra := readyBytes - baseBytes
+	if extra <= 0 {
+		return l, nil
+	}
+	l.Workers = max(min(l.Workers, int(l.Memory/(bytesPerWorker+extra))), minWorkers)
+	l.Ordinary += extra
+	if minWorkers*readyBytes+2*baseBytes > l.Total {
+		return l, fmt.Errorf("a worker takes %s with your policies and data, and two do not fit in %s; raise --memory-limit",
+			humanize.IBytes(uint64(readyBytes)), humanize.IBytes(uint64(l.Memory)))
+	}
+	return l, nil
 }
 
 // quickTime allows more for large inputs, which take time in any case.

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/plangate/plangate/runtask/fair"
@@ -39,8 +40,17 @@ type Pool struct {
 	background sync.WaitGroup
 }
 
-// Start returns once a first worker is ready.
-func Start(options Options) (*Pool, error) {
+// Start returns once a first worker is ready, whose size decides how many there are.
+func Start(ctx context.Context, options Options) (*Pool, error) {
+	first, err := startReady(ctx, options, func(*process) {})
+	if err != nil {
+		return nil, err
+	}
+	options.Limits, err = options.Limits.forWorkersOf(first.readyBytes)
+	if err != nil {
+		first.dismiss()
+		return nil, err
+	}
 	workers := int64(options.Limits.Workers)
 	p := &Pool{
 		options: options,
@@ -50,15 +60,16 @@ func Start(options Options) (*Pool, error) {
 		slow:    fair.New(workers/2, workers/4),
 		large:   fair.New(1, 1),
 	}
-	p.open, p.stop = context.WithCancel(context.Background())
-	if err := p.addWorker(); err != nil {
-		p.Close()
-		return nil, err
-	}
+	p.open, p.stop = context.WithCancel(context.WithoutCancel(ctx))
+	p.monitor.add(first)
+	p.idle <- first
 	for range workers - 1 {
-		p.background.Go(p.keepAddingWorker)
+		p.background.Go(p.addWorker)
 	}
 	p.background.Go(func() { p.monitor.run(p.open) })
+	options.Logger.Info("workers started", "workers", workers,
+		"memory_limit", humanize.IBytes(uint64(options.Limits.Memory)),
+		"check_memory_limit", humanize.IBytes(uint64(options.Limits.Check)))
 	return p, nil
 }
 
@@ -71,31 +82,36 @@ func (p *Pool) Close() {
 	}
 }
 
-func (p *Pool) addWorker() error {
-	worker, err := start(p.options.Args, p.options.Env)
+// startReady calls started as soon as the process exists, and then sets it up.
+func startReady(ctx context.Context, options Options, started func(*process)) (*process, error) {
+	worker, err := start(options.Args, options.Env)
 	if err != nil {
-		return fmt.Errorf("start a worker process: %w", err)
+		return nil, fmt.Errorf("start a worker process: %w", err)
 	}
-	p.monitor.add(worker)
+	started(worker)
 	// The rest of the limit is for the program's own pages and the collector's lag.
-	heapBytes := p.options.Limits.Check * 3 / 4
-	answer, err := worker.exchange(p.open, toWorker{Setup: &setup{Config: p.options.Config, HeapBytes: heapBytes}})
+	heapBytes := options.Limits.Check * 3 / 4
+	answer, err := worker.exchange(ctx, toWorker{Setup: &setup{Config: options.Config, HeapBytes: heapBytes}})
 	if err == nil {
 		err = answer.Failure.asError()
 	}
 	if err != nil {
 		worker.kill()
-		return fmt.Errorf("set a worker process up: %w", err)
+		return nil, fmt.Errorf("set a worker process up: %w", err)
 	}
 	worker.readyBytes = worker.residentBytes()
-	p.idle <- worker
-	return nil
+	return worker, nil
 }
 
-func (p *Pool) keepAddingWorker() {
+// addWorker tries until it succeeds or the pool is closed.
+func (p *Pool) addWorker() {
 	for {
-		err := p.addWorker()
-		if err == nil || p.open.Err() != nil {
+		worker, err := startReady(p.open, p.options, p.monitor.add)
+		if err == nil {
+			p.idle <- worker
+			return
+		}
+		if p.open.Err() != nil {
 			return
 		}
 		p.options.Logger.Error("cannot start a worker", "error", err)
@@ -111,7 +127,7 @@ func (p *Pool) take(ctx context.Context) (*process, error) {
 			if worker.alive() {
 				return worker, nil
 			}
-			p.background.Go(p.keepAddingWorker)
+			p.background.Go(p.addWorker)
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}
@@ -127,5 +143,5 @@ func (p *Pool) putBack(worker *process) {
 		return
 	}
 	worker.kill()
-	p.background.Go(p.keepAddingWorker)
+	p.background.Go(p.addWorker)
 }

@@ -61,6 +61,8 @@ func (o *obedient) Check(_ context.Context, run runtask.Run) (runtask.Verdict, e
 		for len(kept) < 4000 {
 			kept = append(kept, bytes.Repeat([]byte{1}, 1<<20))
 		}
+	case "flood":
+		return runtask.Verdict{Outcomes: slices.Repeat([]runtask.Outcome{{ID: "rule", Level: runtask.Error}}, 1000)}, nil
 	case "crash":
 		os.Exit(2)
 	case "archive":
@@ -98,7 +100,7 @@ func testOptions() Options {
 		Args:     []string{"worker"},
 		Config:   []byte("config"),
 		Settings: func() []byte { return nil },
-		Limits:   Limits{Workers: 4, Total: plenty, Check: plenty, Ordinary: plenty, Time: time.Hour, Quick: time.Hour},
+		Limits:   Limits{Memory: plenty, Workers: 4, Total: plenty, Check: plenty, Ordinary: plenty, Time: time.Hour, Quick: time.Hour},
 		Logger:   slog.New(slog.DiscardHandler),
 		Registry: prometheus.NewRegistry(),
 	}
@@ -111,7 +113,7 @@ type testPool struct {
 }
 
 func startPool(t *testing.T, options Options) *testPool {
-	pool, err := Start(options)
+	pool, err := Start(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -187,7 +189,7 @@ func TestWorkersAreReusedAndGetOnlyWhatTheyAreGiven(t *testing.T) {
 func TestAWorkerThatCannotBeSetUpStopsTheStart(t *testing.T) {
 	options := testOptions()
 	options.Config = []byte("broken")
-	if _, err := Start(options); err == nil || !strings.Contains(err.Error(), "the config is broken") {
+	if _, err := Start(t.Context(), options); err == nil || !strings.Contains(err.Error(), "the config is broken") {
 		t.Error(err)
 	}
 }
@@ -308,5 +310,21 @@ func TestAWorkerEndsWithItsParentEvenDuringACheck(t *testing.T) {
 	worker.dismiss()
 	if !worker.command.ProcessState.Success() {
 		t.Error("the worker had to be killed")
+	}
+}
+
+func TestAWorkerSendsNoMoreOutcomesThanCanBeShown(t *testing.T) {
+	verdict, err := startPool(t, testOptions()).Check(t.Context(), newRun("web", "flood"))
+	if err != nil || len(verdict.Outcomes) != 250 || verdict.Record.Counts[runtask.Error]["rule"] != 1000 {
+		t.Errorf("%d outcomes, %v, %v", len(verdict.Outcomes), verdict.Record.Counts, err)
+	}
+}
+
+func TestLargeWorkersAreFewer(t *testing.T) {
+	for readyMiB, workers := range map[int64]int{50: 4, 150: 3, 300: 2, 400: 0} {
+		limits, err := NewLimits(1<<30, 8, time.Minute).forWorkersOf(readyMiB << 20)
+		if (err != nil) != (workers == 0) || (err == nil && (limits.Workers != workers || limits.Ordinary <= readyMiB<<20)) {
+			t.Errorf("at %d MiB: %+v, %v", readyMiB, limits, err)
+		}
 	}
 }

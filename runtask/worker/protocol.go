@@ -8,6 +8,7 @@ package worker
 import (
 	"errors"
 
+	"github.com/plangate/plangate/internal/text"
 	"github.com/plangate/plangate/runtask"
 )
 
@@ -60,7 +61,8 @@ func newFailure(err error) *failure {
 	if err == nil {
 		return nil
 	}
-	return &failure{Cause: err.Error(), Refused: errors.Is(err, runtask.ErrRefused)}
+	const maxCause = 10_000
+	return &failure{Cause: text.Clip(err.Error(), maxCause), Refused: errors.Is(err, runtask.ErrRefused)}
 }
 
 func (f *failure) Error() string { return f.Cause }
