@@ -85,7 +85,7 @@ func (a *app) audit(cmd *cobra.Command, f *auditFlags, args []string) error {
 
 func (f *auditFlags) survey(cmd *cobra.Command, g *gate.Gate, args []string) (audit.Survey, error) {
 	if len(args) == 1 {
-		return audit.Folder(g, args[0])
+		return audit.Folder(cmd.Context(), g, args[0])
 	}
 	token, err := audit.Token(f.address)
 	if err != nil {

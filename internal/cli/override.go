@@ -36,7 +36,8 @@ func (a *app) override(flags *pflag.FlagSet, cause error) error {
 	if err != nil {
 		return cause
 	}
-	run := runOf(flagValue(flags, "workspace"))
+	names := nameFlags{workspace: flagValue(flags, "workspace")}
+	run := names.unplaced()
 	run.Organization = flagValue(flags, "organization")
 	results, err := (&gate.Gate{Settings: s}).Unchecked(gate.Subject{Name: run.Workspace, Run: run}, cause)
 	if err != nil {

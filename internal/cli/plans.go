@@ -2,43 +2,32 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"iter"
 	"os"
-	"path"
 	"path/filepath"
-	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/plangate/plangate/internal/gate"
-	"github.com/plangate/plangate/internal/source"
+	"github.com/plangate/plangate/internal/roots"
 )
 
 // planFlags say where plans and their source are.
 type planFlags struct {
 	inputFlags
-	source, workspace, stdinName string
+	names             nameFlags
+	source, stdinName string
 }
 
 func (f *planFlags) add(flags *pflag.FlagSet) {
-	flags.StringVar(&f.source, "source", "", "root module that the plan was made from (default: the plan's folder)")
+	flags.StringVar(&f.source, "source", "",
+		"root module that the plan was made from, or a folder of them (default: the plan's folder)")
 	flags.StringVar(&f.stdinName, "stdin-filename", "", "name to report for standard input")
 	f.inputFlags.add(flags)
-	addWorkspace(flags, &f.workspace)
-}
-
-func addWorkspace(flags *pflag.FlagSet, name *string) {
-	flags.StringVar(name, "workspace", "", "name that waivers and your Rego know this workspace by")
-}
-
-// runOf cleans the name, since Atlantis calls the top of a repository ".".
-func runOf(workspace string) gate.Run {
-	if strings.Contains(workspace, "/") {
-		workspace = path.Clean(workspace)
-	}
-	return gate.Run{Workspace: workspace}
+	f.names.add(flags)
 }
 
 // subjects yields each plan file, open only while the loop's body runs.
@@ -52,37 +41,50 @@ func (f *planFlags) subjects(stdin io.Reader, args []string, g *gate.Gate) iter.
 			yield(gate.Subject{}, err)
 			return
 		}
+		finder := roots.NewFinder(context.Background(), g.Settings.Catalog(), nil)
 		for _, name := range names {
-			if !f.open(stdin, name, g, yield) {
+			if !f.open(stdin, name, args, finder, yield) {
 				return
 			}
 		}
 	}
 }
 
-func (f *planFlags) open(stdin io.Reader, name string, g *gate.Gate, yield func(gate.Subject, error) bool) bool {
-	subject := gate.Subject{Name: cmp.Or(f.stdinName, name), Run: runOf(f.workspace), Plan: stdin, SourceGuessed: f.source == ""}
-	dir := f.source
+// open yields one file, with the root module that it was made from.
+func (f *planFlags) open(
+	stdin io.Reader, name string, args []string, finder *roots.Finder, yield func(gate.Subject, error) bool,
+) bool {
+	subject := gate.Subject{
+		Name:          cmp.Or(f.stdinName, name),
+		Run:           f.names.unplaced(),
+		Plan:          stdin,
+		SourceGuessed: f.source == "",
+	}
+	// A plan that comes through a pipe was most likely made in the working directory.
+	dir := cmp.Or(f.source, ".")
 	if name != "-" {
 		file, err := os.Open(name)
 		if err != nil {
 			return yield(gate.Subject{}, err)
 		}
 		defer file.Close()
-		subject.Name, subject.Plan = name, file
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			dir = cmp.Or(dir, nearby(filepath.Dir(name)))
+		subject.Name = name
+		subject.Plan = file
+		info, err := file.Stat()
+		switch isRegular := err == nil && info.Mode().IsRegular(); {
+		case isRegular && f.source == "":
+			dir = nearby(filepath.Dir(name))
+		case isRegular:
+			dir = sourceOf(name, f.source, args)
 		}
 	}
-	if dir != "" {
-		tree, inner, err := source.OpenDir(dir, dir)
-		if err == nil {
-			defer tree.Close()
-		}
-		subject.Source = func() (gate.Source, error) {
-			return g.SourceIn(tree, source.Target{Dir: inner}), err
-		}
+	root, err := finder.Open(dir)
+	if err != nil {
+		subject.Source = func() (gate.Source, error) { return gate.Source{}, err }
+		return yield(subject, nil)
 	}
+	subject.Run = f.names.runOf(root)
+	subject.Source = gate.PlanSource(root)
 	return yield(subject, nil)
 }
 

@@ -34,9 +34,6 @@ func (f *runFlags) fill(run gate.Run) gate.Run {
 		}
 		return os.Getenv(name)
 	}
-	if owner := atlantis("BASE_REPO_OWNER"); owner != "" {
-		run.Repository = cmp.Or(run.Repository, owner+"/"+repository)
-	}
 	run.Branch = cmp.Or(f.branch, atlantis("HEAD_BRANCH_NAME"))
 	run.BaseBranch = cmp.Or(f.baseBranch, atlantis("BASE_BRANCH_NAME"))
 	run.Commit = cmp.Or(f.commit, atlantis("HEAD_COMMIT"))

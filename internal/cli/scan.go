@@ -1,54 +1,59 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"regexp"
+	"runtime"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/plangate/plangate/internal/finding"
+	"github.com/plangate/plangate/internal/gate"
 	"github.com/plangate/plangate/internal/report"
+	"github.com/plangate/plangate/internal/roots"
 	"github.com/plangate/plangate/internal/source"
 )
 
 type scanFlags struct {
 	gateFlags
 	output    outputFlags
+	names     nameFlags
 	recursive bool
-	workspace string
-	values    []source.Values
+	ignore    string
+	values    valueFlags
 }
 
-// valuesFlag keeps --var and --var-file in one list, since the last one wins.
-type valuesFlag struct {
-	into *[]source.Values
-	read func(string) (source.Values, error)
-	// failed keeps the flag library from quoting a value, which may be a secret.
-	failed *error
+// valueFlags keeps --var and --var-file in one list, since the last one wins.
+type valueFlags struct {
+	list []source.Values
+	// err is kept from the flag library, which would quote a value that may be a secret.
+	err error
 }
 
-func (v valuesFlag) String() string { return "" }
-func (v valuesFlag) Type() string   { return "string" }
-
-func (v valuesFlag) Set(argument string) error {
-	values, err := v.read(argument)
-	*v.into, *v.failed = append(*v.into, values), errors.Join(*v.failed, err)
-	return nil
+func (v *valueFlags) reader(read func(string) (source.Values, error)) func(string) error {
+	return func(argument string) error {
+		values, err := read(argument)
+		v.list = append(v.list, values)
+		v.err = errors.Join(v.err, err)
+		return nil
+	}
 }
 
 func (a *app) scanCommand() *cobra.Command {
-	var (
-		f         scanFlags
-		badValues error
-	)
+	var f scanFlags
 	cmd := &cobra.Command{
-		Use:     "scan [DIR...]",
-		Short:   "Check root modules from their source alone",
-		Long:    "Check root modules from their source alone. Nothing is run and nothing is downloaded.",
-		Example: "  plangate scan envs/prod --var-file prod.tfvars\n  plangate scan --recursive",
+		Use:   "scan [DIR | FILE]...",
+		Short: "Check root modules and Terragrunt units from their source alone",
+		Long: "Check root modules and Terragrunt units from their source alone. None of their code is run.\n" +
+			"A file stands for the roots that it affects.",
+		Example: "  plangate scan envs/prod --var-file prod.tfvars\n" +
+			"  plangate scan --recursive\n" +
+			"  plangate scan modules/app/main.tf",
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if err := errors.Join(a.begin(&f.output), badValues); err != nil {
+			if err := errors.Join(a.begin(&f.output), f.values.err); err != nil {
 				return err
 			}
 			return a.scan(cmd, &f, args)
@@ -57,44 +62,91 @@ func (a *app) scanCommand() *cobra.Command {
 	flags := cmd.Flags()
 	f.add(flags)
 	f.output.add(cmd)
-	addWorkspace(flags, &f.workspace)
+	f.names.add(flags)
 	flags.BoolVarP(&f.recursive, "recursive", "r", false, "check every root module in and below the folder")
-	flags.Var(valuesFlag{&f.values, source.Var, &badValues}, "var", "NAME=VALUE of a root variable (repeatable)")
-	flags.Var(valuesFlag{&f.values, source.VarFile, &badValues}, "var-file", "tfvars file (repeatable)")
+	flags.StringVar(&f.ignore, "ignore", "", "regular expression of paths to leave out of the search for roots")
+	flags.Func("var", "`NAME=VALUE` of a root variable (repeatable)", f.values.reader(source.Var))
+	flags.Func("var-file", "tfvars `file` (repeatable)", f.values.reader(source.VarFile))
 	return cmd
 }
 
 // scan goes on past a root that cannot be read, and reports it at the end.
-func (a *app) scan(cmd *cobra.Command, f *scanFlags, dirs []string) error {
+func (a *app) scan(cmd *cobra.Command, f *scanFlags, paths []string) error {
 	g, err := f.gate(cmd.Context(), cmd.Flags())
 	if err != nil {
 		return err
 	}
-	if len(dirs) == 0 {
-		dirs = []string{"."}
+	search, err := f.search(paths)
+	if err != nil {
+		return err
 	}
 	var (
 		results []finding.Result
 		unread  error
 	)
-	for _, dir := range dirs {
-		for subject, err := range g.Roots(dir, f.recursive, f.values) {
-			var found []finding.Result
-			if subject.Run = runOf(f.workspace); err == nil {
-				if f.recursive && f.workspace != "" {
-					inner, _ := filepath.Rel(dir, subject.Name)
-					subject.Run = runOf(f.workspace + "/" + filepath.ToSlash(inner))
-				}
-				found, err = g.Check(cmd.Context(), subject)
-			}
-			if errors.Is(err, source.ErrNoFiles) && !f.recursive {
-				err = fmt.Errorf("%w; pass --recursive to look in the folders below", err)
-			}
-			results, unread = append(results, found...), errors.Join(unread, err)
+	for _, o := range f.checkAll(cmd.Context(), g, search) {
+		if errors.Is(o.err, source.ErrNoFiles) && !f.recursive {
+			o.err = fmt.Errorf("%w; pass --recursive to look in the folders below", o.err)
 		}
+		results = append(results, o.results...)
+		unread = errors.Join(unread, o.err)
 	}
-	if unread != nil && (len(results) == 0 || a.format == report.Atlantis) {
+	// Atlantis judges the text alone, and must not find a pass at the start of it.
+	cannotShowResults := len(results) == 0 || a.format == report.Atlantis
+	if unread != nil && cannotShowResults {
 		return unread
 	}
+	f.output.Unchecked = unread
 	return errors.Join(a.finish(&f.output, results), unread)
+}
+
+func (f *scanFlags) search(paths []string) (gate.Search, error) {
+	search := gate.Search{Paths: paths, Recursive: f.recursive, Values: f.values.list}
+	if len(paths) == 0 {
+		search.Paths = []string{"."}
+	}
+	if f.ignore == "" {
+		return search, nil
+	}
+	var err error
+	search.Ignore, err = regexp.Compile(f.ignore)
+	if err != nil {
+		return search, fmt.Errorf("--ignore: %w", err)
+	}
+	return search, nil
+}
+
+// outcome is that of one root, or of a path that led to none.
+type outcome struct {
+	results []finding.Result
+	err     error
+}
+
+// checkAll checks the roots side by side, and returns their outcomes in order.
+func (f *scanFlags) checkAll(ctx context.Context, g *gate.Gate, search gate.Search) []*outcome {
+	var (
+		outcomes []*outcome
+		group    errgroup.Group
+	)
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for found, err := range g.Find(ctx, search) {
+		o := &outcome{}
+		outcomes = append(outcomes, o)
+		unaffected, isUnaffected := errors.AsType[*roots.Unaffected](err)
+		switch {
+		case isUnaffected:
+			notice := "No root module that is checked reads this file."
+			o.results = []finding.Result{{Name: unaffected.File, Namespace: finding.BuiltinNamespace, Notices: []string{notice}}}
+		case err != nil:
+			o.err = err
+		default:
+			group.Go(func() error {
+				found.Run = f.names.runOf(found.Root)
+				o.results, o.err = g.Check(ctx, found.Subject)
+				return nil
+			})
+		}
+	}
+	_ = group.Wait()
+	return outcomes
 }

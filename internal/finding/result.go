@@ -10,6 +10,8 @@ type Result struct {
 	// Part counts from 1 among the plans of a file that holds several.
 	Part      int
 	Namespace string
+	// Workspace is the name that waivers know the root module by, if it has one.
+	Workspace string
 	// Successes counts the rules that found nothing.
 	Successes int
 	Findings  []Finding

@@ -31,6 +31,7 @@ type inspection struct {
 	certain *trace.Facts
 	input   ast.Value
 	notices []string
+	gaps    gaps
 	// openTofu is set when .tofu files are part of the source.
 	openTofu bool
 }
@@ -41,6 +42,9 @@ func (g *Gate) Check(ctx context.Context, subject Subject) ([]finding.Result, er
 	results, err := g.check(ctx, subject)
 	if err != nil && ctx.Err() == nil {
 		return g.Unchecked(subject, err)
+	}
+	for i := range results {
+		results[i].Workspace = subject.Run.Workspace
 	}
 	return results, err
 }

@@ -26,7 +26,7 @@ func (g *Gate) builtin(ctx context.Context, subject Subject, readings []inspecti
 		if err != nil {
 			return result, err
 		}
-		findings, result.Notices = union(findings, found), in.notices
+		findings, result.Notices = union(findings, in.gaps.qualify(found)), in.notices
 		if subject.Provisional {
 			if found, err = rules.Judge(ctx, in.certain); err != nil {
 				return result, err

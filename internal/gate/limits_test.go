@@ -49,9 +49,9 @@ func TestSourcePastALimitIsRefused(t *testing.T) {
 	}{
 		{"limit of 4 MiB", one(strings.Repeat(" ", 4<<20+1))},
 		{"limit of 1000000 tokens", one(strings.Repeat("1,", 600_000))},
-		{"5000000 tokens", many(6, "f%d.tf", "#"+strings.Repeat(",", 900_000))},
+		{"5000000 tokens", many(6, "f%d.tf", "#NEXT"+strings.Repeat(",", 900_000))},
 		{"limit of 64 MiB", many(17, "f%d.tf", strings.Repeat(" ", 4<<20))},
-		{"20000 files", many(20_001, "f%d.tf", "")},
+		{"20000 files", many(20_001, "f%d.tf", "#NEXT")},
 		{"limit of 2000 levels", one(path(strings.Repeat("(", 3000)))},
 		{"limit of 2000 levels", one(path(strings.Repeat("!", 3000) + "true"))},
 		{"limit of 2000 levels", fstest.MapFS{"main.tf.json": {Data: bytes.Repeat([]byte("["), 3000)}}},

@@ -15,6 +15,7 @@ import (
 	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/plan"
 	"github.com/plangate/plangate/internal/source"
+	"github.com/plangate/plangate/internal/terragrunt"
 	"github.com/plangate/plangate/internal/text"
 	"github.com/plangate/plangate/internal/trace"
 )
@@ -90,6 +91,9 @@ func (g *Gate) inspectPlan(ctx context.Context, subject Subject, root *model.Roo
 	case ctx.Err() != nil:
 		return in, context.Cause(ctx)
 	case subject.SourceGuessed && errors.Is(err, source.ErrNoFiles):
+		return in, nil
+	case errors.Is(err, terragrunt.ErrNoWorkingCopy):
+		in.notices = []string{"Judged from the plan alone, since " + err.Error() + "."}
 		return in, nil
 	case err == nil:
 		in.notices = notices(merge.Into(ctx, root, reading.Root))

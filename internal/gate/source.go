@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"iter"
 	"path"
 	"strings"
 	"sync"
@@ -15,37 +14,6 @@ import (
 	"github.com/plangate/plangate/internal/text"
 	"github.com/plangate/plangate/internal/trace"
 )
-
-// Roots yields the root module in a folder or, if recursive, every module in and
-// below it that no other calls. A subject is valid only while the loop's body runs.
-func (g *Gate) Roots(dir string, recursive bool, values []source.Values) iter.Seq2[Subject, error] {
-	return func(yield func(Subject, error) bool) {
-		tree, top, err := source.OpenDir(dir, dir)
-		if err != nil {
-			yield(Subject{Name: dir}, err)
-			return
-		}
-		defer tree.Close()
-		reader := source.NewReader(tree, g.Settings.Catalog())
-		var targets []source.Target
-		if !recursive {
-			targets = append(targets, reader.Target(top))
-		} else if targets, err = reader.Targets(top); err != nil {
-			yield(Subject{Name: dir}, err)
-		}
-		for _, target := range targets {
-			place := Source{Reader: reader, Target: target, Values: values}
-			if !yield(Subject{Name: tree.Show(target.Dir), Source: func() (Source, error) { return place, nil }}, nil) {
-				return
-			}
-		}
-	}
-}
-
-// SourceIn returns a module's place in a tree, with a reader of its own.
-func (g *Gate) SourceIn(tree *source.Tree, target source.Target) Source {
-	return Source{Reader: source.NewReader(tree, g.Settings.Catalog()), Target: target}
-}
 
 // Archive returns a Subject's Source for a folder in a .tar.gz, which is opened
 // at most once.
@@ -60,7 +28,7 @@ func (g *Gate) Archive(open func() (io.Reader, error), dir string) func() (Sourc
 			return Source{}, err
 		}
 		inner := path.Clean("./" + strings.ReplaceAll(dir, `\`, "/"))
-		return g.SourceIn(tree, source.Target{Dir: inner}), nil
+		return Source{Reader: source.NewReader(tree, g.Settings.Catalog()), Dir: inner}, nil
 	})
 }
 
@@ -75,31 +43,48 @@ func (g *Gate) checkSource(ctx context.Context, subject Subject) ([]finding.Resu
 	return nil, err
 }
 
-// inspectSource returns Terraform's reading and, where it differs, OpenTofu's.
+// inspectSource returns each reading of the source.
 func (g *Gate) inspectSource(ctx context.Context, subject Subject) ([]inspection, error) {
 	place, err := subject.Source()
 	if err != nil {
 		return nil, err
 	}
+	layouts, err := place.layouts()
+	if err != nil {
+		return nil, err
+	}
+	var all []inspection
+	for _, l := range layouts {
+		readings, err := g.inspectLayout(ctx, subject, l)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, readings...)
+	}
+	return all, nil
+}
+
+// inspectLayout returns Terraform's reading and, where it differs, OpenTofu's.
+func (g *Gate) inspectLayout(ctx context.Context, subject Subject, l layout) ([]inspection, error) {
 	var readings []inspection
 	for _, openTofu := range []bool{false, true} {
-		reading, err := place.Reader.Read(ctx, place.Dir, source.Options{OpenTofu: openTofu, Values: place.Values})
+		l.options.OpenTofu = openTofu
+		reading, err := l.reader.Read(ctx, l.dir, l.options)
 		if !openTofu && reading.SawTofu && errors.Is(err, source.ErrNoFiles) {
 			continue
 		}
 		if err != nil {
 			return nil, err
 		}
-		var in inspection
-		if reading.Reusable = place.Reusable; place.Reusable {
-			in.notices = []string{"This is taken for a reusable module, whose caller configures its providers."}
-		}
+		in := g.begin(l, reading)
 		options := trace.Options{Catalog: g.Settings.Catalog()}
-		if in.facts, err = trace.Trace(ctx, reading.Root, options); err == nil && subject.Provisional {
+		in.facts, err = trace.Trace(ctx, reading.Root, options)
+		if err == nil && subject.Provisional {
 			options.CertainOnly = true
 			in.certain, err = trace.Trace(ctx, reading.Root, options)
 		}
-		if readings = append(readings, in); err != nil || !reading.SawTofu {
+		readings = append(readings, in)
+		if err != nil || !reading.SawTofu {
 			return readings, err
 		}
 	}

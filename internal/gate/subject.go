@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/plangate/plangate/internal/roots"
 	"github.com/plangate/plangate/internal/source"
 )
 
@@ -61,6 +62,9 @@ func (s Subject) Blame(err error) error {
 // Source is a root module's place in a tree.
 type Source struct {
 	Reader *source.Reader
-	source.Target
+	Dir    string
 	Values []source.Values
+	// Root is set for a folder that a search found, which may be a Terragrunt unit
+	// or no root module at all.
+	Root *roots.Root
 }

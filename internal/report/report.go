@@ -38,8 +38,10 @@ type Options struct {
 	GitHubHidePassed bool
 	// FailOnWarn makes warnings block, in a format that carries the verdict.
 	FailOnWarn bool
-	Version    string
-	Help       []finding.Help
+	// Unchecked is why some roots have no result.
+	Unchecked error
+	Version   string
+	Help      []finding.Help
 }
 
 var writers = map[Format]func(*bufio.Writer, []finding.Result, Options) error{

@@ -17,14 +17,11 @@ func Pack(root string) (archive []byte, workingDirectory string, err error) {
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
 		return nil, "", fmt.Errorf("%s is not a folder; name a root module", root)
 	}
-	_, workingDirectory, err = source.OpenDir(root, root)
+	checkout, workingDirectory, err := source.OpenDir(root)
 	if err != nil {
 		return nil, "", err
 	}
-	top, err := repositoryTop(root, workingDirectory)
-	if err != nil {
-		return nil, "", err
-	}
+	top := checkout.Top
 	// A link that leads outside stays a link, and matters only if the root follows it.
 	packer, err := slug.NewPacker(slug.ApplyTerraformIgnore(), slug.AllowSymlinkTarget(filepath.VolumeName(top)+"/"))
 	if err != nil {
@@ -35,17 +32,4 @@ func Pack(root string) (archive []byte, workingDirectory string, err error) {
 		return nil, "", fmt.Errorf("pack %s: %w", top, err)
 	}
 	return packed.Bytes(), workingDirectory, nil
-}
-
-func repositoryTop(root, workingDirectory string) (string, error) {
-	absolute, err := filepath.Abs(root)
-	if err != nil {
-		return "", err
-	}
-	resolved, err := filepath.EvalSymlinks(absolute)
-	if err != nil {
-		return "", err
-	}
-	up, err := filepath.Rel(workingDirectory, ".")
-	return filepath.Join(resolved, up), err
 }

@@ -126,5 +126,3 @@ func (a archive) list(dir string) ([]string, error) {
 }
 
 func (a archive) read(name string) ([]byte, error) { return a[name].content, a[name].err }
-
-func (archive) Close() error { return nil }

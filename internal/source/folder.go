@@ -1,10 +1,10 @@
 package source
 
 import (
-	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -13,138 +13,206 @@ import (
 	"github.com/plangate/plangate/internal/finding"
 )
 
-// folder is the module in one folder, with what it took to read.
-type folder struct {
-	decoded
-	load load
+// Limits on one root module that count every copy of a file. Those in limits.go
+// count equal files once, since they are parsed once.
+const (
+	maxCopiedSource = 1 << 30
+	maxCopiedBlocks = 2_000_000
+)
+
+var errTooManyCopies = fmt.Errorf("with every copy of a module, the source is larger than the limit of %d GiB or %d blocks",
+	maxCopiedSource>>30, maxCopiedBlocks)
+
+// folders decodes the folders of one root module, within the limits on it.
+type folders struct {
+	*Reader
+	ctx      context.Context
+	openTofu bool
+	// sawTofu is set once a folder has had .tofu files.
+	sawTofu bool
+
+	byPath    map[string]*parsedFile
+	byContent map[contentKey]*parsedFile
+	// distinct counts equal files once.
+	distinct                  load
+	copiedBytes, copiedBlocks int
 }
 
-// decode reads one folder's files. It also returns the names of all that could
-// have counted.
-func (r *Reader) decode(ctx context.Context, dir string, openTofu bool) (folder, []string, error) {
-	here := finding.Position{File: r.tree.Show(dir)}
-	names, err := r.tree.store.list(dir)
-	if err != nil {
-		return folder{}, nil, failure(here, err)
+func (r *Reader) folders(ctx context.Context, openTofu bool) *folders {
+	r.cache.age()
+	return &folders{
+		Reader:    r,
+		ctx:       ctx,
+		openTofu:  openTofu,
+		byPath:    map[string]*parsedFile{},
+		byContent: map[contentKey]*parsedFile{},
 	}
-	names = slices.DeleteFunc(names, func(name string) bool { return stem(name) == "" })
-	used := selectFiles(names, openTofu)
-	files, err := r.parseAll(ctx, dir, used, &load{})
+}
+
+// decode reads the module in one folder. If call is not the zero position,
+// everything in the module is reported there.
+func (f *folders) decode(dir string, call finding.Position) (decoded, error) {
+	here := finding.Position{File: f.tree.Show(dir)}
+	files, err := f.configFiles(dir)
 	if err != nil {
-		return folder{}, names, failure(here, err)
+		return decoded{}, failure(here, err)
+	}
+	if len(files) == 0 {
+		return decoded{}, failure(here, ErrNoFiles)
+	}
+	if err := f.parseAll(files); err != nil {
+		return decoded{}, failure(here, err)
 	}
 
-	var (
-		result              folder
-		ordinary, overrides []block
-	)
-	for i, file := range files {
-		switch name := stem(used[i]); {
-		case file == nil:
-			continue
-		case file.err != nil:
-			return folder{}, names, file.err
-		case name == "override" || strings.HasSuffix(name, "_override"):
-			overrides = append(overrides, file.blocks...)
-		default:
-			ordinary = append(ordinary, file.blocks...)
+	var ordinary, overrides []block
+	for _, name := range files {
+		file := f.byPath[name]
+		if file.err != nil {
+			return decoded{}, f.tree.relocated(file.err, name)
 		}
-		if err := result.load.add(file.load); err != nil {
-			return folder{}, names, failure(here, err)
+		f.copiedBlocks += len(file.blocks)
+		if f.copiedBlocks > maxCopiedBlocks {
+			return decoded{}, failure(here, errTooManyCopies)
 		}
-	}
-	if result.load.files == 0 {
-		return folder{}, names, failure(here, ErrNoFiles)
+		if IsOverrideFile(name) {
+			overrides = append(overrides, f.placed(file.blocks, name, call)...)
+		} else {
+			ordinary = append(ordinary, f.placed(file.blocks, name, call)...)
+		}
 	}
 	all, err := combine(ordinary, overrides)
-	result.decoded = decode(all)
-	return result, names, err
+	return decode(all), err
 }
 
-// parseAhead parses several folders side by side, as far as the total allows,
-// since most modules have too few files to keep the cores busy. Decoding a
-// folder later reports whatever went wrong here.
-func (r *Reader) parseAhead(ctx context.Context, dirs []string, total *load) {
-	var paths []string
-	for _, dir := range dirs {
-		names, _ := r.tree.store.list(dir)
-		for _, name := range names {
-			if stem(name) != "" {
-				paths = append(paths, path.Join(dir, name))
-			}
+// placed gives shared blocks their positions in one copy of their file.
+func (f *folders) placed(shared []block, name string, call finding.Position) []block {
+	blocks := slices.Clone(shared)
+	shown := f.tree.Show(name)
+	for i := range blocks {
+		position := &blocks[i].position
+		switch {
+		case call.File != "":
+			*position = call
+		case f.tree.origin != nil:
+			*position = f.tree.Position(name, position.Line)
+		default:
+			position.File = shown
 		}
 	}
-	_, _ = r.parseAll(ctx, ".", paths, total)
+	return blocks
 }
 
-// parseAll parses the files side by side. A folder among them gives nil.
-func (r *Reader) parseAll(ctx context.Context, dir string, names []string, total *load) ([]*parsedFile, error) {
-	var group errgroup.Group
-	group.SetLimit(4)
-	files := make([]*parsedFile, len(names))
-	for i, name := range names {
-		name = path.Join(dir, name)
-		if files[i] = r.files[name]; files[i] != nil {
-			continue
-		}
-		if _, mode, _ := r.tree.resolve(name); mode.IsDir() {
-			continue
-		}
-		content, err := r.tree.file(name)
-		file, shown := &parsedFile{load: load{1, len(content), tokens(content)}}, r.tree.Show(name)
-		if err := cmp.Or(total.add(file.load), context.Cause(ctx)); err != nil {
-			return nil, errors.Join(group.Wait(), err)
-		}
-		files[i], r.files[name] = file, file
-		r.kept += file.load.tokens
-		if err != nil {
-			file.err = failure(finding.Position{File: shown}, err)
-			continue
-		}
-		group.Go(func() error {
-			file.blocks, file.err = parseBlocks(shown, content)
-			return nil
-		})
-		// Large files take turns, to bound the parser's memory.
-		if file.load.tokens > maxFileTokens/10 {
-			_ = group.Wait()
-		}
-	}
-	return files, group.Wait()
-}
-
-func parseBlocks(name string, content []byte) (all []block, err error) {
-	// A panic here would be on a goroutine that nothing else guards.
-	defer func() {
-		if recover() != nil {
-			err = &Error{Position: finding.Position{File: name}, Cause: "the HCL parser failed on this file"}
-		}
-	}()
-	body, err := parse(name, content)
+// configFiles returns the paths of the files that make up the module in a folder.
+func (f *folders) configFiles(dir string) ([]string, error) {
+	names, err := f.tree.store.list(dir)
 	if err != nil {
 		return nil, err
 	}
-	return blocks(name, body)
+	names = slices.DeleteFunc(names, func(name string) bool { return !IsConfigFile(name) })
+	f.sawTofu = f.sawTofu || slices.ContainsFunc(names, isTofu)
+	var files []string
+	for _, name := range selectFiles(names, f.openTofu) {
+		file := path.Join(dir, name)
+		if _, mode, _ := f.tree.Resolve(file); !mode.IsDir() {
+			files = append(files, file)
+		}
+	}
+	return files, nil
+}
+
+// parseAhead parses several folders side by side, since most modules have too
+// few files to keep the cores busy. Decoding a folder later reports whatever
+// went wrong here.
+func (f *folders) parseAhead(dirs []string) {
+	var all []string
+	for _, dir := range dirs {
+		files, _ := f.configFiles(dir)
+		all = append(all, files...)
+	}
+	_ = f.parseAll(all)
+}
+
+// parseAll parses files side by side, and enters each in byPath.
+func (f *folders) parseAll(files []string) error {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	defer group.Wait() //nolint:errcheck // Each file keeps its own error.
+	for _, name := range files {
+		if f.byPath[name] != nil {
+			continue
+		}
+		if err := context.Cause(f.ctx); err != nil {
+			return err
+		}
+		content, err := f.tree.ReadFile(name)
+		if err != nil {
+			f.byPath[name] = &parsedFile{err: failure(finding.Position{}, err)}
+			continue
+		}
+		file, err := f.admit(name, content)
+		if err != nil {
+			return err
+		}
+		f.byPath[name] = file
+		group.Go(func() error {
+			file.parse(name, content)
+			return nil
+		})
+	}
+	return nil
+}
+
+// admit counts a file against the limits, and returns the entry that it shares
+// with its copies.
+func (f *folders) admit(name string, content []byte) (*parsedFile, error) {
+	f.copiedBytes += len(content)
+	if f.copiedBytes > maxCopiedSource {
+		return nil, errTooManyCopies
+	}
+	key := keyOf(name, content)
+	if file := f.byContent[key]; file != nil {
+		return file, nil
+	}
+	file := f.cache.file(key, content)
+	if err := f.distinct.add(file.load); err != nil {
+		return nil, err
+	}
+	f.byContent[key] = file
+	return file, nil
+}
+
+// IsConfigFile reports whether Terraform or OpenTofu loads a file of this name.
+func IsConfigFile(name string) bool { return stem(path.Base(name)) != "" }
+
+// IsOverrideFile reports whether a file's blocks amend those of other files.
+func IsOverrideFile(name string) bool {
+	bare := stem(path.Base(name))
+	return bare == "override" || strings.HasSuffix(bare, "_override")
 }
 
 // stem returns a configuration file's name without its ending, or "" for any
 // other file, an editor's hidden ones included.
 func stem(name string) string {
 	bare := strings.TrimSuffix(name, ".json")
-	if ending := path.Ext(bare); (ending == ".tf" || ending == ".tofu") && name[0] != '.' {
-		return strings.TrimSuffix(bare, ending)
+	ending := path.Ext(bare)
+	isConfig := ending == ".tf" || ending == ".tofu"
+	if !isConfig || name[0] == '.' {
+		return ""
 	}
-	return ""
+	return strings.TrimSuffix(bare, ending)
 }
 
 func isTofu(name string) bool { return path.Ext(strings.TrimSuffix(name, ".json")) == ".tofu" }
 
+// selectFiles leaves out .tofu files for Terraform, and for OpenTofu the .tf
+// files that have a .tofu namesake.
 func selectFiles(names []string, openTofu bool) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		if isTofu(name) {
 			return !openTofu
 		}
-		_, shadowed := slices.BinarySearch(names, stem(name)+".tofu"+strings.TrimPrefix(name, stem(name)+".tf"))
+		namesake := stem(name) + ".tofu" + strings.TrimPrefix(name, stem(name)+".tf")
+		_, shadowed := slices.BinarySearch(names, namesake)
 		return openTofu && shadowed
 	})
 }

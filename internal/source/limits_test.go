@@ -1,8 +1,6 @@
 package source
 
 import (
-	"io/fs"
-	"path"
 	"strings"
 	"testing"
 )
@@ -55,17 +53,5 @@ func TestWhatIsLongAndFlatIsParsed(t *testing.T) {
 		if _, err := parse("main.tf", []byte(source)); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
-	}
-}
-
-func TestTooManyFoldersAreRefused(t *testing.T) {
-	files := archive{".": {mode: fs.ModeDir}}
-	files.add("a/b/main.tf", &entry{})
-	reader := NewReader(&Tree{store: files, Show: path.Clean}, nil)
-	if _, err := reader.folders(".", 2); err == nil || !strings.Contains(err.Error(), "limit of 2 folders") {
-		t.Error(err)
-	}
-	if found, err := reader.folders(".", 3); err != nil || len(found) != 1 {
-		t.Error(found, err)
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"io/fs"
 	"maps"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -52,34 +51,21 @@ func failure(position finding.Position, err error) error {
 	return &Error{Position: position, Cause: err.Error(), wrapped: err}
 }
 
-// Reader reads the root modules of one tree. It keeps the files that it has
-// parsed, since roots share modules.
+// Reader reads the root modules of one tree. It is safe for concurrent use.
 type Reader struct {
 	tree    *Tree
 	catalog *catalog.Catalog
-	files   map[string]*parsedFile
-	// kept counts the tokens in files.
-	kept int
-}
-
-type parsedFile struct {
-	blocks []block
-	load   load
-	err    error
+	cache   *parseCache
 }
 
 // NewReader returns a reader of the tree.
 func NewReader(tree *Tree, known *catalog.Catalog) *Reader {
-	return &Reader{tree: tree, catalog: known, files: map[string]*parsedFile{}}
+	return &Reader{tree: tree, catalog: known, cache: &parseCache{}}
 }
 
-// trim forgets the parsed files once they are many. Each root has a limit, but
-// a tree may have any number of roots.
-func (r *Reader) trim() {
-	if r.kept > maxFileTokens {
-		clear(r.files)
-		r.kept = 0
-	}
+// In returns a reader of another tree that shares this one's parsed files.
+func (r *Reader) In(tree *Tree) *Reader {
+	return &Reader{tree: tree, catalog: r.catalog, cache: r.cache}
 }
 
 // Options say how to read a root module.
@@ -88,50 +74,64 @@ type Options struct {
 	OpenTofu bool
 	// Values are set after those in the root module's own tfvars files.
 	Values []Values
+	// Inputs and Remote come from a wrapper such as Terragrunt.
+	Inputs Inputs
+	Remote *RemoteModule
 }
 
 // Reading is a root module as one of the two programs reads it.
 type Reading struct {
 	*model.Root
+	Summary Summary
 	// SawTofu is set when a module has .tofu files, so that the readings differ.
 	SawTofu bool
+	// KnowsRemote is set when the catalogue describes the options' remote module.
+	KnowsRemote bool
 }
 
 // Read reads the root module in a folder of the tree.
 func (r *Reader) Read(ctx context.Context, dir string, options Options) (Reading, error) {
-	root, err := r.tree.dir(dir)
+	root, err := r.tree.Dir(dir)
 	if err != nil {
 		return Reading{}, failure(finding.Position{File: r.tree.Show(dir)}, err)
 	}
-	r.trim()
-	l := &loader{Reader: r, ctx: ctx, root: root, openTofu: options.OpenTofu, modules: map[string]*model.Module{}, sizes: map[*model.Module]int{}}
-	l.readManifest()
-	module, err := l.module(root, nil)
-	if err != nil {
-		return Reading{SawTofu: l.sawTofu}, err
+	l := &loader{
+		folders: r.folders(ctx, options.OpenTofu),
+		root:    root,
+		modules: map[string]*model.Module{},
+		sizes:   map[*model.Module]int{},
 	}
-	variables, err := r.variables(root, module, options.Values)
+	l.readManifest()
+	m, err := l.module(root, nil, finding.Position{})
+	reading := Reading{Summary: m.summary(), SawTofu: l.sawTofu}
+	if err != nil {
+		return reading, err
+	}
+	if options.Remote != nil {
+		reading.KnowsRemote, err = l.addRemote(m.Module, *options.Remote, options.Inputs)
+		if err != nil {
+			return Reading{}, err
+		}
+	}
+	variables, err := r.variables(root, m.Module, options.Values)
 	if err != nil {
 		return Reading{}, err
 	}
+	options.Inputs.apply(m.Module, variables)
 	locked, err := r.locked(root)
-	return Reading{SawTofu: l.sawTofu, Root: &model.Root{Module: module, Variables: variables, Locked: locked, ReadFile: l.readFile}}, err
+	reading.Root = &model.Root{Module: m.Module, Variables: variables, Locked: locked, ReadFile: l.readFile}
+	return reading, err
 }
 
 // loader follows the module calls of one root.
 type loader struct {
-	*Reader
-	ctx       context.Context
+	*folders
 	root      string
-	openTofu  bool
-	sawTofu   bool
 	downloads map[string]download
 	// modules is keyed by folder. A nil entry is a module that is being read.
 	modules map[string]*model.Module
-	sizes   map[*model.Module]int
-
-	// load counts what is read, and ahead what is parsed before it is needed.
-	load, ahead load
+	// sizes counts the modules in and below each, once for every call.
+	sizes map[*model.Module]int
 }
 
 // download is an entry of the manifest that terraform init writes.
@@ -140,12 +140,17 @@ type download struct{ Key, Source, Version, Dir string }
 // readManifest leaves the list empty if there is none to read, so that remote
 // modules count as not downloaded.
 func (l *loader) readManifest() {
-	var manifest struct{ Modules []download }
 	l.downloads = map[string]download{}
-	if content, err := l.readFile(manifestPath); err == nil && json.Unmarshal(content, &manifest) == nil {
-		for _, entry := range manifest.Modules {
-			l.downloads[entry.Key] = entry
-		}
+	content, err := l.readFile(manifestPath)
+	if err != nil {
+		return
+	}
+	var manifest struct{ Modules []download }
+	if json.Unmarshal(content, &manifest) != nil {
+		return
+	}
+	for _, entry := range manifest.Modules {
+		l.downloads[entry.Key] = entry
 	}
 }
 
@@ -153,76 +158,87 @@ func (l *loader) readFile(name string) ([]byte, error) {
 	if path.IsAbs(name) || strings.HasPrefix(name, "~") {
 		return nil, errOutside
 	}
-	content, err := l.tree.file(l.root + "/" + name)
+	content, err := l.tree.ReadFile(l.root + "/" + name)
 	if err != nil {
 		return nil, err
 	}
 	return text.Decode(content)
 }
 
-// module reads the module in a folder; calls is the way there from the root.
-func (l *loader) module(dir string, calls []string) (*model.Module, error) {
-	m, names, err := l.decode(l.ctx, dir, l.openTofu)
-	l.sawTofu = l.sawTofu || slices.ContainsFunc(names, isTofu)
+// module reads the module in a folder; calls is the way there from the root. A
+// downloaded module is in nobody's repository, so its findings point at the call
+// that brought it in, which is downloadedAt.
+func (l *loader) module(dir string, calls []string, downloadedAt finding.Position) (decoded, error) {
+	m, err := l.decode(dir, downloadedAt)
 	if err != nil {
-		return nil, err
+		return decoded{}, err
 	}
-	if err := l.load.add(m.load); err != nil {
-		return nil, failure(finding.Position{File: l.tree.Show(dir)}, err)
-	}
-	relative, _ := filepath.Rel(l.root, dir)
-	m.Dir = filepath.ToSlash(relative)
+	m.Dir = Relative(l.root, dir)
 
-	l.parseAhead(l.ctx, l.children(dir, m.decoded), &l.ahead)
+	l.parseAhead(l.children(dir, m))
 	l.modules[dir] = nil
 	size := 1
 	for _, name := range slices.Sorted(maps.Keys(m.Calls)) {
-		c := m.Calls[name]
-		if c.Module, err = l.follow(dir, c, m.versions[name], append(slices.Clip(calls), name)); err != nil {
-			return nil, err
+		call := m.Calls[name]
+		call.Module, err = l.follow(dir, call, m.versions[name], append(slices.Clip(calls), name), downloadedAt)
+		if err != nil {
+			return decoded{}, err
 		}
-		if size += max(l.sizes[c.Module], 1); size > maxModules {
-			return nil, &Error{Position: c.Position, Cause: fmt.Sprintf("the module calls fan out to more than the limit of %d modules", maxModules)}
+		size += max(l.sizes[call.Module], 1)
+		if size > maxModules {
+			cause := fmt.Sprintf("the module calls fan out to more than the limit of %d modules", maxModules)
+			return decoded{}, &Error{Position: call.Position, Cause: cause}
 		}
 	}
-	l.modules[dir], l.sizes[m.Module] = m.Module, size
-	return m.Module, nil
-}
-
-// localDir returns the folder that a local source names.
-func (r *Reader) localDir(from, source string) (string, error) {
-	return r.tree.dir(path.Join(from, strings.ReplaceAll(source, `\`, "/")))
+	l.modules[dir] = m.Module
+	l.sizes[m.Module] = size
+	return m, nil
 }
 
 // follow returns a call's module: from its files, else from the catalogue.
-func (l *loader) follow(from string, c *model.Call, constraint string, calls []string) (*model.Module, error) {
+func (l *loader) follow(
+	from string, call *model.Call, constraint string, calls []string, downloadedAt finding.Position,
+) (*model.Module, error) {
 	if err := context.Cause(l.ctx); err != nil {
 		return nil, err
 	}
 	if len(calls) > maxModuleDepth {
-		return nil, &Error{Position: c.Position, Cause: fmt.Sprintf("modules nest deeper than the limit of %d levels", maxModuleDepth)}
+		cause := fmt.Sprintf("modules nest deeper than the limit of %d levels", maxModuleDepth)
+		return nil, &Error{Position: call.Position, Cause: cause}
 	}
-	dir, err := "", fs.ErrNotExist
-	if c.Local() {
-		dir, err = l.localDir(from, c.Source)
-	} else if d, ok := l.downloads[strings.Join(calls, ".")]; ok && catalog.SameSource(d.Source, c.Source) &&
-		(constraint == "" || catalog.Allows(d.Version, []string{constraint})) {
-		dir, err = l.localDir(l.root, d.Dir)
+	if !call.Local() {
+		downloadedAt = call.Position
 	}
-	if err == nil {
+	if dir, ok := l.locate(from, call, constraint, calls); ok {
 		known, seen := l.modules[dir]
 		if seen && known == nil {
-			return nil, &Error{Position: c.Position, Cause: "this module call leads back to a module that is calling it"}
+			return nil, &Error{Position: call.Position, Cause: "this module call leads back to a module that is calling it"}
 		}
-		if !seen {
-			known, err = l.module(dir, calls)
+		if seen {
+			return known, nil
 		}
+		m, err := l.module(dir, calls, downloadedAt)
 		if !errors.Is(err, ErrNoFiles) {
-			return known, err
+			return m.Module, err
 		}
 	}
-	if entry, ok := l.catalog.Module(c.Source, constraint, slices.Collect(maps.Keys(c.Body()))); ok {
-		return outline(entry, c)
+	if entry, ok := l.catalog.Module(call.Source, constraint, slices.Collect(maps.Keys(call.Body()))); ok {
+		return outline(entry, call)
 	}
 	return &model.Module{Basis: model.Missing}, nil
+}
+
+// locate returns the folder of a call's module, if it is local or was downloaded.
+func (l *loader) locate(from string, call *model.Call, constraint string, calls []string) (string, bool) {
+	if call.Local() {
+		dir, err := l.localDir(from, call.Source)
+		return dir, err == nil
+	}
+	entry, ok := l.downloads[strings.Join(calls, ".")]
+	versionFits := constraint == "" || catalog.Allows(entry.Version, []string{constraint})
+	if !ok || !versionFits || !catalog.SameSource(entry.Source, call.Source) {
+		return "", false
+	}
+	dir, err := l.localDir(l.root, entry.Dir)
+	return dir, err == nil
 }

@@ -3,29 +3,35 @@ package source
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
-	"os"
 	"path"
-	"path/filepath"
 	"strings"
+
+	"github.com/plangate/plangate/internal/finding"
 )
 
 // Tree is the files that a reader may see. No path leads out of it, whatever
 // symbolic links and .. say. Paths in it use slashes and start from its top.
+// It is safe for concurrent use.
 type Tree struct {
 	store store
 	// Show turns a path in the tree into the one that findings give.
 	Show func(name string) string
+	// origin is nil unless the files are copies of others.
+	origin Origin
 }
+
+// Origin says where a line of a copied or generated file was written. Both
+// positions name their file by its path in the tree.
+type Origin func(copied finding.Position) finding.Position
 
 // store holds a tree's files. Its methods never get a path with a link in it.
 type store interface {
 	// stat returns the type of an entry and, for a link, its target.
 	stat(name string) (mode fs.FileMode, target string, err error)
+	// list returns a folder's names in order, in a slice that the caller may change.
 	list(dir string) ([]string, error)
 	read(name string) ([]byte, error)
-	io.Closer
 }
 
 var (
@@ -33,26 +39,43 @@ var (
 	errTooLarge = fmt.Errorf("the file is larger than the limit of %d MiB", maxFileSize>>20)
 )
 
-// Close releases the tree.
-func (t *Tree) Close() error { return t.store.Close() }
+// WithOrigin returns the same files, with findings that point at their origin.
+func (t *Tree) WithOrigin(origin Origin) *Tree {
+	return &Tree{store: t.store, Show: t.Show, origin: origin}
+}
 
-// resolve follows the links in a path, and returns the type of what it names.
-func (t *Tree) resolve(name string) (string, fs.FileMode, error) {
+// Position returns a line of a file as findings give it. Line 0 is the whole file.
+func (t *Tree) Position(name string, line int) finding.Position {
+	position := finding.Position{File: name, Line: line}
+	if t.origin != nil {
+		position = t.origin(position)
+	}
+	position.File = t.Show(position.File)
+	return position
+}
+
+// Resolve follows the links in a path, and returns the type of what it names.
+func (t *Tree) Resolve(name string) (string, fs.FileMode, error) {
 	const maxLinks = 40
-	current, mode := ".", fs.ModeDir
+	current := "."
+	mode := fs.ModeDir
 	pending := strings.Split(name, "/")
 	for links := 0; len(pending) > 0; {
 		next := path.Join(current, pending[0])
 		pending = pending[1:]
-		if !fs.ValidPath(next) {
+		if next == ".." {
 			return "", 0, errOutside
+		}
+		if !mode.IsDir() {
+			return "", 0, fs.ErrNotExist
 		}
 		found, target, err := t.store.stat(next)
 		switch {
 		case err != nil:
 			return "", 0, err
 		case found&fs.ModeSymlink == 0:
-			current, mode = next, found
+			current = next
+			mode = found
 		case links == maxLinks:
 			return "", 0, errors.New("the path has a loop of symbolic links")
 		case path.IsAbs(target):
@@ -65,16 +88,24 @@ func (t *Tree) resolve(name string) (string, fs.FileMode, error) {
 	return current, mode, nil
 }
 
-func (t *Tree) dir(name string) (string, error) {
-	resolved, mode, err := t.resolve(name)
+// Has reports whether the path leads to a file or a folder.
+func (t *Tree) Has(name string) bool {
+	_, _, err := t.Resolve(name)
+	return err == nil
+}
+
+// Dir returns the folder that a path leads to.
+func (t *Tree) Dir(name string) (string, error) {
+	resolved, mode, err := t.Resolve(name)
 	if err == nil && !mode.IsDir() {
 		err = errors.New("it is not a folder")
 	}
 	return resolved, err
 }
 
-func (t *Tree) file(name string) ([]byte, error) {
-	resolved, mode, err := t.resolve(name)
+// ReadFile returns a file's bytes, which the caller must not change.
+func (t *Tree) ReadFile(name string) ([]byte, error) {
+	resolved, mode, err := t.Resolve(name)
 	if err != nil {
 		return nil, err
 	}
@@ -84,92 +115,53 @@ func (t *Tree) file(name string) ([]byte, error) {
 	return t.store.read(resolved)
 }
 
-// OpenDir returns the tree around a folder on disk, and the folder's path in
-// it. The user named that folder or one above it. The tree is the git work tree,
-// else the working directory if it holds the named folder, else the named folder.
-func OpenDir(dir, named string) (*Tree, string, error) {
-	inner, err := realPath(dir)
-	if err != nil {
-		return nil, "", err
-	}
-	outer, err := realPath(named)
-	if err != nil {
-		return nil, "", err
-	}
-	top := boundary(inner, outer)
-	root, err := os.OpenRoot(top)
-	if err != nil {
-		return nil, "", err
-	}
-	name, _ := filepath.Rel(top, inner)
-	show := func(file string) string {
-		relative, _ := filepath.Rel(name, filepath.FromSlash(file))
-		return filepath.ToSlash(filepath.Join(dir, relative))
-	}
-	return &Tree{store: disk{root}, Show: show}, filepath.ToSlash(name), nil
+// Entry is a file, a folder or a link in a folder.
+type Entry struct {
+	Name string
+	// Type is the entry's own, so a link is not followed.
+	Type fs.FileMode
 }
 
-func realPath(name string) (string, error) {
-	absolute, err := filepath.Abs(name)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(absolute)
-}
-
-func boundary(dir, named string) string {
-	for top := dir; ; top = filepath.Dir(top) {
-		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
-			return top
-		}
-		if top == filepath.Dir(top) {
-			break
-		}
-	}
-	if working, err := realPath("."); err == nil {
-		if relative, err := filepath.Rel(working, named); err == nil && filepath.IsLocal(relative) {
-			return working
-		}
-	}
-	return named
-}
-
-type disk struct{ *os.Root }
-
-func (d disk) stat(name string) (fs.FileMode, string, error) {
-	info, err := d.Lstat(name)
-	if err != nil {
-		return 0, "", err
-	}
-	if info.Mode()&fs.ModeSymlink == 0 {
-		return info.Mode(), "", nil
-	}
-	target, err := d.Readlink(name)
-	if filepath.IsAbs(target) {
-		// An absolute link is fine as long as it stays inside.
-		target, _ = filepath.Rel(filepath.Join(d.Name(), filepath.Dir(name)), target)
-	}
-	return info.Mode(), filepath.ToSlash(target), err
-}
-
-func (d disk) list(dir string) ([]string, error) {
-	entries, err := fs.ReadDir(d.FS(), dir)
-	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = entry.Name()
-	}
-	return names, err
-}
-
-func (d disk) read(name string) ([]byte, error) {
-	file, err := d.Open(name)
+// List returns a folder's entries in order.
+func (t *Tree) List(dir string) ([]Entry, error) {
+	dir, err := t.Dir(dir)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
-	if len(content) > maxFileSize {
-		return nil, errTooLarge
+	names, err := t.store.list(dir)
+	if err != nil {
+		return nil, err
 	}
-	return content, err
+	entries := make([]Entry, len(names))
+	for i, name := range names {
+		mode, _, err := t.store.stat(path.Join(dir, name))
+		if err != nil {
+			return nil, err
+		}
+		entries[i] = Entry{Name: name, Type: mode.Type()}
+	}
+	return entries, nil
+}
+
+// Within returns a path from a folder, if the path is that folder or lies below it.
+func Within(dir, name string) (string, bool) {
+	switch {
+	case name == dir:
+		return ".", true
+	case dir == ".":
+		return name, true
+	}
+	return strings.CutPrefix(name, dir+"/")
+}
+
+// Relative returns the way from one folder of a tree to a path in the same tree.
+func Relative(dir, name string) string {
+	var up []string
+	for {
+		if rest, ok := Within(dir, name); ok {
+			return path.Join(append(up, rest)...)
+		}
+		dir = path.Dir(dir)
+		up = append(up, "..")
+	}
 }

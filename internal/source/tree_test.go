@@ -35,14 +35,14 @@ func TestAnArchiveReadsAsItWouldUnpack(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, size := range map[string]int{"a/b/main.tf": 2, "c/hard.tf": 2, "small.txt": 3, "large.txt": -1, "pipe.tf": -1} {
-		if content, err := tree.file(name); (err != nil) != (size < 0) || len(content) != max(size, 0) {
+		if content, err := tree.ReadFile(name); (err != nil) != (size < 0) || len(content) != max(size, 0) {
 			t.Errorf("%s: %d bytes, %v", name, len(content), err)
 		}
 	}
 	if names, _ := tree.store.list("a"); len(names) != 1 {
 		t.Error(names)
 	}
-	if _, err := tree.dir("small.txt"); err == nil {
+	if _, err := tree.Dir("small.txt"); err == nil {
 		t.Error("a file is taken for a folder")
 	}
 }
@@ -67,13 +67,12 @@ func TestAFolderOnDiskHasTheSameBounds(t *testing.T) {
 		os.Symlink(in("main.tf"), in("inside.tf")), os.Symlink(filepath.Dir(dir), in("outside"))); err != nil {
 		t.Fatal(err)
 	}
-	tree, _, err := OpenDir(dir, dir)
+	tree, _, err := OpenDir(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer tree.Close()
 	for name, want := range map[string]error{"inside.tf": nil, "large.tf": errTooLarge, "outside/x": errOutside} {
-		if _, err := tree.file(name); !errors.Is(err, want) {
+		if _, err := tree.ReadFile(name); !errors.Is(err, want) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

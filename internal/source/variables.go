@@ -69,7 +69,7 @@ func (r *Reader) tfvars(dir string) []string {
 func (r *Reader) variables(dir string, module *model.Module, given []Values) (map[string]model.Expr, error) {
 	var all []Values
 	for _, name := range r.tfvars(dir) {
-		content, err := r.tree.file(name)
+		content, err := r.tree.ReadFile(name)
 		if err != nil {
 			return nil, failure(finding.Position{File: r.tree.Show(name)}, err)
 		}
@@ -103,7 +103,7 @@ const lockFile = ".terraform.lock.hcl"
 // locked returns the lock file's versions, or none if there is no such file.
 func (r *Reader) locked(dir string) (map[string]string, error) {
 	name := path.Join(dir, lockFile)
-	content, err := r.tree.file(name)
+	content, err := r.tree.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {

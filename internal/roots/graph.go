@@ -1,0 +1,204 @@
+package roots
+
+import (
+	"bytes"
+	"path"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/plangate/plangate/internal/source"
+	"github.com/plangate/plangate/internal/terragrunt"
+)
+
+// graph says who calls whom among the folders in and below one.
+type graph struct {
+	*Repository
+	// folders are in order, followed by those that are left out.
+	folders []*folder
+	clones  []place
+	byDir   map[string]*folder
+	// callers and deployers are keyed by a module's folder. A deployer is a unit
+	// whose terraform.source is that folder.
+	callers, deployers map[string][]*folder
+	// included holds the folders whose terragrunt.hcl another unit includes.
+	included map[string]bool
+
+	roots func() []*folder
+}
+
+func (r *Repository) graphOf(start string) (*graph, error) {
+	w, err := r.walk(start, maxFolders)
+	if err != nil {
+		return nil, err
+	}
+	g := &graph{
+		Repository: r,
+		folders:    w.folders,
+		clones:     w.clones,
+		byDir:      map[string]*folder{},
+		callers:    map[string][]*folder{},
+		deployers:  map[string][]*folder{},
+		included:   map[string]bool{},
+	}
+	g.roots = sync.OnceValue(g.findRoots)
+	for _, f := range g.folders {
+		g.byDir[f.dir] = f
+	}
+	// A way from one folder to another may pass through modules that the walk left out.
+	for done := 0; done < len(g.folders); {
+		batch := g.folders[done:]
+		done = len(g.folders)
+		inParallel(batch, r.survey)
+		for _, f := range batch {
+			g.link(f)
+		}
+	}
+	return g, nil
+}
+
+func inParallel(folders []*folder, work func(*folder)) {
+	queue := make(chan *folder, len(folders))
+	for _, f := range folders {
+		queue <- f
+	}
+	close(queue)
+	var group sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		group.Go(func() {
+			for f := range queue {
+				work(f)
+			}
+		})
+	}
+	group.Wait()
+}
+
+// survey finds what a folder calls and reads. Checking the folder later reports
+// whatever cannot be read here.
+func (r *Repository) survey(f *folder) {
+	if slices.ContainsFunc(f.files, r.mayCallLocally) {
+		f.calls = r.Sources.LocalCalls(r.finder.ctx, f.dir)
+	}
+	if !f.isUnit {
+		return
+	}
+	unit, _ := r.Units.Read(r.finder.ctx, f.dir)
+	f.includes = unit.Includes
+	f.reads = append(f.reads, unit.Reads...)
+	for _, assembly := range unit.Assemblies {
+		if assembly.Module != "" && assembly.Module != f.dir {
+			f.modules = append(f.modules, assembly.Module)
+		}
+	}
+}
+
+// localPaths are the ways in which the source of a local module can start.
+var localPaths = [][]byte{[]byte(`"./`), []byte(`"..`), []byte(`".\`), []byte(`"."`)}
+
+// mayCallLocally spares most files the parser, which is a hundred times slower than
+// this search. A zero byte is the sign of UTF-16, which the search cannot read.
+func (r *Repository) mayCallLocally(file string) bool {
+	content, _ := r.ReadFile(file)
+	hasLocalPath := slices.ContainsFunc(localPaths, func(start []byte) bool { return bytes.Contains(content, start) })
+	return (hasLocalPath && bytes.Contains(content, []byte("source"))) || bytes.IndexByte(content, 0) >= 0
+}
+
+func (g *graph) link(f *folder) {
+	for _, dir := range f.calls {
+		g.callers[dir] = append(g.callers[dir], f)
+		g.addLeftOut(dir)
+	}
+	for _, dir := range f.modules {
+		g.deployers[dir] = append(g.deployers[dir], f)
+		g.addLeftOut(dir)
+	}
+	for _, file := range f.includes {
+		if dir := path.Dir(file); dir != f.dir && terragrunt.IsConfigFile(file) {
+			g.included[dir] = true
+		}
+	}
+}
+
+func (g *graph) addLeftOut(dir string) {
+	if g.byDir[dir] != nil {
+		return
+	}
+	entries, _ := g.List(dir)
+	if f := g.describe(place{dir: dir}, entries); f != nil {
+		f.isLeftOut = true
+		f.isUnit = false
+		g.byDir[dir] = f
+		g.folders = append(g.folders, f)
+	}
+}
+
+// findRoots leaves out the modules that are checked through a caller or a unit.
+func (g *graph) findRoots() []*folder {
+	var roots []*folder
+	covered := map[*folder]bool{}
+	var cover func(dirs ...string)
+	cover = func(dirs ...string) {
+		for _, dir := range dirs {
+			if f := g.byDir[dir]; f != nil && !covered[f] {
+				covered[f] = true
+				cover(f.calls...)
+				cover(f.modules...)
+			}
+		}
+	}
+	for _, f := range g.folders {
+		if g.isCandidate(f) && g.standsAlone(f) {
+			roots = append(roots, f)
+			cover(f.dir)
+		}
+	}
+	// What no root reaches is called only from within a cycle.
+	for _, f := range g.folders {
+		if g.isCandidate(f) && !covered[f] {
+			roots = append(roots, f)
+			cover(f.dir)
+		}
+	}
+	return roots
+}
+
+func (g *graph) isCandidate(f *folder) bool {
+	onlyConfiguresOthers := g.included[f.dir] && len(f.files) == 0
+	return !f.isLeftOut && !onlyConfiguresOthers
+}
+
+// standsAlone reports whether a folder is applied by itself, whoever else uses it.
+func (g *graph) standsAlone(f *folder) bool {
+	switch {
+	case f.isUnit || f.isStack:
+		return true
+	case g.isDeployed(f.dir):
+		return false
+	case !g.isCalledFromOutside(f.dir):
+		return true
+	}
+	// A module that cannot be read is reported through its caller.
+	summary, err := g.Sources.Summarize(g.finder.ctx, f.dir)
+	root := Root{Repository: g.Repository, Dir: f.dir}
+	return err == nil && (summary.HasBackend || root.isPlainlyRoot(summary))
+}
+
+// isCalledFromOutside does not count the examples and tests in a module's own folder.
+func (g *graph) isCalledFromOutside(dir string) bool {
+	return slices.ContainsFunc(g.callers[dir], func(caller *folder) bool {
+		_, isInside := source.Within(dir, caller.dir)
+		return !isInside
+	})
+}
+
+// isDeployed reports whether a unit has the folder as its source. Units often lie
+// below their module, so only those among its examples and tests do not count.
+func (g *graph) isDeployed(dir string) bool {
+	return slices.ContainsFunc(g.deployers[dir], func(unit *folder) bool {
+		way, isInside := source.Within(dir, unit.dir)
+		isExample := isInside && slices.ContainsFunc(strings.Split(way, "/"), exampleFolder.MatchString)
+		return !isExample && g.isCandidate(unit)
+	})
+}

@@ -1,0 +1,180 @@
+package source
+
+import (
+	"bytes"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/plangate/plangate/internal/git"
+)
+
+// Checkout is a tree on disk.
+type Checkout struct {
+	*Tree
+	// Top is the absolute path of the tree's top, with no link in it.
+	Top string
+	// ShownTop is the top as findings spell it: absolute only if the user's path was.
+	ShownTop string
+	// IsWorkTree is set when the top is that of a git work tree.
+	IsWorkTree bool
+}
+
+// OpenDir returns the tree around a folder on disk, and the folder's path in it.
+// The tree is the git work tree, else the working directory if it holds the
+// folder, else the folder itself.
+func OpenDir(dir string) (*Checkout, string, error) {
+	target, err := RealPath(dir)
+	if err != nil {
+		return nil, "", err
+	}
+	working, err := RealPath(".")
+	if err != nil {
+		return nil, "", err
+	}
+	top, isWorkTree := git.Top(target)
+	if !isWorkTree {
+		top = target
+		if _, ok := Below(working, target); ok {
+			top = working
+		}
+	}
+	inner, _ := Below(top, target)
+
+	checkout := &Checkout{Top: top, IsWorkTree: isWorkTree, ShownTop: top}
+	// The way up from the folder may not lead to the top, if the way down had a link.
+	spelt := filepath.Join(dir, Relative(inner, "."))
+	if reached, err := RealPath(spelt); err == nil && reached == top {
+		checkout.ShownTop = spelt
+	}
+	show := func(name string) string { return filepath.ToSlash(filepath.Join(checkout.ShownTop, name)) }
+	if fromTop, ok := Below(top, working); ok && !filepath.IsAbs(dir) {
+		checkout.ShownTop = Relative(fromTop, ".")
+		show = func(name string) string { return Relative(fromTop, name) }
+	}
+	checkout.Tree = &Tree{store: &disk{top: top}, Show: show}
+	return checkout, inner, nil
+}
+
+// RealPath returns the absolute path of a file, with no link in it.
+func RealPath(name string) (string, error) {
+	if !filepath.IsAbs(name) {
+		working, err := os.Getwd()
+		if err != nil {
+			return "", err
+		}
+		// Joining would drop each .. with the name before it, which may be a link.
+		name = working + string(filepath.Separator) + name
+	}
+	return filepath.EvalSymlinks(name)
+}
+
+// Below returns the path, with slashes, from a folder on disk to something in or
+// below it. Both are given by absolute paths.
+func Below(dir, name string) (string, bool) {
+	relative, err := filepath.Rel(dir, name)
+	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
+}
+
+// disk remembers each folder's entries, since resolving a path asks for the type
+// of every folder on the way.
+type disk struct {
+	top string
+	// folders maps a folder to its []fs.DirEntry.
+	folders sync.Map
+}
+
+func (d *disk) locate(name string) (string, error) {
+	local, err := filepath.Localize(name)
+	return filepath.Join(d.top, local), err
+}
+
+func (d *disk) entries(dir string) ([]fs.DirEntry, error) {
+	if known, ok := d.folders.Load(dir); ok {
+		return known.([]fs.DirEntry), nil
+	}
+	full, err := d.locate(dir)
+	if err != nil {
+		return nil, err
+	}
+	entries, err := os.ReadDir(full)
+	if err == nil {
+		d.folders.Store(dir, entries)
+	}
+	return entries, err
+}
+
+func (d *disk) stat(name string) (fs.FileMode, string, error) {
+	if name == "." {
+		return fs.ModeDir, "", nil
+	}
+	dir, base := path.Split(name)
+	if dir == "" {
+		dir = "./"
+	}
+	entries, _ := d.entries(dir[:len(dir)-1])
+	i, listed := slices.BinarySearchFunc(entries, base, func(entry fs.DirEntry, name string) int {
+		return strings.Compare(entry.Name(), name)
+	})
+	if listed && entries[i].Type()&fs.ModeSymlink == 0 {
+		return entries[i].Type(), "", nil
+	}
+	// A file system that ignores case also answers to names that it does not list.
+	return d.lstat(name)
+}
+
+func (d *disk) lstat(name string) (fs.FileMode, string, error) {
+	full, err := d.locate(name)
+	if err != nil {
+		return 0, "", err
+	}
+	info, err := os.Lstat(full)
+	if err != nil {
+		return 0, "", err
+	}
+	if info.Mode()&fs.ModeSymlink == 0 {
+		return info.Mode().Type(), "", nil
+	}
+	target, err := os.Readlink(full)
+	if filepath.IsAbs(target) {
+		// An absolute link is fine as long as it stays inside.
+		target, _ = filepath.Rel(filepath.Dir(full), target)
+	}
+	return fs.ModeSymlink, filepath.ToSlash(target), err
+}
+
+func (d *disk) list(dir string) ([]string, error) {
+	entries, err := d.entries(dir)
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry.Name()
+	}
+	return names, err
+}
+
+func (d *disk) read(name string) ([]byte, error) {
+	full, err := d.locate(name)
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.Open(full)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() > maxFileSize {
+		return nil, errTooLarge
+	}
+	content := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	_, err = content.ReadFrom(io.LimitReader(file, maxFileSize))
+	return content.Bytes(), err
+}

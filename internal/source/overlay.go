@@ -1,0 +1,110 @@
+package source
+
+import (
+	"io/fs"
+	"path"
+	"slices"
+)
+
+// Overlay is what a tool such as Terragrunt puts into a folder before it runs
+// Terraform there. Each field wins over those before it.
+type Overlay struct {
+	// Dir is the folder that is filled. It has no link in its path.
+	Dir string
+	// Mounts copy other files and folders of the tree into it.
+	Mounts []Mount
+	// Files are keyed by their path from Dir. Nil content removes a file.
+	Files map[string][]byte
+}
+
+// Mount copies the file or folder From, a path in the tree, to the path To from
+// the overlay's folder.
+type Mount struct{ From, To string }
+
+// With returns the tree as it would be after the overlay was written.
+func (t *Tree) With(overlay Overlay) *Tree {
+	return &Tree{store: overlaid{base: t, Overlay: overlay}, Show: t.Show, origin: t.origin}
+}
+
+// copied returns the file or folder that the overlay copies to a path in the tree.
+func (o Overlay) copied(base *Tree, name string) (string, bool) {
+	inner, ok := Within(o.Dir, name)
+	if !ok {
+		return "", false
+	}
+	for _, mount := range slices.Backward(o.Mounts) {
+		rest, ok := Within(mount.To, inner)
+		if from := path.Join(mount.From, rest); ok && base.Has(from) {
+			return from, true
+		}
+	}
+	return "", false
+}
+
+type overlaid struct {
+	base *Tree
+	Overlay
+}
+
+// written returns the overlay's own entry for a path.
+func (o overlaid) written(name string) (content []byte, ok bool) {
+	inner, inside := Within(o.Dir, name)
+	content, ok = o.Files[inner]
+	return content, ok && inside
+}
+
+func (o overlaid) stat(name string) (fs.FileMode, string, error) {
+	if content, ok := o.written(name); ok {
+		if content == nil {
+			return 0, "", fs.ErrNotExist
+		}
+		return 0, "", nil
+	}
+	// A copy holds what a link leads to, so links are followed where they were.
+	if from, ok := o.copied(o.base, name); ok {
+		_, mode, err := o.base.Resolve(from)
+		return mode, "", err
+	}
+	return o.base.store.stat(name)
+}
+
+func (o overlaid) list(dir string) ([]string, error) {
+	names, err := o.base.store.list(dir)
+	inner, inside := Within(o.Dir, dir)
+	if !inside {
+		return names, err
+	}
+	for _, mount := range o.Mounts {
+		if rest, ok := Within(mount.To, inner); ok {
+			entries, _ := o.base.List(path.Join(mount.From, rest))
+			for _, entry := range entries {
+				names = append(names, entry.Name)
+			}
+		} else if path.Dir(mount.To) == inner && o.base.Has(mount.From) {
+			names = append(names, path.Base(mount.To))
+		}
+	}
+	for name := range o.Files {
+		if path.Dir(name) == inner {
+			names = append(names, path.Base(name))
+		}
+	}
+	if len(names) == 0 {
+		return nil, err
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
+		content, ok := o.written(path.Join(dir, name))
+		return ok && content == nil
+	}), nil
+}
+
+func (o overlaid) read(name string) ([]byte, error) {
+	if content, ok := o.written(name); ok {
+		return content, nil
+	}
+	if from, ok := o.copied(o.base, name); ok {
+		return o.base.ReadFile(from)
+	}
+	return o.base.store.read(name)
+}

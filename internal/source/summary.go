@@ -1,0 +1,68 @@
+package source
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/plangate/plangate/internal/finding"
+	"github.com/plangate/plangate/internal/model"
+)
+
+// Summary is what a module's own files say about how it is meant to be used.
+type Summary struct {
+	// Module's calls are followed only in the summary of a Reading.
+	Module *model.Module
+	// HasBackend is set by a backend or cloud block, and NamesState by one with
+	// settings. Terragrunt asks for an empty one in the modules that it deploys.
+	HasBackend, NamesState bool
+	// TakesAliases is set by configuration_aliases.
+	TakesAliases bool
+}
+
+func (m decoded) summary() Summary {
+	return Summary{Module: m.Module, HasBackend: m.hasBackend, NamesState: m.namesState, TakesAliases: m.takesAliases}
+}
+
+// Summarize reads the module in a folder without following its calls.
+func (r *Reader) Summarize(ctx context.Context, dir string) (Summary, error) {
+	m, err := r.folders(ctx, true).decode(dir, finding.Position{})
+	return m.summary(), err
+}
+
+// LocalCalls returns the folders that the module in a folder calls, under either
+// Terraform or OpenTofu.
+func (r *Reader) LocalCalls(ctx context.Context, dir string) []string {
+	var children []string
+	for _, openTofu := range []bool{false, true} {
+		folders := r.folders(ctx, openTofu)
+		if m, err := folders.decode(dir, finding.Position{}); err == nil {
+			children = append(children, r.children(dir, m)...)
+		}
+		if !folders.sawTofu {
+			break
+		}
+	}
+	slices.Sort(children)
+	return slices.Compact(children)
+}
+
+// children returns the folders that a module's calls name by a local path.
+func (r *Reader) children(dir string, m decoded) []string {
+	var children []string
+	for _, call := range m.Calls {
+		if !call.Local() {
+			continue
+		}
+		if child, err := r.localDir(dir, call.Source); err == nil {
+			children = append(children, child)
+		}
+	}
+	return children
+}
+
+// localDir returns the folder that a local source names.
+func (r *Reader) localDir(from, source string) (string, error) {
+	return r.tree.Dir(path.Join(from, strings.ReplaceAll(source, `\`, "/")))
+}

@@ -1,0 +1,208 @@
+package terragrunt
+
+import (
+	"bytes"
+	"net/url"
+	"path"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/plangate/plangate/internal/finding"
+	"github.com/plangate/plangate/internal/source"
+)
+
+// moduleSource is terraform.source, taken apart.
+type moduleSource struct {
+	// position is a place in the tree.
+	position finding.Position
+	// isKnown is false if only a run could tell the source.
+	isKnown bool
+	// address is the source without its query, and subfolder what follows // in it.
+	address, subfolder string
+	query              url.Values
+}
+
+func parseSource(c config) moduleSource {
+	written, isKnown := knownText(c.source)
+	s := moduleSource{position: c.sourceAt, isKnown: isKnown || !isSet(c.source)}
+	address, query, _ := strings.Cut(written, "?")
+	s.address = address
+	s.query, _ = url.ParseQuery(query)
+	if version, ok := knownText(c.version); ok {
+		s.query.Set("version", version)
+	}
+	if _, rest, hasScheme := strings.Cut(address, "://"); hasScheme {
+		address = strings.TrimPrefix(rest, "/")
+	}
+	_, s.subfolder, _ = strings.Cut(address, "//")
+	return s
+}
+
+// remote spells the source as a module block would, which is how the catalogue knows it.
+func (s moduleSource) remote() (address, version string) {
+	if inRegistry, ok := strings.CutPrefix(s.address, "tfr://"); ok {
+		return strings.TrimPrefix(inRegistry, "/"), s.query.Get("version")
+	}
+	return s.address + "?ref=" + s.query.Get("ref"), ""
+}
+
+func (s moduleSource) isPlainlyLocal() bool {
+	return strings.HasPrefix(s.address, ".") || filepath.IsAbs(s.address)
+}
+
+// assemble reads the unit's configuration and lays out its root module.
+func (r *run) assemble() (*Assembly, error) {
+	configFile := r.configIn(r.unit)
+	c, err := r.load(configFile, r.unit, false)
+	if err != nil {
+		return nil, err
+	}
+	a := &Assembly{
+		Dir:       r.unit,
+		HasSource: isSet(c.source),
+		Options:   source.Options{Inputs: inputsOf(c.inputs)},
+		overlay:   source.Overlay{Files: map[string][]byte{}},
+		generated: map[string]generated{},
+		source:    parseSource(c),
+	}
+	r.placeModule(a)
+	a.overlay.Dir = a.Dir
+	if a.Dir != r.unit {
+		a.overlay.Mounts = append(a.overlay.Mounts, source.Mount{From: r.unit, To: "."})
+	}
+	r.generate(a, c.generate)
+	for _, block := range c.extraArguments {
+		r.extraArguments(a, attributes(block.body))
+	}
+	r.mountDownloads(a)
+	a.overlay.Files[declarationsFile] = []byte(declarations)
+	a.Tree = r.checkout.With(a.overlay)
+	a.Tree = a.Tree.WithOrigin(r.origin(a, r.unit, a.Tree, a.Dir))
+	a.Gaps = r.gaps
+
+	if err := r.evaluator.Err(); err != nil {
+		return nil, source.ErrorAt(r.checkout.Position(configFile, 0), err)
+	}
+	return a, r.err
+}
+
+// placeModule finds the files of terraform.source: in the checkout, else in
+// Terragrunt's cache.
+func (r *run) placeModule(a *Assembly) {
+	if !a.HasSource {
+		return
+	}
+	if dir, ok := r.localModule(a.source); ok {
+		a.Module = dir
+		a.Dir = dir
+		return
+	}
+	gap := Gap{Kind: MissingModule, Position: a.source.position}
+	switch {
+	case !a.source.isKnown:
+		gap.Cause = "the module of this Terragrunt unit was not read, since its source is known only in a run"
+		gap.Fix = checkThePlan
+	case a.source.isPlainlyLocal():
+		gap.Cause = "the module of this Terragrunt unit was not read, since its folder is not in the repository"
+		gap.Fix = "Correct `source`, or scan a checkout that holds the module."
+	default:
+		if r.useDownloadedModule(a) {
+			return
+		}
+		address, version := a.source.remote()
+		position := r.checkout.Position(a.source.position.File, a.source.position.Line)
+		a.Options.Remote = &source.RemoteModule{Source: address, Version: version, Position: position}
+		gap.Cause = "the module of this Terragrunt unit was not read, since it is not downloaded"
+		gap.Fix = "Run `terragrunt init -backend=false` in the unit before the scan, or check its plan with `plangate test`."
+	}
+	r.addGap(gap)
+}
+
+func (r *run) localModule(s moduleSource) (string, bool) {
+	address := strings.TrimPrefix(s.address, "file://")
+	if !s.isKnown || strings.Contains(address, "::") || strings.Contains(address, "://") {
+		return "", false
+	}
+	name, ok := r.pathFrom(r.unit, address)
+	if !ok {
+		return "", false
+	}
+	dir, err := r.checkout.Dir(name)
+	return dir, err == nil
+}
+
+// origin points the files of a root module, in the folder dir of a tree, at the
+// places in the repository where they were written.
+func (r *Reader) origin(a *Assembly, unit string, tree *source.Tree, dir string) source.Origin {
+	lines := &lineFinder{copies: tree, originals: r.checkout.Tree}
+	return func(copied finding.Position) finding.Position {
+		inner := source.Relative(dir, copied.File)
+		if file, ok := a.generated[inner]; ok {
+			return lines.find(copied, file.origin)
+		}
+		_, isInside := source.Within(dir, copied.File)
+		if own := path.Join(unit, inner); isInside && r.checkout.Has(own) {
+			return finding.Position{File: own, Line: copied.Line}
+		}
+		if inModule := path.Join(a.Module, inner); a.Module != "" && r.checkout.Has(inModule) {
+			return finding.Position{File: inModule, Line: copied.Line}
+		}
+		if _, isCached := UnitOf(copied.File); !isCached && r.checkout.Has(copied.File) {
+			return copied
+		}
+		if a.HasSource {
+			return a.source.position
+		}
+		return finding.Position{File: r.configIn(unit)}
+	}
+}
+
+// lineFinder finds a generated line in the code that generated it. Templates can
+// add and drop lines, so it goes by the line's text and not by its number.
+type lineFinder struct {
+	copies, originals *source.Tree
+	// found is keyed by the generated file, and has the original of each of its lines.
+	found sync.Map
+}
+
+func (f *lineFinder) find(copied, start finding.Position) finding.Position {
+	known, ok := f.found.Load(copied.File)
+	if !ok {
+		known, _ = f.found.LoadOrStore(copied.File, f.match(copied.File, start))
+	}
+	if line := known.(map[int]int)[copied.Line]; line != 0 {
+		start.Line = line
+	}
+	return start
+}
+
+// match pairs the nth line of each text in the copy with the nth in the original.
+func (f *lineFinder) match(copied string, start finding.Position) map[int]int {
+	unmatched := map[string][]int{}
+	for i, line := range linesOf(f.originals, start.File) {
+		if i+1 >= start.Line {
+			unmatched[line] = append(unmatched[line], i+1)
+		}
+	}
+	matches := map[int]int{}
+	for i, line := range linesOf(f.copies, copied) {
+		if numbers := unmatched[line]; len(numbers) > 0 {
+			matches[i+1] = numbers[0]
+			unmatched[line] = numbers[1:]
+		}
+	}
+	return matches
+}
+
+// linesOf returns a file's lines without their spaces, which Terragrunt reformats.
+func linesOf(tree *source.Tree, name string) []string {
+	content, _ := tree.ReadFile(name)
+	var lines []string
+	for line := range bytes.Lines(content) {
+		lines = append(lines, string(withoutSpaces(line)))
+	}
+	return lines
+}
+
+func withoutSpaces(content []byte) []byte { return bytes.Join(bytes.Fields(content), nil) }

@@ -1,0 +1,296 @@
+package terragrunt
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function/stdlib"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/plangate/plangate/internal/eval"
+	"github.com/plangate/plangate/internal/source"
+	"github.com/plangate/plangate/internal/text"
+)
+
+// An error from a function is one that Terragrunt would meet too, so try() takes
+// its fallback. Whatever merely cannot be seen from here is unknown instead.
+var errArguments = errors.New("unsuitable arguments")
+
+// functionTable holds Terragrunt's own functions, and those of Terraform that
+// depend on where the file is. Any function that is in neither table is unknown.
+func (f *file) functionTable() map[string]eval.Function {
+	return map[string]eval.Function{
+		"get_terragrunt_dir":          constant(f.absolute(f.dir)),
+		"get_original_terragrunt_dir": constant(f.absolute(f.unit)),
+		"get_repo_root":               f.inWorkTree(f.absolute(".")),
+		"get_path_from_repo_root":     f.inWorkTree(f.dir),
+		"get_path_to_repo_root":       f.inWorkTree(source.Relative(f.dir, ".")),
+		"get_parent_terragrunt_dir":   f.ofInclude(f.absolute),
+		"path_relative_to_include":    f.ofInclude(func(dir string) string { return source.Relative(dir, f.dir) }),
+		"path_relative_from_include":  f.ofInclude(func(dir string) string { return source.Relative(f.dir, dir) }),
+		"find_in_parent_folders":      f.findInParentFolders,
+		"read_terragrunt_config":      strictly(f.readConfig),
+		"read_tfvars_file":            f.readTfvars,
+		"mark_as_read":                ofPath(func(name string) string { return name }),
+
+		"file":         f.readText,
+		"fileexists":   f.fileExists,
+		"templatefile": strictly(f.templateFile),
+		"basename":     ofPath(path.Base),
+		"dirname":      ofPath(path.Dir),
+		"indent":       indent,
+		"abspath":      onlyIfAbsolute,
+		"pathexpand":   onlyIfAbsolute,
+	}
+}
+
+func constant(value string) eval.Function {
+	return func([]cty.Value) (cty.Value, error) { return cty.StringVal(value), nil }
+}
+
+func strictly(function eval.Function) eval.Function {
+	return func(args []cty.Value) (cty.Value, error) {
+		value, err := function(args)
+		return withUnknowns(value), err
+	}
+}
+
+// firstText returns the first argument, if that is a known string.
+func firstText(args []cty.Value) (string, bool) {
+	if len(args) == 0 {
+		return "", false
+	}
+	return knownText(args[0])
+}
+
+func ofPath(change func(string) string) eval.Function {
+	return func(args []cty.Value) (cty.Value, error) {
+		name, ok := firstText(args)
+		if !ok {
+			return cty.NilVal, errArguments
+		}
+		return cty.StringVal(change(name)), nil
+	}
+}
+
+// onlyIfAbsolute leaves unknown what depends on the runner's home or working directory.
+func onlyIfAbsolute(args []cty.Value) (cty.Value, error) {
+	if name, _ := firstText(args); filepath.IsAbs(name) {
+		return cty.StringVal(path.Clean(name)), nil
+	}
+	return cty.DynamicVal, nil
+}
+
+func indent(args []cty.Value) (cty.Value, error) {
+	const mostSpaces = 64
+	if len(args) != 2 || args[0].GreaterThan(cty.NumberIntVal(mostSpaces)).True() {
+		return cty.DynamicVal, nil
+	}
+	return stdlib.IndentFunc.Call(args)
+}
+
+// inWorkTree gives a value that holds only if the checkout's top is the repository's.
+func (f *file) inWorkTree(value string) eval.Function {
+	if !f.checkout.IsWorkTree && f.unit == "." {
+		return func([]cty.Value) (cty.Value, error) { return cty.DynamicVal, nil }
+	}
+	return constant(value)
+}
+
+// ofInclude makes a function of the folder of the include that its argument names.
+func (f *file) ofInclude(result func(dir string) string) eval.Function {
+	return func(args []cty.Value) (cty.Value, error) {
+		if f.isIncluded {
+			return cty.StringVal(result(path.Dir(f.name))), nil
+		}
+		if len(f.included) == 0 {
+			return cty.StringVal(result(f.dir)), nil
+		}
+		label, _ := firstText(args)
+		for _, include := range f.included {
+			isMeant := len(f.included) == 1 || include.label == label
+			if isMeant && include.path != "" {
+				return cty.StringVal(result(path.Dir(include.path))), nil
+			}
+		}
+		return cty.DynamicVal, nil
+	}
+}
+
+func (f *file) findInParentFolders(args []cty.Value) (cty.Value, error) {
+	names := configNames
+	if name, _ := firstText(args); name != "" {
+		names = []string{name}
+	}
+	for dir := f.dir; dir != "."; {
+		dir = path.Dir(dir)
+		for _, name := range names {
+			if candidate := path.Join(dir, name); f.exists(candidate) {
+				return cty.StringVal(f.absolute(candidate)), nil
+			}
+		}
+	}
+	switch {
+	case !f.checkout.IsWorkTree && f.unit == ".":
+		// The scan started inside the unit, and cannot see what is above it.
+		return cty.DynamicVal, nil
+	case len(args) == 2:
+		return args[1], nil
+	}
+	return cty.NilVal, fs.ErrNotExist
+}
+
+// absolute spells a path of the tree as Terragrunt's functions do.
+func (r *run) absolute(name string) string { return path.Join(filepath.ToSlash(r.checkout.Top), name) }
+
+// locate returns the path in the tree that a known string names from a folder.
+func (r *run) locate(from string, value cty.Value) (string, bool) {
+	name, ok := knownText(value)
+	if !ok {
+		return "", false
+	}
+	return r.pathFrom(from, name)
+}
+
+// pathFrom reports false for a path that leads out of the tree.
+func (r *run) pathFrom(from, name string) (string, bool) {
+	if strings.HasPrefix(name, "~") {
+		return "", false
+	}
+	if !filepath.IsAbs(name) {
+		name = path.Join(r.absolute(from), name)
+	}
+	return source.Below(r.checkout.Top, filepath.FromSlash(name))
+}
+
+// exists also notes that the unit depends on the answer.
+func (r *run) exists(name string) bool {
+	r.reads[name] = true
+	resolved, _, err := r.checkout.Resolve(name)
+	if err == nil {
+		r.reads[resolved] = true
+	}
+	return err == nil
+}
+
+// argumentPath returns the file that a function's first argument names.
+func (f *file) argumentPath(args []cty.Value) (string, bool) {
+	if len(args) == 0 {
+		return "", false
+	}
+	return f.locate(path.Dir(f.name), args[0])
+}
+
+func (f *file) fileExists(args []cty.Value) (cty.Value, error) {
+	name, ok := f.argumentPath(args)
+	if !ok {
+		return cty.DynamicVal, nil
+	}
+	return cty.BoolVal(f.exists(name)), nil
+}
+
+func (f *file) readText(args []cty.Value) (cty.Value, error) {
+	name, ok := f.argumentPath(args)
+	if !ok {
+		return cty.DynamicVal, nil
+	}
+	return f.textAt(name)
+}
+
+func (r *run) textAt(name string) (cty.Value, error) {
+	r.exists(name)
+	content, err := r.checkout.ReadFile(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return cty.NilVal, err
+	}
+	if err == nil {
+		content, err = text.Decode(content)
+	}
+	if err != nil {
+		return cty.DynamicVal, nil //nolint:nilerr // Terragrunt may well be able to read it.
+	}
+	return cty.StringVal(string(content)), nil
+}
+
+func (f *file) templateFile(args []cty.Value) (cty.Value, error) {
+	if len(args) != 2 {
+		return cty.NilVal, errArguments
+	}
+	name, ok := f.argumentPath(args)
+	if !ok || f.open[name] {
+		return unknown, nil
+	}
+	content, err := f.textAt(name)
+	written, ok := textOf(content)
+	if !ok {
+		return unknown, err
+	}
+	template, err := source.ParseTemplate(f.checkout.Show(name), []byte(written))
+	if err != nil {
+		return cty.NilVal, err
+	}
+	inner := scope{file: f}
+	for key, value := range attributes(args[1]) {
+		inner = inner.with(key, value)
+	}
+	f.open[name] = true
+	defer delete(f.open, name)
+	return inner.value(template), nil
+}
+
+// readConfig is read_terragrunt_config.
+func (f *file) readConfig(args []cty.Value) (cty.Value, error) {
+	if len(args) == 0 {
+		return cty.NilVal, errArguments
+	}
+	name, ok := f.locate(f.dir, args[0])
+	if !ok {
+		return unknown, nil
+	}
+	if inside := f.configIn(name); inside != "" {
+		name = inside
+	}
+	if !f.exists(name) {
+		if len(args) == 2 {
+			return args[1], nil
+		}
+		return cty.NilVal, fs.ErrNotExist
+	}
+	if value, ok := f.configs[name]; ok {
+		return value, nil
+	}
+	// A file that reads itself, by any way round, finds this.
+	f.configs[name] = unknown
+	if read, err := f.load(name, path.Dir(name), false); err != nil {
+		f.fail(err)
+	} else {
+		f.configs[name] = read.value()
+	}
+	return f.configs[name], nil
+}
+
+// readTfvars gives a tfvars file as JSON text.
+func (f *file) readTfvars(args []cty.Value) (cty.Value, error) {
+	if len(args) == 0 {
+		return cty.NilVal, errArguments
+	}
+	name, ok := f.locate(f.dir, args[0])
+	if !ok {
+		return cty.DynamicVal, nil
+	}
+	f.exists(name)
+	body, err := f.parse(name)
+	if err != nil {
+		return cty.NilVal, err
+	}
+	value := scope{file: f}.value(body)
+	encoded, err := ctyjson.Marshal(value, value.Type())
+	if err != nil || mentions(value, placeholderPrefix) {
+		return cty.DynamicVal, nil //nolint:nilerr // Terragrunt may well be able to read it.
+	}
+	return cty.StringVal(string(encoded)), nil
+}
