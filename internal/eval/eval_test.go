@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -73,7 +74,7 @@ func parse(ctx context.Context, t *testing.T, expression string) (*eval.Evaluato
 		"m/main.tf": {Data: []byte("variable \"in\" {}\noutput \"out\" { value = var.in }\noutput \"dir\" { value = path.module }")},
 		"note.txt":  {Data: []byte("text")},
 	})
-	tree, err := source.OpenArchive(bytes.NewReader(archive))
+	tree, err := source.OpenArchive(func() (io.Reader, error) { return bytes.NewReader(archive), nil }, ".")
 	if err != nil {
 		t.Fatal(err)
 	}

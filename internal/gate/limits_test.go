@@ -50,7 +50,7 @@ func TestSourcePastALimitIsRefused(t *testing.T) {
 		{"limit of 4 MiB", one(strings.Repeat(" ", 4<<20+1))},
 		{"limit of 1000000 tokens", one(strings.Repeat("1,", 600_000))},
 		{"5000000 tokens", many(6, "f%d.tf", "#NEXT"+strings.Repeat(",", 900_000))},
-		{"limit of 64 MiB", many(17, "f%d.tf", strings.Repeat(" ", 4<<20))},
+		{"limit of 64 MiB", many(17, "f%d.tf", "#NEXT"+strings.Repeat(" ", 4<<20-5))},
 		{"20000 files", many(20_001, "f%d.tf", "#NEXT")},
 		{"limit of 2000 levels", one(path(strings.Repeat("(", 3000)))},
 		{"limit of 2000 levels", one(path(strings.Repeat("!", 3000) + "true"))},
@@ -89,8 +89,8 @@ func TestAnArchivePastALimitIsRefused(t *testing.T) {
 	}
 	good, _ := fakehcp.Pack(fstest.MapFS{"main.tf": {}})
 	for want, err := range map[string]error{
-		"limit of 1 GiB":           checkArchive(t.Context(), headers(1, tar.Header{Name: "bomb", Size: 2 << 30}), ""),
-		"limit of 200000 entries":  checkArchive(t.Context(), headers(200_001, tar.Header{Name: "a"}), ""),
+		"limit of 4 GiB":           checkArchive(t.Context(), headers(1, tar.Header{Name: "bomb", Size: 5 << 30}), ""),
+		"limit of 1000000 entries":  checkArchive(t.Context(), headers(1_000_001, tar.Header{Name: "a"}), ""),
 		"path leads outside it":    checkArchive(t.Context(), headers(1, tar.Header{Name: "../main.tf"}), ""),
 		"archive cannot be read":   checkArchive(t.Context(), good[:len(good)-4], ""),
 		"outside the repository":   checkArchive(t.Context(), good, "../other"),

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -97,7 +98,9 @@ func (g *Gate) inspectPlan(ctx context.Context, subject Subject, root *model.Roo
 		return in, nil
 	case err == nil:
 		in.notices = notices(merge.Into(ctx, root, reading.Root))
-		if facts, err = trace.Trace(ctx, root, options); err == nil {
+		facts, err = trace.Trace(ctx, root, options)
+		err = cmp.Or(err, reading.Unkept())
+		if err == nil {
 			in.facts = facts
 			return in, nil
 		}

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -15,19 +16,15 @@ import (
 	"github.com/plangate/plangate/internal/trace"
 )
 
-// Archive returns a Subject's Source for a folder in a .tar.gz, which is opened
-// at most once.
+// Archive returns a Subject's Source for a folder in a .tar.gz. In a large archive,
+// open may be called more than once.
 func (g *Gate) Archive(open func() (io.Reader, error), dir string) func() (Source, error) {
 	return sync.OnceValues(func() (Source, error) {
-		archive, err := open()
-		if err != nil {
-			return Source{}, err
-		}
-		tree, err := source.OpenArchive(archive)
-		if err != nil {
-			return Source{}, err
-		}
 		inner := path.Clean("./" + strings.ReplaceAll(dir, `\`, "/"))
+		tree, err := source.OpenArchive(open, inner)
+		if err != nil {
+			return Source{}, err
+		}
 		return Source{Reader: source.NewReader(tree, g.Settings.Catalog()), Dir: inner}, nil
 	})
 }
@@ -83,6 +80,7 @@ func (g *Gate) inspectLayout(ctx context.Context, subject Subject, l layout) ([]
 			options.CertainOnly = true
 			in.certain, err = trace.Trace(ctx, reading.Root, options)
 		}
+		err = cmp.Or(err, reading.Unkept())
 		readings = append(readings, in)
 		if err != nil || !reading.SawTofu {
 			return readings, err

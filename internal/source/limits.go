@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"fmt"
+	"unicode/utf8"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -23,8 +24,9 @@ const (
 )
 
 var (
-	errTooMuchSource = fmt.Errorf("the source is larger than the limit of %d MiB, %d tokens or %d files", maxSourceBytes>>20, maxTokens, maxFiles)
-	errTooDense      = fmt.Errorf("the file has more than the limit of %d tokens", maxFileTokens)
+	errTooMuchSource = fmt.Errorf("the source is larger than the limit of %d MiB, %d tokens or %d files",
+		maxSourceBytes>>20, maxTokens, maxFiles)
+	errTooDense = fmt.Errorf("the file has more than the limit of %d tokens", maxFileTokens)
 )
 
 // load is what parsing some files takes.
@@ -32,19 +34,24 @@ type load struct{ files, bytes, tokens int }
 
 // add reports an error once the sum is past a limit.
 func (l *load) add(more load) error {
-	l.files, l.bytes, l.tokens = l.files+more.files, l.bytes+more.bytes, l.tokens+more.tokens
+	l.files += more.files
+	l.bytes += more.bytes
+	l.tokens += more.tokens
 	if l.files > maxFiles || l.bytes > maxSourceBytes || l.tokens > maxTokens {
 		return errTooMuchSource
 	}
 	return nil
 }
 
-// tokens counts words and marks, of which the parser needs some 400 bytes each.
+// tokens estimates how many tokens the lexer will find, without its cost. The parser
+// needs some 400 bytes for each.
 func tokens(content []byte) (n int) {
 	inWord := false
 	for _, b := range content {
-		isWord := b >= 'a' && b <= 'z' || b >= 'A' && b <= 'Z' || b >= '0' && b <= '9' || b == '_' || b >= 0x80
-		if b != ' ' && b != '\t' && (!isWord || !inWord) {
+		isLetter := (b >= 'a' && b <= 'z') || (b >= 'A' && b <= 'Z') || b >= utf8.RuneSelf
+		isWord := isLetter || (b >= '0' && b <= '9') || b == '_'
+		continuesWord := isWord && inWord
+		if b != ' ' && b != '\t' && !continuesWord {
 			n++
 		}
 		inWord = isWord
@@ -94,7 +101,8 @@ func checkStrings(content []byte, name string, lex lexer) hcl.Diagnostics {
 			continue
 		}
 		run += int64(len(token.Bytes))
-		if copied += run; copied > maxCopied {
+		copied += run
+		if copied > maxCopied {
 			return refusal(tooLong, token.Range)
 		}
 	}

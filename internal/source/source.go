@@ -87,6 +87,8 @@ type Reading struct {
 	SawTofu bool
 	// KnowsRemote is set when the catalogue describes the options' remote module.
 	KnowsRemote bool
+
+	tree *Tree
 }
 
 // Read reads the root module in a folder of the tree.
@@ -103,7 +105,7 @@ func (r *Reader) Read(ctx context.Context, dir string, options Options) (Reading
 	}
 	l.readManifest()
 	m, err := l.module(root, nil, finding.Position{})
-	reading := Reading{Summary: m.summary(), SawTofu: l.sawTofu}
+	reading := Reading{Summary: m.summary(), SawTofu: l.sawTofu, tree: r.tree}
 	if err != nil {
 		return reading, err
 	}

@@ -5,7 +5,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"errors"
-	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -22,19 +22,20 @@ func packed(headers ...tar.Header) (*Tree, error) {
 		_, _ = writer.Write(bytes.Repeat([]byte(" "), int(header.Size)))
 	}
 	_, _ = writer.Close(), zipped.Close()
-	return OpenArchive(&out)
+	return OpenArchive(func() (io.Reader, error) { return bytes.NewReader(out.Bytes()), nil }, ".")
 }
 
 func TestAnArchiveReadsAsItWouldUnpack(t *testing.T) {
 	tree, err := packed(
 		tar.Header{Name: "a/b/main.tf", Size: 1}, tar.Header{Name: "./a/b/main.tf", Size: 2}, tar.Header{Name: "a", Typeflag: tar.TypeDir},
 		tar.Header{Name: "c/hard.tf", Typeflag: tar.TypeLink, Linkname: "a/b/main.tf"}, tar.Header{Name: "pipe.tf", Typeflag: tar.TypeFifo},
-		tar.Header{Name: "small.txt", Size: 3}, tar.Header{Name: "large.txt", Size: maxOtherFile + 1},
+		tar.Header{Name: "small.txt", Size: 3}, tar.Header{Name: "large.txt", Size: maxFileSize + 1},
+		tar.Header{Name: "later.txt", Size: 1 << 20}, tar.Header{Name: "later.txt", Size: 2 << 20},
 	)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, size := range map[string]int{"a/b/main.tf": 2, "c/hard.tf": 2, "small.txt": 3, "large.txt": -1, "pipe.tf": -1} {
+	for name, size := range map[string]int{"a/b/main.tf": 2, "c/hard.tf": 2, "small.txt": 3, "later.txt": 2 << 20, "large.txt": -1, "pipe.tf": -1} {
 		if content, err := tree.ReadFile(name); (err != nil) != (size < 0) || len(content) != max(size, 0) {
 			t.Errorf("%s: %d bytes, %v", name, len(content), err)
 		}
@@ -47,14 +48,7 @@ func TestAnArchiveReadsAsItWouldUnpack(t *testing.T) {
 	}
 }
 
-func TestAnArchiveIsRefusedBeforeItFillsMemory(t *testing.T) {
-	var files []tar.Header
-	for i := range maxSourceBytes/maxFileSize + 1 {
-		files = append(files, tar.Header{Name: fmt.Sprint(i, ".tf"), Size: maxFileSize})
-	}
-	if _, err := packed(files...); !errors.Is(err, errTooMuchSource) {
-		t.Error(err)
-	}
+func TestAnArchiveWithAnEndlessPathIsRefused(t *testing.T) {
 	if _, err := packed(tar.Header{Name: strings.Repeat("a/", maxArchivePath)}); err == nil {
 		t.Error("a path of any length is taken")
 	}
