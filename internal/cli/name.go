@@ -16,7 +16,7 @@ import (
 
 // nameFlags decide the name that waivers and users' Rego know a root module by.
 type nameFlags struct {
-	repository, workspace string
+	repository, workspace, organization string
 }
 
 func (f *nameFlags) add(flags *pflag.FlagSet) {
@@ -24,11 +24,17 @@ func (f *nameFlags) add(flags *pflag.FlagSet) {
 		"name of the repository, such as acme/infra (default: from Atlantis, GitHub, GitLab or the git remote)")
 	flags.StringVar(&f.workspace, "workspace", "",
 		"name that waivers and your Rego know this workspace by (default: REPOSITORY/its/path)")
+	flags.StringVar(&f.organization, "organization", "",
+		"name of the organization, for waivers and overrides that name one")
 }
 
 // unplaced describes a run whose root module's place is not known.
 func (f *nameFlags) unplaced() gate.Run {
-	return gate.Run{Workspace: cleanName(f.workspace), Repository: cmp.Or(f.repository, repositoryOfCI())}
+	return gate.Run{
+		Workspace:    cleanName(f.workspace),
+		Organization: f.organization,
+		Repository:   cmp.Or(f.repository, repositoryOfCI()),
+	}
 }
 
 // runOf names a root REPOSITORY/its/path, unless --workspace names it.

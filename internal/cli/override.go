@@ -1,44 +1,89 @@
 package cli
 
 import (
+	"cmp"
+	"path/filepath"
+
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/plangate/plangate/internal/catalog"
 	"github.com/plangate/plangate/internal/gate"
 	"github.com/plangate/plangate/internal/report"
+	"github.com/plangate/plangate/internal/roots"
 	"github.com/plangate/plangate/internal/settings"
 )
 
 // overridable lets an override cover an error that comes before the gate has the
 // subject, such as a missing plan or a policy that does not compile.
 func (a *app) overridable(cmd *cobra.Command) *cobra.Command {
-	run := cmd.RunE
+	command := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		cause := run(cmd, args)
-		// Several roots have names of their own, and the gate has judged each.
-		severalRoots := cmd.Name() == "scan" && (len(args) > 1 || flagValue(cmd.Flags(), "recursive") == "true")
-		if cause == nil || severalRoots {
+		cause := command(cmd, args)
+		if cause == nil || !cmd.Flags().Changed("settings") {
 			return cause
 		}
-		return a.override(cmd.Flags(), cause)
+		run, ok := soleRun(cmd, args)
+		if !ok {
+			return cause
+		}
+		return a.override(flagValue(cmd.Flags(), "settings"), run, cause)
 	}
 	return cmd
 }
 
+// soleRun names the workspace that a command is about. It reports false if there
+// may be several, since an override for one must not hide another's error.
+func soleRun(cmd *cobra.Command, args []string) (gate.Run, bool) {
+	flags := cmd.Flags()
+	names := nameFlags{
+		repository:   flagValue(flags, "repository"),
+		workspace:    flagValue(flags, "workspace"),
+		organization: flagValue(flags, "organization"),
+	}
+	isScan := cmd.Name() == "scan"
+	dir, isOne := soleFolder(args, isScan)
+	// Without a search for roots, --workspace gives every plan the same name.
+	namedAlike := !isScan && names.workspace != ""
+	if (!isOne && !namedAlike) || flagValue(flags, "recursive") == "true" {
+		return gate.Run{}, false
+	}
+	root, err := roots.NewFinder(cmd.Context(), catalog.Builtin(), nil).Open(cmp.Or(flagValue(flags, "source"), dir))
+	if err != nil {
+		return names.unplaced(), true
+	}
+	return names.runOf(root), true
+}
+
+// soleFolder returns the one folder that the arguments are, or that they are files in.
+func soleFolder(args []string, areFolders bool) (string, bool) {
+	dir := "."
+	for i, arg := range args {
+		if isFolder(arg) != areFolders {
+			return dir, false
+		}
+		if !areFolders {
+			arg = filepath.Dir(arg)
+		}
+		if i > 0 && arg != dir {
+			return dir, false
+		}
+		dir = arg
+	}
+	return dir, true
+}
+
 // override reads the settings again, without the policies, which may be the cause.
-func (a *app) override(flags *pflag.FlagSet, cause error) error {
+func (a *app) override(settingsFile string, run gate.Run, cause error) error {
 	known, err := knownRules(nil)
 	if err != nil {
 		return cause
 	}
 	known.OtherSets = true
-	s, err := settings.Load(flagValue(flags, "settings"), known)
+	s, err := settings.Load(settingsFile, known)
 	if err != nil {
 		return cause
 	}
-	names := nameFlags{workspace: flagValue(flags, "workspace")}
-	run := names.unplaced()
-	run.Organization = flagValue(flags, "organization")
 	results, err := (&gate.Gate{Settings: s}).Unchecked(gate.Subject{Name: run.Workspace, Run: run}, cause)
 	if err != nil {
 		return err
