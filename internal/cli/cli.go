@@ -41,7 +41,9 @@ type app struct {
 	stdout, stderr io.Writer
 	// format is the output format, as far as it is known.
 	format report.Format
-	code   int
+	// isComment is set when the output goes into a pull request's comment.
+	isComment bool
+	code      int
 }
 
 // Main runs the command and returns its exit code.
@@ -75,11 +77,11 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	case a.format == report.Atlantis:
 		// Atlantis throws away the output of a step that exits non-zero.
 		if err != nil {
-			report.Error(stdout, a.format, err)
+			report.Error(stdout, a.format, a.forReader(err))
 		}
 		return exitPass
 	case err != nil:
-		report.Error(stderr, a.format, err)
+		report.Error(stderr, a.format, a.forReader(err))
 		return exitUnchecked
 	}
 	return a.code

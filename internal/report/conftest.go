@@ -15,38 +15,66 @@ import (
 	"github.com/plangate/plangate/internal/finding"
 )
 
-// convert gives results conftest's shape. conftest's writers escape nothing, so
-// a format passes the function that makes text safe for it; JSON needs none.
-func convert(results []finding.Result, escape func(string) string) output.CheckResults {
+// convert gives results conftest's shape, with each message as the function gives it.
+func convert(results []finding.Result, message func(finding.Finding) string) output.CheckResults {
 	converted := make(output.CheckResults, len(results))
 	for i, result := range results {
 		c := output.CheckResult{FileName: result.Name, Namespace: result.Namespace, Successes: result.Successes}
-		if escape != nil {
-			c.FileName = escape(title(result))
-		}
-		lists := map[finding.Level]*[]output.Result{
-			finding.Fail: &c.Failures, finding.Warn: &c.Warnings, finding.Waived: &c.Exceptions, finding.Skipped: &c.Skipped,
-		}
 		for _, f := range result.Findings {
-			r := output.Result{Message: headline(f), Metadata: metadata(f, result)}
-			if escape != nil {
-				r.Message = escape(explained(f))
-			}
-			if f.Position != (finding.Position{}) {
-				r.Location = &output.Location{File: f.Position.File}
-				if f.Position.Line != 0 {
-					r.Location.Line = json.Number(strconv.Itoa(f.Position.Line))
-				}
-			}
-			*lists[f.Level] = append(*lists[f.Level], r)
+			list := listFor(&c, f.Level)
+			*list = append(*list, output.Result{Message: message(f), Location: location(f), Metadata: metadata(f, result)})
 		}
 		converted[i] = c
 	}
 	return converted
 }
 
+// escaped is convert for conftest's own writers, which escape nothing.
+func escaped(
+	results []finding.Result, message func(finding.Finding) string, escape func(string) string,
+) output.CheckResults {
+	converted := convert(results, func(f finding.Finding) string { return escape(message(f)) })
+	for i, result := range results {
+		converted[i].FileName = escape(title(result))
+	}
+	return converted
+}
+
+func listFor(c *output.CheckResult, level finding.Level) *[]output.Result {
+	switch level {
+	case finding.Warn:
+		return &c.Warnings
+	case finding.Waived:
+		return &c.Exceptions
+	case finding.Skipped:
+		return &c.Skipped
+	default:
+		return &c.Failures
+	}
+}
+
+func location(f finding.Finding) *output.Location {
+	if f.Position == (finding.Position{}) {
+		return nil
+	}
+	at := &output.Location{File: f.Position.File}
+	if f.Position.Line != 0 {
+		at.Line = json.Number(strconv.Itoa(f.Position.Line))
+	}
+	return at
+}
+
+// metadata keeps every key of a user's result, and adds only what the rule declares.
 func metadata(f finding.Finding, result finding.Result) map[string]any {
 	all := map[string]any{}
+	for key, value := range map[string]string{"title": f.Title, "impact": f.Impact, "fix": f.Fix, "help": f.Page()} {
+		if value != "" {
+			all[key] = value
+		}
+	}
+	if f.HasID() {
+		all["rule"] = f.Rule
+	}
 	for key, value := range f.Metadata {
 		all[key] = value
 	}
@@ -56,26 +84,35 @@ func metadata(f finding.Finding, result finding.Result) map[string]any {
 	if !f.Builtin {
 		return all
 	}
-	all["rule"], all["address"], all["impact"], all["fix"], all["help"] = f.Rule, f.Address, f.Impact, f.Fix, f.Rule.Page()
-	all["chain"], all["workloads"] = append([]string{}, f.Chain...), append([]string{}, f.Workloads...)
+	all["address"] = f.Address
+	all["chain"] = append([]string{}, f.Chain...)
+	all["workloads"] = append([]string{}, f.Workloads...)
 	if result.Part > 0 {
 		all["plan"] = result.Part
 	}
 	return all
 }
 
-// writeJSON adds notices to conftest's shape.
+// writeJSON adds the workspace's name and the notices to conftest's shape.
 func writeJSON(w *bufio.Writer, results []finding.Result, _ Options) error {
 	type entry struct {
 		output.CheckResult
-		Notices []string `json:"notices,omitempty"`
+		Workspace string   `json:"workspace,omitempty"`
+		Notices   []string `json:"notices,omitempty"`
+	}
+	// Programs compare a user's message, so it stays as the rule wrote it.
+	message := func(f finding.Finding) string {
+		if f.Builtin {
+			return headline(f)
+		}
+		return f.Message
 	}
 	entries := make([]entry, len(results))
-	for i, c := range convert(results, nil) {
+	for i, c := range convert(results, message) {
 		if c.FileName == "-" {
 			c.FileName = ""
 		}
-		entries[i] = entry{c, results[i].Notices}
+		entries[i] = entry{CheckResult: c, Workspace: results[i].Workspace, Notices: results[i].Notices}
 	}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "\t")
@@ -86,47 +123,50 @@ func oneLine(s string) string { return strings.Join(safeLines(s), " | ") }
 
 func writeTAP(w *bufio.Writer, results []finding.Result, _ Options) error {
 	// A bare # would start a directive, and "# TODO" excuses a failure.
-	escape := strings.NewReplacer(`\#`, `\\\#`, "#", `\#`)
-	return output.NewTAP(w).Output(convert(results, func(s string) string { return escape.Replace(oneLine(s)) }))
+	directives := strings.NewReplacer(`\#`, `\\\#`, "#", `\#`)
+	escape := func(s string) string { return directives.Replace(oneLine(s)) }
+	return output.NewTAP(w).Output(escaped(results, explained, escape))
 }
 
 func writeAzure(w *bufio.Writer, results []finding.Result, _ Options) error {
-	return output.NewAzureDevOps(w).Output(convert(results, func(s string) string { return strings.ReplaceAll(oneLine(s), "%", "%AZP25") }))
+	escape := func(s string) string { return strings.ReplaceAll(oneLine(s), "%", "%AZP25") }
+	return output.NewAzureDevOps(w).Output(escaped(results, explained, escape))
 }
 
 // writeTable leaves out the details, which would make the table too wide to read.
 func writeTable(w *bufio.Writer, results []finding.Result, _ Options) error {
-	brief := slices.Clone(results)
-	for i := range brief {
-		brief[i].Findings = nil
-		for _, f := range results[i].Findings {
-			brief[i].Findings = append(brief[i].Findings, finding.Finding{Level: f.Level, Message: headline(f)})
-		}
-	}
-	return output.NewTable(w).Output(convert(brief, oneLine))
+	return output.NewTable(w).Output(escaped(results, headline, oneLine))
 }
 
 // writeJUnit gives conftest's report with the suites in a stable order.
 func writeJUnit(w *bufio.Writer, results []finding.Result, options Options) error {
 	var suites []gotest.Package
-	for _, c := range convert(results, func(s string) string { return strings.Join(safeLines(s), "\n") }) {
+	escape := func(s string) string { return strings.Join(safeLines(s), "\n") }
+	for _, c := range escaped(results, explained, escape) {
+		tests := slices.Concat(
+			junitTests(c, gotest.FAIL, slices.Concat(c.Warnings, c.Failures), options),
+			junitTests(c, gotest.SKIP, c.Skipped, options),
+			junitTests(c, gotest.PASS, make([]output.Result, c.Successes), options),
+		)
 		name := "conftest." + c.Namespace
-		i := slices.IndexFunc(suites, func(p gotest.Package) bool { return p.Name == name })
-		add := func(outcome gotest.Result, messages []output.Result) {
-			for _, r := range messages {
-				if i < 0 {
-					i, suites = len(suites), append(suites, gotest.Package{Name: name})
-				}
-				test := &gotest.Test{Name: c.FileName, Result: outcome, Output: strings.Split(r.Message, "\n")}
-				if r.Message != "" && !options.JUnitHideMessage {
-					test.Name += " - " + test.Output[0]
-				}
-				suites[i].Tests = append(suites[i].Tests, test)
-			}
+		i := slices.IndexFunc(suites, func(suite gotest.Package) bool { return suite.Name == name })
+		if i >= 0 {
+			suites[i].Tests = append(suites[i].Tests, tests...)
+		} else if len(tests) > 0 {
+			suites = append(suites, gotest.Package{Name: name, Tests: tests})
 		}
-		add(gotest.FAIL, slices.Concat(c.Warnings, c.Failures))
-		add(gotest.SKIP, c.Skipped)
-		add(gotest.PASS, make([]output.Result, c.Successes))
 	}
 	return junit.JUnitReportXML(&gotest.Report{Packages: suites}, false, runtime.Version(), w)
+}
+
+func junitTests(c output.CheckResult, outcome gotest.Result, results []output.Result, options Options) []*gotest.Test {
+	var tests []*gotest.Test
+	for _, r := range results {
+		test := &gotest.Test{Name: c.FileName, Result: outcome, Output: strings.Split(r.Message, "\n")}
+		if r.Message != "" && !options.JUnitHideMessage {
+			test.Name += " - " + test.Output[0]
+		}
+		tests = append(tests, test)
+	}
+	return tests
 }

@@ -8,10 +8,13 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"iter"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/open-policy-agent/conftest/output"
 
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/text"
@@ -38,15 +41,36 @@ type Options struct {
 	GitHubHidePassed bool
 	// FailOnWarn makes warnings block, in a format that carries the verdict.
 	FailOnWarn bool
+	// Comment writes the text format for a pull request's comment.
+	Comment bool
+	// InRepository, unless nil, turns a path into one from the top of the repository.
+	InRepository func(path string) string
 	// Unchecked is why some roots have no result.
 	Unchecked error
 	Version   string
 	Help      []finding.Help
 }
 
-var writers = map[Format]func(*bufio.Writer, []finding.Result, Options) error{
-	Text: writeText, Atlantis: writeAtlantis, "markdown": writeMarkdown, "sarif": writeSARIF, "github": writeGitHub,
-	"json": writeJSON, "junit": writeJUnit, "tap": writeTAP, "table": writeTable, "azuredevops": writeAzure,
+// writer is how one format is written.
+type writer struct {
+	write func(*bufio.Writer, []finding.Result, Options) error
+	// isReadElsewhere is set if the output is shown away from the working directory.
+	isReadElsewhere bool
+	// isData is set if the output gives the workspace's name a field, and so needs no advice on it.
+	isData bool
+}
+
+var writers = map[Format]writer{
+	Text:          {write: writeText},
+	Atlantis:      {write: writeAtlantis, isReadElsewhere: true},
+	"azuredevops": {write: writeAzure, isReadElsewhere: true},
+	"github":      {write: writeGitHub, isReadElsewhere: true},
+	"json":        {write: writeJSON, isData: true},
+	"junit":       {write: writeJUnit},
+	"markdown":    {write: writeMarkdown, isReadElsewhere: true},
+	"sarif":       {write: writeSARIF, isReadElsewhere: true},
+	"table":       {write: writeTable},
+	"tap":         {write: writeTAP},
 }
 
 // Formats lists the formats' names.
@@ -60,7 +84,7 @@ func Formats() []string {
 
 // ParseFormat checks a format's name.
 func ParseFormat(name string) (Format, error) {
-	if writers[Format(name)] == nil {
+	if _, ok := writers[Format(name)]; !ok {
 		return "", fmt.Errorf("there is no output format %q; use one of %s", name, strings.Join(Formats(), ", "))
 	}
 	return Format(name), nil
@@ -68,15 +92,77 @@ func ParseFormat(name string) (Format, error) {
 
 // Write writes the results.
 func Write(w io.Writer, format Format, results []finding.Result, options Options) error {
+	chosen := writers[format]
+	options.Comment = format == Atlantis || (format == Text && options.Comment)
+	results = cloned(results)
+	if options.InRepository != nil && (chosen.isReadElsewhere || options.Comment) {
+		relocate(results, options.InRepository)
+	}
+	if !chosen.isData {
+		adviseOnWaivers(results, options.Comment)
+	}
 	out := bufio.NewWriter(w)
-	if err := writers[format](out, results, options); err != nil {
+	if err := chosen.write(out, results, options); err != nil {
 		return err
 	}
 	return out.Flush()
 }
 
+// cloned lets one format change its findings without changing the next format's.
+func cloned(results []finding.Result) []finding.Result {
+	results = slices.Clone(results)
+	for i := range results {
+		results[i].Findings = slices.Clone(results[i].Findings)
+	}
+	return results
+}
+
+func relocate(results []finding.Result, inRepository func(string) string) {
+	for i := range results {
+		result := &results[i]
+		result.Name = inRepository(result.Name)
+		for j := range result.Findings {
+			if position := &result.Findings[j].Position; position.File != "" {
+				position.File = inRepository(position.File)
+			}
+		}
+	}
+}
+
+// adviseOnWaivers tells whoever is blocked the name that a waiver needs. Outside a
+// comment, a plain conftest rule's finding stays as conftest prints it.
+func adviseOnWaivers(results []finding.Result, isComment bool) {
+	for _, result := range results {
+		for i := range result.Findings {
+			f := &result.Findings[i]
+			if f.Level == finding.Fail && (isComment || f.HasID()) {
+				f.Notes = append(slices.Clip(f.Notes), waiverAdvice(f.Rule, result.Workspace))
+			}
+		}
+	}
+}
+
+func waiverAdvice(rule finding.Rule, workspace string) string {
+	const ask = "To ask for a waiver, send the gate's operator your reason"
+	if workspace == "" {
+		const unnamed = "This root has no name; `--repository` or `--workspace` gives it one."
+		return ask + " and the rule " + text.Span(string(rule)) + ". " + unnamed
+	}
+	return ask + ", the rule " + text.Span(string(rule)) + " and the workspace " + text.Span(workspace) + "."
+}
+
 // summary is conftest's last line.
-func summary(results []finding.Result) string { return convert(results, nil).Totals().String() }
+func summary(results []finding.Result) string {
+	counted := make(output.CheckResults, len(results))
+	for i, result := range results {
+		counted[i].Successes = result.Successes
+		for _, f := range result.Findings {
+			list := listFor(&counted[i], f.Level)
+			*list = append(*list, output.Result{})
+		}
+	}
+	return counted.Totals().String()
+}
 
 // title names a result's file, and the plan in it if it has several.
 func title(result finding.Result) string {
@@ -86,60 +172,19 @@ func title(result finding.Result) string {
 	return result.Name + " (plan " + strconv.Itoa(result.Part) + ")"
 }
 
-// headline is the finding in one line; a user's message may have more.
-func headline(f finding.Finding) string {
-	if f.Builtin {
-		return string(f.Rule) + ": " + f.Message
-	}
-	return f.Message
-}
-
-// detail is one labelled line under a finding's headline. Its text is prose with
-// backtick spans.
-type detail struct{ label, text string }
-
-func details(f finding.Finding) []detail {
-	const mostWorkloads = 10
-	var all []detail
-	add := func(label, text string) {
-		if text != "" {
-			all = append(all, detail{label, text})
+// byLevel yields every failure, then every warning, and so on.
+func byLevel(results []finding.Result) iter.Seq2[finding.Result, finding.Finding] {
+	return func(yield func(finding.Result, finding.Finding) bool) {
+		for _, level := range []finding.Level{finding.Fail, finding.Warn, finding.Waived, finding.Skipped} {
+			for _, result := range results {
+				for _, f := range result.Findings {
+					if f.Level == level && !yield(result, f) {
+						return
+					}
+				}
+			}
 		}
 	}
-	if f.Builtin && f.Position.File != "" {
-		add("At", text.Span(f.Position.String()))
-	}
-	add("Chain", spans(f.Chain, " → "))
-	if f.Level != finding.Waived {
-		if more := len(f.Workloads) - mostWorkloads; more > 0 {
-			add("Workloads", fmt.Sprintf("%s and %d more", spans(f.Workloads[:mostWorkloads], ", "), more))
-		} else if len(f.Workloads) > 1 || len(f.Chain) == 0 {
-			add("Workloads", spans(f.Workloads, ", "))
-		}
-		add("Risk", f.Impact)
-		add("Fix", f.Fix)
-	}
-	for _, note := range f.Notes {
-		add("Note", note)
-	}
-	return all
-}
-
-func spans(addresses []string, separator string) string {
-	quoted := make([]string, len(addresses))
-	for i, address := range addresses {
-		quoted[i] = text.Span(address)
-	}
-	return strings.Join(quoted, separator)
-}
-
-// explained is the headline with its details, a line each.
-func explained(f finding.Finding) string {
-	lines := []string{headline(f)}
-	for _, d := range details(f) {
-		lines = append(lines, d.label+": "+d.text)
-	}
-	return strings.Join(lines, "\n")
 }
 
 // safeLines splits text into lines that hold no control characters.
@@ -154,4 +199,10 @@ func safeLines(s string) []string {
 // CI runners find these commands anywhere in a line.
 var inlineCommands = strings.NewReplacer("##[", `##\[`, "##vso[", `##vso\[`)
 
-func safeLine(s string) string { return inlineCommands.Replace(text.Line(s)) }
+func safeLine(s string) string {
+	line := text.Line(s)
+	if !strings.Contains(line, "##") {
+		return line
+	}
+	return inlineCommands.Replace(line)
+}

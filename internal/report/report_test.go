@@ -33,8 +33,9 @@ func results(level finding.Level) []finding.Result {
 			Rule: "same-state-cluster", Level: level, Builtin: true, Message: text.Span(hostile) + " is mixed", Address: hostile, Position: at,
 			Chain: []string{hostile, hostile}, Workloads: []string{hostile, "b"}, Impact: "Bad.", Fix: "Split.", Notes: []string{text.Span(hostile)},
 		}}},
-		{Name: hostile, Namespace: "main", Queries: []finding.Query{{Prints: []string{hostile}}}, Findings: []finding.Finding{
-			{Rule: "main.deny", Level: level, Message: hostile, Position: at}, {Rule: "main.warn", Level: finding.Waived, Message: "\n" + hostile},
+		{Name: hostile, Workspace: hostile, Namespace: "main", Queries: []finding.Query{{Prints: []string{hostile}}}, Findings: []finding.Finding{
+			{Rule: "main.deny", RegoName: "main.deny_x", Level: level, Message: hostile, Position: at, Title: hostile, Impact: hostile, Fix: hostile, Link: "https://example.com/a)b c"},
+			{Rule: "main.warn", Level: finding.Waived, Message: "\n" + hostile},
 		}},
 	}
 }
@@ -65,7 +66,7 @@ func TestOthersTextCannotStartALineOrACommand(t *testing.T) {
 			t.Errorf("%s has %q:\n%s", format, found, output)
 		}
 	}
-	for format, want := range map[string]string{"github": "::50%25s `x` # TODO%0A", "azuredevops": "50%AZP25s", "tap": `\# TODO`} {
+	for format, want := range map[string]string{"github": ": 50%25s `x` # TODO%0A", "azuredevops": "50%AZP25s", "tap": `\# TODO`} {
 		if !strings.Contains(outputs[format], want) {
 			t.Errorf("%s lacks %q:\n%s", format, want, outputs[format])
 		}
@@ -118,7 +119,7 @@ func TestSARIFIsValidAndCarriesHelpAndPositions(t *testing.T) {
 	first := run.Results[0]
 	rule := run.Tool.Driver.Rules[first.RuleIndex]
 	if *rule.ID != "same-state-cluster" || *rule.Help.Text == "" || *first.Locations[0].PhysicalLocation.Region.StartLine != 3 ||
-		*run.Results[1].RuleID != "main.deny" || len(run.Results[2].Suppressions) != 1 || strings.Contains(output, "a](http") {
+		*run.Results[1].RuleID != "main.deny" || len(run.Results) != 2 || strings.Contains(*first.Message.Text+*run.Results[1].Message.Text, "a](http") {
 		t.Error(output)
 	}
 }
@@ -140,6 +141,28 @@ func TestAFindingListsTenWorkloadsAtMost(t *testing.T) {
 	for workloads, want := range map[string]string{"a b": "`a`, `b`", "a b c d e f g h i j k l": "`j` and 2 more"} {
 		if got := report.Markdown(finding.Finding{Message: "m", Chain: []string{"a"}, Workloads: strings.Fields(workloads)}); !strings.HasSuffix(got, want) {
 			t.Error(got)
+		}
+	}
+}
+
+func TestAUsersRuleShowsWhatItDeclaresInEveryFormat(t *testing.T) {
+	declared := []finding.Result{{Name: "plan.json", Namespace: "main", Findings: []finding.Finding{{
+		Rule: "TAG-1", RegoName: "main.deny", Level: finding.Fail, Message: "no owner", Address: "a.b", Position: finding.Position{File: "tags.tf", Line: 7},
+		Title: "Everything has an owner", Fix: "Add the tag", Link: "https://wiki.example/tags",
+	}}}}
+	for _, format := range report.Formats() {
+		var out strings.Builder
+		if err := report.Write(&out, report.Format(format), declared, report.Options{}); err != nil {
+			t.Fatal(err)
+		}
+		want := []string{"TAG-1", "no owner", "tags.tf", "Everything has an owner", "Add the tag", "https://wiki.example/tags"}
+		if format == "table" {
+			want = want[:2]
+		}
+		for _, part := range want {
+			if !strings.Contains(out.String(), part) {
+				t.Errorf("%s lacks %q:\n%s", format, part, &out)
+			}
 		}
 	}
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"net/url"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -29,7 +28,19 @@ type sarifRun struct {
 			Rules   []sarifRule `json:"rules"`
 		} `json:"driver"`
 	} `json:"tool"`
-	Results []sarifResult `json:"results"`
+	Invocations []sarifInvocation `json:"invocations,omitempty"`
+	Results     []sarifResult     `json:"results"`
+}
+
+// sarifInvocation is written only to say that some roots could not be checked.
+type sarifInvocation struct {
+	Successful    bool                `json:"executionSuccessful"`
+	Notifications []sarifNotification `json:"toolExecutionNotifications"`
+}
+
+type sarifNotification struct {
+	Level   string    `json:"level"`
+	Message sarifText `json:"message"`
 }
 
 type sarifText struct {
@@ -45,12 +56,11 @@ type sarifRule struct {
 }
 
 type sarifResult struct {
-	RuleID       finding.Rule       `json:"ruleId"`
-	RuleIndex    int                `json:"ruleIndex"`
-	Level        string             `json:"level"`
-	Message      sarifText          `json:"message"`
-	Locations    []sarifLocation    `json:"locations"`
-	Suppressions []sarifSuppression `json:"suppressions,omitempty"`
+	RuleID    finding.Rule    `json:"ruleId"`
+	RuleIndex int             `json:"ruleIndex"`
+	Level     string          `json:"level"`
+	Message   sarifText       `json:"message"`
+	Locations []sarifLocation `json:"locations"`
 }
 
 type sarifLocation struct {
@@ -64,42 +74,78 @@ type sarifLocation struct {
 	} `json:"physicalLocation"`
 }
 
-type sarifSuppression struct {
-	Kind string `json:"kind"`
-}
+// sarifLevels has no waived findings. GitHub ignores SARIF's suppressions, and
+// would open an alert for each.
+var sarifLevels = map[finding.Level]string{finding.Fail: "error", finding.Warn: "warning"}
 
-var (
-	sarifLevels = map[finding.Level]string{finding.Fail: "error", finding.Warn: "warning", finding.Waived: "note", finding.Skipped: "note"}
-	// In a SARIF message, [text](target) is a link.
-	sarifLinks = strings.NewReplacer("](", `\](`)
-)
+// In a SARIF message, [text](target) is a link.
+var sarifLinks = strings.NewReplacer("](", `\](`)
 
 func writeSARIF(w *bufio.Writer, results []finding.Result, options Options) error {
 	var run sarifRun
 	driver := &run.Tool.Driver
-	driver.Name, driver.Version, driver.URI = "plangate", options.Version, finding.Home
-	for _, h := range options.Help {
-		driver.Rules = append(driver.Rules, sarifRule{h.Rule, sarifText{h.Title}, sarifText{h.Impact}, sarifText{h.Fix}, h.Rule.Page()})
-	}
-	for _, result := range results {
-		for _, f := range result.Findings {
-			index := slices.IndexFunc(driver.Rules, func(r sarifRule) bool { return r.ID == f.Rule })
-			if index < 0 {
-				index, driver.Rules = len(driver.Rules), append(driver.Rules, sarifRule{ID: f.Rule, Short: sarifText{string(f.Rule)}})
-			}
-			var at sarifLocation
-			at.Physical.Artifact.URI = (&url.URL{Path: filepath.ToSlash(cmp.Or(f.Position.File, result.Name))}).String()
-			at.Physical.Region.StartLine = max(f.Position.Line, 1)
-			r := sarifResult{RuleID: f.Rule, RuleIndex: index, Level: sarifLevels[f.Level], Message: sarifText{sarifLinks.Replace(explained(f))}, Locations: []sarifLocation{at}}
-			if f.Level == finding.Waived {
-				r.Suppressions = []sarifSuppression{{"external"}}
-			}
-			run.Results = append(run.Results, r)
+	driver.Name = "plangate"
+	driver.Version = options.Version
+	driver.URI = finding.Home
+	indexes := map[finding.Rule]int{}
+	describe := func(h finding.Help) {
+		if _, isDescribed := indexes[h.Rule]; !isDescribed {
+			indexes[h.Rule] = len(driver.Rules)
+			driver.Rules = append(driver.Rules, sarifRuleOf(h))
 		}
 	}
-	log := sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}}
+	for _, h := range options.Help {
+		describe(h)
+	}
+	for result, f := range byLevel(results) {
+		level, isAlert := sarifLevels[f.Level]
+		if !isAlert {
+			continue
+		}
+		describe(helpOf(f))
+		run.Results = append(run.Results, sarifResult{
+			RuleID:    f.Rule,
+			RuleIndex: indexes[f.Rule],
+			Level:     level,
+			Message:   sarifText{sarifLinks.Replace(explained(f))},
+			Locations: []sarifLocation{sarifLocationOf(f, result)},
+		})
+	}
+	if options.Unchecked != nil {
+		cause := sarifNotification{Level: "error", Message: sarifText{sarifLinks.Replace(options.Unchecked.Error())}}
+		run.Invocations = []sarifInvocation{{Notifications: []sarifNotification{cause}}}
+	}
+	log := sarifLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}}
 	if err := json.MarshalWrite(w, log, jsontext.Multiline(true), jsontext.AllowInvalidUTF8(true)); err != nil {
 		return err
 	}
 	return w.WriteByte('\n')
+}
+
+// helpOf describes a rule from one of its findings.
+func helpOf(f finding.Finding) finding.Help {
+	h := finding.Help{Rule: f.Rule, Title: f.Title, Impact: f.Impact, Fix: f.Fix, Link: f.Link}
+	if !f.Builtin {
+		h.RegoName = cmp.Or(f.RegoName, f.Rule)
+	}
+	return h
+}
+
+func sarifRuleOf(h finding.Help) sarifRule {
+	page, _ := webAddress(h.Page())
+	return sarifRule{
+		ID:      h.Rule,
+		Short:   sarifText{cmp.Or(h.Title, string(h.Rule))},
+		Full:    sarifText{h.Impact},
+		Help:    sarifText{h.Fix},
+		HelpURI: page,
+	}
+}
+
+func sarifLocationOf(f finding.Finding, result finding.Result) sarifLocation {
+	var at sarifLocation
+	file := url.URL{Path: filepath.ToSlash(cmp.Or(f.Position.File, result.Name))}
+	at.Physical.Artifact.URI = file.String()
+	at.Physical.Region.StartLine = max(f.Position.Line, 1)
+	return at
 }

@@ -2,10 +2,7 @@ package report
 
 import (
 	"bufio"
-	"bytes"
 	"fmt"
-	"io"
-	"regexp"
 	"strings"
 
 	"github.com/plangate/plangate/internal/finding"
@@ -23,12 +20,17 @@ const (
 	cyan   color = "36"
 )
 
-var levelTags = []struct {
-	level finding.Level
-	tag   string
+// tags start a finding's line. A skipped test has no line.
+var tags = map[finding.Level]struct {
+	text  string
 	color color
-}{{finding.Warn, "WARN", yellow}, {finding.Fail, "FAIL", red}, {finding.Waived, "EXCP", cyan}}
+}{
+	finding.Fail:   {"FAIL", red},
+	finding.Warn:   {"WARN", yellow},
+	finding.Waived: {"EXCP", cyan},
+}
 
+// terminal writes the text format.
 type terminal struct {
 	*bufio.Writer
 	Options
@@ -49,40 +51,62 @@ func (t terminal) block(prefix, s string) {
 
 func writeText(w *bufio.Writer, results []finding.Result, options Options) error {
 	t := terminal{w, options}
-	t.findings(results)
-	line, tone := summary(results), green
-	for _, worse := range []int{2, 0, 1} {
-		if finding.Count(results, levelTags[worse].level) > 0 {
-			tone = levelTags[worse].color
-		}
-	}
+	t.results(results)
+	line := summary(results)
 	if options.ShowSkipped {
 		line += fmt.Sprintf(", %d skipped", finding.Count(results, finding.Skipped))
 	}
-	_, err := fmt.Fprintf(w, "\n%s\n", t.paint(tone, line))
+	_, err := fmt.Fprintf(w, "\n%s\n", t.paint(worstColor(results), line))
 	return err
 }
 
-func (t terminal) findings(results []finding.Result) {
+func worstColor(results []finding.Result) color {
+	for _, level := range []finding.Level{finding.Fail, finding.Warn, finding.Waived} {
+		if finding.Count(results, level) > 0 {
+			return tags[level].color
+		}
+	}
+	return green
+}
+
+// results keeps conftest's order in a terminal, where the last lines are the ones
+// in view. A comment is read from the top, so there all the failures come first.
+func (t terminal) results(results []finding.Result) {
 	for _, result := range results {
 		t.queries(result)
 	}
-	for _, result := range results {
-		origin := "- " + safeLine(title(result)) + " - " + result.Namespace + " -"
-		if title(result) == "-" {
-			origin = origin[2:]
+	if t.Comment {
+		for result, f := range byLevel(results) {
+			t.finding(result, f)
 		}
-		for _, kind := range levelTags {
+		for _, result := range results {
+			t.notices(result)
+		}
+		return
+	}
+	for _, result := range results {
+		for _, level := range []finding.Level{finding.Warn, finding.Fail, finding.Waived} {
 			for _, f := range result.Findings {
-				if f.Level == kind.level && (f.Level != finding.Waived || !t.SuppressExceptions) {
-					t.block(t.paint(kind.color, kind.tag)+" "+origin, headline(f))
-					t.details(f)
+				if f.Level == level {
+					t.finding(result, f)
 				}
 			}
 		}
-		for _, notice := range result.Notices {
-			t.block(t.paint(blue, "NOTE")+" "+origin, notice)
-		}
+		t.notices(result)
+	}
+}
+
+// origin is the part of a line between its tag and its message.
+func origin(result finding.Result) string {
+	if title(result) == "-" {
+		return " - - " + result.Namespace + " -"
+	}
+	return " - " + safeLine(title(result)) + " - " + result.Namespace + " -"
+}
+
+func (t terminal) notices(result finding.Result) {
+	for _, notice := range result.Notices {
+		t.block(t.paint(blue, "NOTE")+origin(result), notice)
 	}
 }
 
@@ -100,56 +124,35 @@ func (t terminal) queries(result finding.Result) {
 	}
 }
 
-func (t terminal) details(f finding.Finding) {
-	const indent = "                "
+func (t terminal) finding(result finding.Result, f finding.Finding) {
+	const (
+		indent = "                "
+		width  = 100
+	)
+	tag, isShown := tags[f.Level]
+	if !isShown || (f.Level == finding.Waived && t.SuppressExceptions) {
+		return
+	}
+	t.block(t.paint(tag.color, tag.text)+origin(result), headline(f))
+
+	// A warning comes back on every pull request, so a comment links to its advice.
+	blocks := f.Level == finding.Fail || t.FailOnWarn
+	if t.Comment && !blocks && f.Page() != "" {
+		f.Impact = ""
+		f.Fix = ""
+	}
 	for _, d := range details(f) {
 		line := safeLine(d.text)
-		switch d.label {
-		case "Risk", "Fix":
+		switch d.kind {
+		case advice:
 			// Only our own prose is wrapped, so that no other text starts a line.
-			line = strings.Join(text.Wrap(line, 100-len(indent)), "\n"+indent)
-		case "At", "Chain", "Workloads":
+			line = strings.Join(text.Wrap(line, width-len(indent)), "\n"+indent)
+		case addresses:
 			line = strings.ReplaceAll(line, "`", "")
+		case usersText:
+			line = strings.Join(safeLines(d.text), "\n"+indent+"| ")
+		case ownProse, link:
 		}
 		fmt.Fprintf(t, "     %-10s %s\n", d.label+":", line)
 	}
-}
-
-// looksFailed matches what some Atlantis version takes for a failure. Go
-// lower-cases İ to i.
-var looksFailed = regexp.MustCompile(`(?i)(f)a([iİ]l)`)
-
-// writeAtlantis carries the verdict in its text. Up to 0.38 Atlantis blocks on
-// "fail" anywhere; later versions block on a leading FAIL or a count of failures.
-func writeAtlantis(w *bufio.Writer, results []finding.Result, options Options) error {
-	var body bytes.Buffer
-	t := terminal{bufio.NewWriter(&body), Options{SuppressExceptions: options.SuppressExceptions}}
-	t.findings(results)
-	if err := t.Flush(); err != nil {
-		return err
-	}
-	warnings := finding.Count(results, finding.Warn)
-	blocking := finding.Count(results, finding.Fail)
-	if options.FailOnWarn {
-		blocking += warnings
-	}
-	if blocking > 0 {
-		_, err := fmt.Fprintf(w, "FAIL - plangate - %s\n%s\n%s\n", text.Count(blocking, "failure"), &body, summary(results))
-		return err
-	}
-	_, err := fmt.Fprintf(w, "PASS - plangate - %s, %s\n%s", text.Count(warnings, "warning"),
-		text.Count(finding.Count(results, finding.Waived), "exception"), looksFailed.ReplaceAll(body.Bytes(), []byte("$1*$2")))
-	return err
-}
-
-// Error writes why nothing could be checked. In the Atlantis format that must
-// itself read as a failure.
-func Error(w io.Writer, format Format, cause error) {
-	prefix := "Error:"
-	if format == Atlantis {
-		prefix = "FAIL - plangate - 1 failure - could not check:"
-	}
-	t := terminal{Writer: bufio.NewWriter(w)}
-	t.block(prefix, cause.Error())
-	_ = t.Flush()
 }
