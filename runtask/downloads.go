@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"time"
+
+	"github.com/plangate/plangate/runtask/spool"
 )
 
 // downloadLimit ends a download that trickles for ever.
@@ -31,7 +33,7 @@ type downloads struct {
 
 // download is an input in memory, or why it is not.
 type download struct {
-	spool spool
+	spool spool.Spool
 	// rest is the part that the largest reservation cannot hold. It is streamed.
 	rest *transfer
 	// restTaken is set once a reader has been given the rest.
@@ -63,7 +65,7 @@ func (d *downloads) fill(inputs []Input) (size int64, err error) {
 				return 0, err
 			}
 		}
-		size += d.inputs[input].spool.length
+		size += d.inputs[input].spool.Length
 	}
 	return size, nil
 }
@@ -126,10 +128,10 @@ func (d *downloads) opener(input Input) func() (io.Reader, error) {
 		case held.err != nil:
 			return nil, held.err
 		case held.rest == nil:
-			return held.spool.reader(), nil
+			return held.spool.Reader(nil), nil
 		case !held.restTaken:
 			held.restTaken = true
-			return io.MultiReader(held.spool.reader(), held.rest), nil
+			return held.spool.Reader(held.rest), nil
 		}
 		// What was streamed is gone, so a second reader streams it all.
 		again, failure := d.open(input)
@@ -176,7 +178,7 @@ func (d *downloads) fetch(input Input) (*download, error) {
 	defer limit.Stop()
 
 	fetched := &download{}
-	err := d.spool(input, body, &fetched.spool)
+	err := d.readInto(input, body, &fetched.spool)
 	if err == nil {
 		fetched.rest = body
 		return fetched, nil
@@ -188,22 +190,22 @@ func (d *downloads) fetch(input Input) (*download, error) {
 	return nil, err
 }
 
-// spool returns io.EOF if all of the body is in memory, and nil if the largest
+// readInto returns io.EOF if all of the body is in memory, and nil if the largest
 // reservation is full.
-func (d *downloads) spool(input Input, body *transfer, into *spool) error {
+func (d *downloads) readInto(input Input, body *transfer, into *spool.Spool) error {
 	var others int64
 	for _, held := range d.inputs {
-		others += held.spool.stored
+		others += held.spool.Stored
 	}
 	// An archive is compressed already, so its length tells what it will take.
 	if input == Archive && body.size > 0 {
-		overhead := body.size/100 + 2*blockBytes
+		overhead := body.size/100 + 2*spool.BlockBytes
 		if err := d.reserve(others + body.size + overhead); err != nil {
 			return err
 		}
 	}
 	for {
-		if others+into.stored+blockBytes > d.memory.bytes {
+		if others+into.Stored+spool.BlockBytes > d.memory.bytes {
 			if d.memory.bytes == d.memory.budget.largest {
 				return nil
 			}
@@ -211,7 +213,7 @@ func (d *downloads) spool(input Input, body *transfer, into *spool) error {
 				return err
 			}
 		}
-		if err := into.readBlock(body); err != nil {
+		if err := into.ReadBlock(body); err != nil {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@ package worker
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/plangate/plangate/runtask"
@@ -32,10 +33,11 @@ func (p *Pool) Check(ctx context.Context, run runtask.Run) (runtask.Verdict, err
 	defer c.releasePermits()
 	for crashes := 0; ; {
 		verdict, err := c.attempt(ctx)
-		missing, needsInput := errors.AsType[notDownloadedError](err)
+		if err := c.awaitDownload(); err != nil {
+			return verdict, err
+		}
 		switch {
-		case needsInput:
-			c.inputs = append(c.inputs, missing.input)
+		case errors.Is(err, errNotDownloaded):
 		case errors.Is(err, errPreempted):
 			if err := c.awaitPermits(ctx); err != nil {
 				return verdict, err
@@ -67,6 +69,8 @@ type check struct {
 	run        runtask.Run
 	inputs     []runtask.Input
 	inputBytes int64
+	// downloading gives the result of the download that an attempt started, if any.
+	downloading chan error
 
 	// permits has one for each class above quick that the check is in. During an
 	// attempt, only the monitor uses these two.
@@ -92,14 +96,48 @@ func (c *check) attempt(ctx context.Context) (verdict runtask.Verdict, err error
 
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
+	started := time.Now()
 	unwatch := c.pool.monitor.watch(worker, &attempt{
-		started:   time.Now(),
+		started:   started,
 		quickTime: c.pool.options.Limits.quickTime(c.inputBytes),
 		promote:   c.promote,
 		stop:      stop,
 	})
 	defer unwatch()
-	return worker.check(ctx, c.run, c.inputs, c.pool.options.Settings())
+	available := func(input runtask.Input) bool {
+		return slices.Contains(c.inputs, input) || c.download(input, time.Since(started))
+	}
+	return worker.check(ctx, c.run, available, c.pool.options.Settings())
+}
+
+// download starts to fetch an input that a check has turned out to need, and reports
+// whether it came soon. Giving the worker up means doing its work again, so it waits
+// about as long as that work took.
+func (c *check) download(input runtask.Input, worked time.Duration) bool {
+	const shortestWait, longestWait = 50 * time.Millisecond, 250 * time.Millisecond
+	c.inputs = append(c.inputs, input)
+	done := make(chan error, 1)
+	c.downloading = done
+	go func() {
+		_, err := c.run.Buffer.Fill(c.inputs...)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		done <- err
+		return err == nil
+	case <-time.After(min(max(worked, shortestWait), longestWait)):
+		return false
+	}
+}
+
+func (c *check) awaitDownload() error {
+	if c.downloading == nil {
+		return nil
+	}
+	err := <-c.downloading
+	c.downloading = nil
+	return err
 }
 
 // nextSemaphore returns nil if the check has all the permits that it needs.

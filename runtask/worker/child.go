@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/plangate/plangate/runtask"
+	"github.com/plangate/plangate/runtask/spool"
 )
 
 // Handler is what a worker process does.
@@ -77,8 +78,6 @@ func (c *child) serve(ctx context.Context) {
 	}
 }
 
-var errNotDownloaded = errors.New("the input is not downloaded yet")
-
 func (c *child) check(ctx context.Context, j *job) (runtask.Verdict, error) {
 	if j.NewSettings {
 		if err := c.handler.UseSettings(j.Settings); err != nil {
@@ -89,14 +88,7 @@ func (c *child) check(ctx context.Context, j *job) (runtask.Verdict, error) {
 	defer cancel(nil)
 	run := runtask.Run{Details: j.Details}
 	for _, input := range j.Inputs {
-		open := func() (io.Reader, error) {
-			r := &inputReader{child: c, input: input, giveUp: cancel}
-			r.request(true)
-			if r.err != nil && !errors.Is(r.err, io.EOF) {
-				return nil, r.err
-			}
-			return r, nil
-		}
+		open := func() (io.Reader, error) { return c.open(input, cancel) }
 		if input == runtask.Plan {
 			run.Plan = open
 		} else {
@@ -106,37 +98,27 @@ func (c *child) check(ctx context.Context, j *job) (runtask.Verdict, error) {
 	return c.handler.Check(ctx, run)
 }
 
-// inputReader reads a download that the parent holds.
-type inputReader struct {
-	child  *child
-	input  runtask.Input
-	giveUp context.CancelCauseFunc
-	unread []byte
-	err    error
-}
-
-func (r *inputReader) request(fromStart bool) {
-	answer := r.child.ask(toParent{Read: r.input, FromStart: fromStart})
-	r.unread = answer.Data
-	switch {
-	case answer.NotDownloaded:
-		r.err = errNotDownloaded
-		r.giveUp(r.err)
-	case answer.End:
-		r.err = io.EOF
-	default:
-		r.err = answer.Failure.asError()
+// open reads a download that the parent holds.
+func (c *child) open(input runtask.Input, giveUp context.CancelCauseFunc) (io.Reader, error) {
+	read := func(fromStart bool) ([]spool.Block, error) {
+		answer := c.ask(toParent{Read: input, FromStart: fromStart})
+		switch {
+		case answer.NotDownloaded:
+			giveUp(errNotDownloaded)
+			return nil, errNotDownloaded
+		case answer.End:
+			return answer.Blocks, io.EOF
+		}
+		return answer.Blocks, answer.Failure.asError()
 	}
-}
-
-func (r *inputReader) Read(p []byte) (int, error) {
-	if len(r.unread) == 0 && r.err == nil {
-		r.request(false)
+	first, err := read(true)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
 	}
-	if len(r.unread) == 0 {
-		return 0, r.err
-	}
-	n := copy(p, r.unread)
-	r.unread = r.unread[n:]
-	return n, nil
+	return spool.NewReader(first, func() ([]spool.Block, error) {
+		if err != nil {
+			return nil, err
+		}
+		return read(false)
+	}), nil
 }

@@ -3,6 +3,7 @@ package worker
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -274,9 +275,11 @@ func TestAnArchiveIsDownloadedOnlyIfNeededAndHoldsNoWorker(t *testing.T) {
 	downloads := 0
 	run := func(plan string, failure error) runtask.Run {
 		run := newRun("web", plan)
-		run.Archive = func() (io.Reader, error) { return bytes.NewReader(make([]byte, 3*pieceBytes+1)), failure }
+		run.Archive = func() (io.Reader, error) { return io.LimitReader(rand.Reader, 3*pieceBytes+1), failure }
+		downloaded := false
 		run.Buffer = buffer(func(inputs []runtask.Input) {
-			if slices.Contains(inputs, runtask.Archive) {
+			if slices.Contains(inputs, runtask.Archive) && !downloaded {
+				downloaded = true
 				downloads++
 				// This would wait for ever if the download held the workspace's one worker.
 				p.expect(newRun("web", ""), "config")
@@ -303,7 +306,7 @@ func TestAWorkerEndsWithItsParentEvenDuringACheck(t *testing.T) {
 		t.Fatal(err)
 	}
 	dir := t.TempDir()
-	go worker.check(t.Context(), newRun("web", "wait "+dir+"/0"), []runtask.Input{runtask.Plan}, nil) //nolint:errcheck // It ends with the worker.
+	go worker.check(t.Context(), newRun("web", "wait "+dir+"/0"), func(runtask.Input) bool { return true }, nil) //nolint:errcheck // It ends with the worker.
 	(&testPool{t: t}).untilStarted(dir, 1)
 	timeout := time.AfterFunc(time.Minute, worker.kill)
 	defer timeout.Stop()

@@ -9,9 +9,9 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"slices"
 
 	"github.com/plangate/plangate/runtask"
+	"github.com/plangate/plangate/runtask/spool"
 )
 
 // pieceBytes is how much of an input goes through the pipe at once.
@@ -20,10 +20,8 @@ const pieceBytes = 256 << 10
 // errCrashed means that a worker ended without an answer.
 var errCrashed = errors.New("its worker process crashed")
 
-// notDownloadedError names an input that a check needs and that is not in memory.
-type notDownloadedError struct{ input runtask.Input }
-
-func (e notDownloadedError) Error() string { return "the " + string(e.input) + " is not downloaded" }
+// errNotDownloaded means that a check gave up, since an input was not in memory.
+var errNotDownloaded = errors.New("an input is not downloaded yet")
 
 // process is the parent's end of one worker.
 type process struct {
@@ -35,7 +33,6 @@ type process struct {
 	exited chan struct{}
 	// settings are those that the worker has.
 	settings []byte
-	piece    []byte
 	// readyBytes is its memory before its first check.
 	readyBytes int64
 }
@@ -65,7 +62,6 @@ func start(args, env []string) (*process, error) {
 		encoder: gob.NewEncoder(in),
 		decoder: gob.NewDecoder(out),
 		exited:  make(chan struct{}),
-		piece:   make([]byte, pieceBytes),
 	}
 	go func() {
 		_ = command.Wait()
@@ -114,35 +110,27 @@ func (p *process) exchange(ctx context.Context, message toWorker) (toParent, err
 	return answer, fmt.Errorf("%w (%s)", errCrashed, p.command.ProcessState)
 }
 
-// check gives the worker a job, and serves its reads of the downloaded inputs.
+// check gives the worker a job, and serves its reads of the inputs that are available.
 func (p *process) check(
-	ctx context.Context, run runtask.Run, downloaded []runtask.Input, settings []byte,
+	ctx context.Context, run runtask.Run, available func(runtask.Input) bool, settings []byte,
 ) (runtask.Verdict, error) {
-	var (
-		readers = map[runtask.Input]io.Reader{}
-		missing error
-	)
+	readers := map[runtask.Input]*spool.Reader{}
+	gaveUp := false
 	message := toWorker{Job: p.newJob(run, settings)}
 	for {
 		answer, err := p.exchange(ctx, message)
 		switch {
 		case err != nil:
 			return runtask.Verdict{}, err
-		case answer.Read == "" && missing != nil:
-			return runtask.Verdict{}, missing
+		case answer.Read == "" && gaveUp:
+			return runtask.Verdict{}, errNotDownloaded
 		case answer.Read == "":
 			return answer.Verdict, answer.Failure.asError()
-		case !slices.Contains(downloaded, answer.Read):
-			missing = notDownloadedError{answer.Read}
+		case gaveUp || !available(answer.Read):
+			gaveUp = true
 			message = toWorker{NotDownloaded: true}
-			continue
-		case answer.FromStart:
-			readers[answer.Read], err = run.Opener(answer.Read)()
-		}
-		if err != nil {
-			message = toWorker{Failure: newFailure(err)}
-		} else {
-			message = p.nextPiece(readers[answer.Read])
+		default:
+			message = nextPiece(run, readers, answer)
 		}
 	}
 }
@@ -162,10 +150,17 @@ func (p *process) newJob(run runtask.Run, settings []byte) *job {
 	return j
 }
 
-func (p *process) nextPiece(r io.Reader) toWorker {
-	n, err := io.ReadFull(r, p.piece)
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return toWorker{Data: p.piece[:n], End: true}
+func nextPiece(run runtask.Run, readers map[runtask.Input]*spool.Reader, request toParent) toWorker {
+	if request.FromStart {
+		r, err := run.Opener(request.Read)()
+		if err != nil {
+			return toWorker{Failure: newFailure(err)}
+		}
+		readers[request.Read] = spool.From(r)
 	}
-	return toWorker{Data: p.piece[:n], Failure: newFailure(err)}
+	blocks, err := readers[request.Read].Blocks(pieceBytes)
+	if errors.Is(err, io.EOF) {
+		return toWorker{Blocks: blocks, End: true}
+	}
+	return toWorker{Blocks: blocks, Failure: newFailure(err)}
 }

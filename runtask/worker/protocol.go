@@ -10,6 +10,7 @@ import (
 
 	"github.com/plangate/plangate/internal/text"
 	"github.com/plangate/plangate/runtask"
+	"github.com/plangate/plangate/runtask/spool"
 )
 
 // The two sides exchange these messages as gob, strictly in turn. The worker asks
@@ -20,9 +21,9 @@ import (
 type toWorker struct {
 	Setup *setup
 	Job   *job
-	// Data is the next piece of an input. End is set on the last.
-	Data []byte
-	End  bool
+	// Blocks are the next piece of an input. End is set on the last.
+	Blocks []spool.Block
+	End    bool
 	// NotDownloaded makes the worker give the job up, rather than wait for the network.
 	NotDownloaded bool
 	Failure       *failure
