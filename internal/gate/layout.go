@@ -18,8 +18,9 @@ type layout struct {
 	dir     string
 	options source.Options
 	// root is set for a folder whose kind must be told from its signs.
-	root *roots.Root
-	gaps []terragrunt.Gap
+	root   *roots.Root
+	gaps   []terragrunt.Gap
+	notice string
 }
 
 // layouts gives several only for a unit whose generated code hangs on an unknown condition.
@@ -34,7 +35,7 @@ func (s Source) layouts() ([]layout, error) {
 	}
 	layouts := make([]layout, len(assemblies))
 	for i, a := range assemblies {
-		layouts[i] = layout{reader: s.Reader.In(a.Tree), dir: a.Dir, options: a.Options, gaps: a.Gaps}
+		layouts[i] = layout{reader: s.Reader.In(a.Tree), dir: a.Dir, options: a.Options, gaps: a.Gaps, notice: a.Notice}
 		layouts[i].options.Values = slices.Concat(a.Options.Values, s.Values)
 	}
 	return layouts, nil
@@ -58,6 +59,9 @@ type gaps struct {
 // configured in code that is not part of it.
 func (g *Gate) begin(l layout, reading source.Reading) inspection {
 	var in inspection
+	if l.notice != "" {
+		in.notices = []string{l.notice}
+	}
 	if l.root != nil {
 		if kind := l.root.Kind(reading.Summary); kind != roots.Deployable {
 			reading.Reusable = true

@@ -32,7 +32,8 @@ type sarifRun struct {
 	Results     []sarifResult     `json:"results"`
 }
 
-// sarifInvocation is written only to say that some roots could not be checked.
+// sarifInvocation is written only to say that a root could not be checked, or
+// that an override let something through.
 type sarifInvocation struct {
 	Successful    bool                `json:"executionSuccessful"`
 	Notifications []sarifNotification `json:"toolExecutionNotifications"`
@@ -111,15 +112,32 @@ func writeSARIF(w *bufio.Writer, results []finding.Result, options Options) erro
 			Locations: []sarifLocation{sarifLocationOf(f, result)},
 		})
 	}
-	if options.Unchecked != nil {
-		cause := sarifNotification{Level: "error", Message: sarifText{sarifLinks.Replace(options.Unchecked.Error())}}
-		run.Invocations = []sarifInvocation{{Notifications: []sarifNotification{cause}}}
-	}
+	run.Invocations = sarifInvocations(results, options.Unchecked)
 	log := sarifLog{Schema: "https://json.schemastore.org/sarif-2.1.0.json", Version: "2.1.0", Runs: []sarifRun{run}}
 	if err := json.MarshalWrite(w, log, jsontext.Multiline(true), jsontext.AllowInvalidUTF8(true)); err != nil {
 		return err
 	}
 	return w.WriteByte('\n')
+}
+
+func sarifInvocations(results []finding.Result, unchecked error) []sarifInvocation {
+	invocation := sarifInvocation{Successful: unchecked == nil}
+	notify := func(level, message string) {
+		notification := sarifNotification{Level: level, Message: sarifText{sarifLinks.Replace(message)}}
+		invocation.Notifications = append(invocation.Notifications, notification)
+	}
+	if unchecked != nil {
+		notify("error", unchecked.Error())
+	}
+	for _, f := range byLevel(results) {
+		if f.Override != nil {
+			notify("warning", explained(f))
+		}
+	}
+	if len(invocation.Notifications) == 0 {
+		return nil
+	}
+	return []sarifInvocation{invocation}
 }
 
 // helpOf describes a rule from one of its findings.

@@ -37,7 +37,7 @@ func (f *Finder) affectedBy(name string) ([]Root, error) {
 	var found []Root
 	for _, folder := range g.roots() {
 		if affected[folder] {
-			found = append(found, Root{Repository: parent.Repository, Dir: folder.dir, Path: folder.dir})
+			found = append(found, g.rootAt(folder, folder.dir))
 		}
 	}
 	if len(found) == 0 && parent.isOnlyIgnoredByGit(g, base) {

@@ -22,8 +22,9 @@ type graph struct {
 	// callers and deployers are keyed by a module's folder. A deployer is a unit
 	// whose terraform.source is that folder.
 	callers, deployers map[string][]*folder
-	// included holds the folders whose terragrunt.hcl another unit includes.
-	included map[string]bool
+	// included holds the folders whose terragrunt.hcl another unit includes, and
+	// parents those of them that lie above such a unit.
+	included, parents map[string]bool
 
 	roots func() []*folder
 }
@@ -41,6 +42,7 @@ func (r *Repository) graphOf(start string) (*graph, error) {
 		callers:    map[string][]*folder{},
 		deployers:  map[string][]*folder{},
 		included:   map[string]bool{},
+		parents:    map[string]bool{},
 	}
 	g.roots = sync.OnceValue(g.findRoots)
 	for _, f := range g.folders {
@@ -116,7 +118,9 @@ func (g *graph) link(f *folder) {
 	}
 	for _, file := range f.includes {
 		if dir := path.Dir(file); dir != f.dir && terragrunt.IsConfigFile(file) {
+			_, isParent := source.Within(dir, f.dir)
 			g.included[dir] = true
+			g.parents[dir] = g.parents[dir] || isParent
 		}
 	}
 }
@@ -164,8 +168,16 @@ func (g *graph) findRoots() []*folder {
 	return roots
 }
 
+// isShared reports whether a folder holds only configuration for other units to include.
+func (g *graph) isShared(f *folder) bool { return g.included[f.dir] && len(f.files) == 0 }
+
+// rootAt returns a folder as a root that is reached by the path.
+func (g *graph) rootAt(f *folder, path string) Root {
+	return Root{Repository: g.Repository, Dir: f.dir, Path: path, isShared: g.isShared(f)}
+}
+
 func (g *graph) isCandidate(f *folder) bool {
-	onlyConfiguresOthers := g.included[f.dir] && len(f.files) == 0
+	onlyConfiguresOthers := g.parents[f.dir] && len(f.files) == 0
 	return !f.isLeftOut && !onlyConfiguresOthers
 }
 
@@ -181,8 +193,7 @@ func (g *graph) standsAlone(f *folder) bool {
 	}
 	// A module that cannot be read is reported through its caller.
 	summary, err := g.Sources.Summarize(g.finder.ctx, f.dir)
-	root := Root{Repository: g.Repository, Dir: f.dir}
-	return err == nil && (summary.HasBackend || root.isPlainlyRoot(summary))
+	return err == nil && (summary.HasBackend || g.rootAt(f, f.path).isPlainlyRoot(summary))
 }
 
 // isCalledFromOutside does not count the examples and tests in a module's own folder.
@@ -199,6 +210,6 @@ func (g *graph) isDeployed(dir string) bool {
 	return slices.ContainsFunc(g.deployers[dir], func(unit *folder) bool {
 		way, isInside := source.Within(dir, unit.dir)
 		isExample := isInside && slices.ContainsFunc(strings.Split(way, "/"), exampleFolder.MatchString)
-		return !isExample && g.isCandidate(unit)
+		return !isExample && !g.isShared(unit)
 	})
 }

@@ -34,6 +34,8 @@ type Root struct {
 	Path string
 	// IsNested is set for a root in another repository than the folder that was named.
 	IsNested bool
+
+	isShared bool
 }
 
 // Name is the folder as findings spell it.
@@ -150,7 +152,7 @@ func (f *Finder) below(start Root) ([]Root, error) {
 	}
 	var found []Root
 	for _, folder := range g.roots() {
-		found = append(found, Root{Repository: start.Repository, Dir: folder.dir, Path: folder.path})
+		found = append(found, g.rootAt(folder, folder.path))
 	}
 	for _, clone := range g.clones {
 		top, err := f.Open(filepath.FromSlash(start.Show(clone.dir)))
@@ -184,7 +186,7 @@ func (r Root) onlyConfiguresOthers() bool {
 		return false
 	}
 	g, err := r.graphFrom(r.Dir)
-	return err == nil && g.included[r.Dir]
+	return err == nil && g.parents[r.Dir]
 }
 
 // hasFile reports whether the name of any file in the folder passes the test.
@@ -198,6 +200,9 @@ func (r Root) hasFile(test func(name string) bool) bool {
 // Assemblies returns the root module as Terragrunt would put it together, or
 // nothing if the folder is not Terragrunt's.
 func (r Root) Assemblies() ([]*terragrunt.Assembly, error) {
+	if r.isShared {
+		return []*terragrunt.Assembly{r.Units.Shared(r.Dir)}, nil
+	}
 	if r.Units.IsUnit(r.Dir) {
 		unit, err := r.Units.Read(r.finder.ctx, r.Dir)
 		return unit.Assemblies, err

@@ -78,6 +78,9 @@ func (r *run) assemble() (*Assembly, error) {
 	r.mountDownloads(a)
 	a.overlay.Files[declarationsFile] = []byte(declarations)
 	a.Tree = r.checkout.With(a.overlay)
+	if len(r.gaps) == 0 && len(configFilesIn(a.Tree, a.Dir)) == 0 {
+		a.Notice = "This unit has no Terraform files, so there was nothing to check."
+	}
 	a.Tree = a.Tree.WithOrigin(r.origin(a, r.unit, a.Tree, a.Dir))
 	a.Gaps = r.gaps
 

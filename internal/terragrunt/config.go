@@ -133,7 +133,9 @@ func (r *run) load(name, dir string, isIncluded bool) (config, error) {
 	return result, nil
 }
 
+// loadIncludes evaluates each path as if there were no includes, as Terragrunt does.
 func (s scope) loadIncludes(expr model.Expr) error {
+	var all []include
 	for _, block := range includeBlocks(expr) {
 		strategy, _ := knownText(s.value(block.body["merge_strategy"]))
 		found := include{label: block.label, strategy: strategy}
@@ -155,8 +157,9 @@ func (s scope) loadIncludes(expr model.Expr) error {
 				Fix:      "Scan a checkout that holds the included file, or check the unit's plan with `plangate test`.",
 			})
 		}
-		s.included = append(s.included, found)
+		all = append(all, found)
 	}
+	s.included = all
 	return nil
 }
 

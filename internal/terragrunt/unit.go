@@ -57,6 +57,8 @@ type Assembly struct {
 	// HasSource is set when terraform.source is.
 	HasSource bool
 	Gaps      []Gap
+	// Notice, unless empty, says why there is nothing to read.
+	Notice string
 
 	overlay   source.Overlay
 	generated map[string]generated
@@ -154,11 +156,24 @@ func (r *Reader) Read(ctx context.Context, dir string) (*Unit, error) {
 
 // Stack stands for the units of a terragrunt.stack.hcl that are not generated yet.
 func (r *Reader) Stack(dir string) *Assembly {
-	overlay := source.Overlay{Dir: dir, Files: map[string][]byte{declarationsFile: {}}}
-	return &Assembly{Tree: r.checkout.With(overlay), Dir: dir, Gaps: []Gap{{
+	a := r.empty(dir)
+	a.Gaps = []Gap{{
 		Kind:     MissingModule,
 		Position: r.checkout.Position(path.Join(dir, StackFile), 0),
 		Cause:    "the units of this Terragrunt stack are not generated, so they were not read",
 		Fix:      "Run `terragrunt stack generate` before the scan, or check each unit's plan with `plangate test`.",
-	}}}
+	}}
+	return a
+}
+
+// Shared stands for a terragrunt.hcl that units elsewhere include.
+func (r *Reader) Shared(dir string) *Assembly {
+	a := r.empty(dir)
+	a.Notice = "Other units include this `terragrunt.hcl`, so it is checked through them."
+	return a
+}
+
+func (r *Reader) empty(dir string) *Assembly {
+	overlay := source.Overlay{Dir: dir, Files: map[string][]byte{declarationsFile: {}}}
+	return &Assembly{Tree: r.checkout.With(overlay), Dir: dir}
 }
