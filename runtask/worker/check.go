@@ -21,6 +21,9 @@ const (
 	large
 )
 
+// bulkBytes is the size of input from which a check takes a while in any case.
+const bulkBytes = 4 << 20
+
 // errPreempted stops a check that has outgrown its class while the next is full.
 var errPreempted = errors.New("the check must wait for its turn")
 
@@ -29,7 +32,7 @@ var errPreempted = errors.New("the check must wait for its turn")
 func (p *Pool) Check(ctx context.Context, run runtask.Run) (runtask.Verdict, error) {
 	// A worker can also be killed from outside, so one crash proves nothing.
 	const maxCrashes = 3
-	c := &check{pool: p, run: run, inputs: firstInputs(run.Stage)}
+	c := &check{pool: p, run: run, inputs: firstInputs(run.Stage), releaseBulk: func() {}}
 	defer c.releasePermits()
 	for crashes := 0; ; {
 		verdict, err := c.attempt(ctx)
@@ -73,15 +76,24 @@ type check struct {
 	downloading chan error
 
 	// permits has one for each class above quick that the check is in. During an
-	// attempt, only the monitor uses these two.
-	permits []fair.Release
-	needs   class
+	// attempt, only the monitor uses these three.
+	permits     []fair.Release
+	needs       class
+	releaseBulk fair.Release
 }
 
 func (c *check) attempt(ctx context.Context) (verdict runtask.Verdict, err error) {
 	c.inputBytes, err = c.run.Buffer.Fill(c.inputs...)
 	if err != nil {
 		return verdict, err
+	}
+	// A slow check has waited for its own permit, and would hold this one for long.
+	if c.inputBytes > bulkBytes && c.needs == quick {
+		c.releaseBulk, err = c.pool.bulk.Acquire(ctx, c.run.Tenant(), 1)
+		if err != nil {
+			return verdict, err
+		}
+		defer c.releaseBulk()
 	}
 	release, err := c.pool.workers.Acquire(ctx, c.run.Tenant(), 1)
 	if err != nil {
@@ -161,6 +173,7 @@ func (c *check) promote(to class) bool {
 			return false
 		}
 		c.permits = append(c.permits, release)
+		c.releaseBulk()
 	}
 	return true
 }

@@ -33,6 +33,9 @@ type Pool struct {
 	// A check needs a permit for a worker. One that turns out to be slow needs
 	// another, and one that needs much memory needs all three.
 	workers, slow, large *fair.Semaphore
+	// Checks with large inputs queue here first, so that small ones need not queue
+	// behind them for a worker.
+	bulk *fair.Semaphore
 
 	// open ends when the pool is closed.
 	open       context.Context
@@ -59,6 +62,7 @@ func Start(ctx context.Context, options Options) (*Pool, error) {
 		workers: fair.New(workers, workers/2),
 		slow:    fair.New(workers/2, workers/4),
 		large:   fair.New(1, 1),
+		bulk:    fair.New(workers-1, workers/2),
 	}
 	p.open, p.stop = context.WithCancel(context.WithoutCancel(ctx))
 	p.monitor.add(first)

@@ -331,3 +331,22 @@ func TestLargeWorkersAreFewer(t *testing.T) {
 		}
 	}
 }
+
+type bulkBuffer struct{ buffer }
+
+func (bulkBuffer) Fill(...runtask.Input) (int64, error) { return bulkBytes + 1, nil }
+
+func TestChecksWithLargeInputsLeaveAWorkerFree(t *testing.T) {
+	p := startPool(t, testOptions())
+	dir := t.TempDir()
+	for i := range 6 {
+		run := newRun(fmt.Sprint(i), fmt.Sprint("wait ", dir, "/", i))
+		run.Buffer = bulkBuffer{}
+		p.running.Go(func() { p.say(run) })
+	}
+	p.untilStarted(dir, 3)
+	p.expect(newRun("web", ""), "config")
+	if started(dir) != 3 {
+		t.Errorf("large inputs have %d of 4 workers", started(dir))
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"net/http"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -55,7 +56,8 @@ func newTenants(t *testing.T, database string, args ...string) *tenants {
 			t.Error("that is past the limit")
 		}
 		// Nothing here restarts a server that has died.
-		must(t, rig.Answers("http://"+server.Address+"/readyz")())
+		metrics := shell{t: t}.run("curl", "--silent", "--fail", "--noproxy", "*", "http://"+server.Address+"/metrics")
+		t.Log("checks stopped:", regexp.MustCompile(`\{reason=.*`).FindAllString(metrics, -1))
 	})
 	return c
 }
