@@ -12,6 +12,7 @@ import (
 	"github.com/open-policy-agent/conftest/parser/yaml"
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/plangate/plangate/internal/regojson"
 	"github.com/plangate/plangate/internal/text"
 )
 
@@ -93,5 +94,6 @@ func (f Format) parse(content []byte) (ast.Value, error) {
 	if err := parsers[f].Unmarshal(content, &document); err != nil {
 		return nil, err
 	}
-	return ast.InterfaceToValue(document)
+	// OPA's own conversion would write an account number as 1.23456789012e+11.
+	return regojson.From(document)
 }

@@ -13,7 +13,6 @@ import (
 )
 
 var (
-	addressKey  = ast.StringTerm("address")
 	planKey     = ast.StringTerm("plan")
 	pathKey     = ast.StringTerm("path")
 	contentsKey = ast.StringTerm("contents")
@@ -74,20 +73,6 @@ func (p *Policies) Read(r io.Reader, combined bool) ([]ast.Value, error) {
 // NeedsPlan reports whether any rule reads its input.
 func (p *Policies) NeedsPlan() bool {
 	return slices.ContainsFunc(p.rules(), func(r *rule) bool { return r.readsInput })
-}
-
-// GivesAddresses reports whether a result may have an address, going by whether
-// the policies spell that key anywhere.
-func (p *Policies) GivesAddresses() bool {
-	found := false
-	for _, module := range p.modules {
-		ast.WalkTerms(module, func(term *ast.Term) bool {
-			object, isObject := term.Value.(ast.Object)
-			found = found || (isObject && object.Get(addressKey) != nil)
-			return found
-		})
-	}
-	return found
 }
 
 // Combine returns the input that --combine gives, from each file's documents.

@@ -67,10 +67,7 @@ func (g *Gate) combine(ctx context.Context, subject Subject, all *combination) (
 		}
 		results = append(results, result)
 		all.documents[subject.Name] = append(all.documents[subject.Name], in.input)
-		// The source is closed by the time that the findings are known.
-		if g.Policies != nil && g.Policies.GivesAddresses() {
-			all.locators = append(all.locators, locatorOf(ctx, subject, in))
-		}
+		all.locators = append(all.locators, locatorOf(ctx, subject, in))
 	}
 	return results, nil
 }

@@ -22,9 +22,7 @@ type policyContext struct {
 func (g *Gate) custom(ctx context.Context, subject Subject, in inspection) ([]finding.Result, error) {
 	build := func() (ast.Value, error) { return regojson.From(policyContext{Run: subject.Run, Facts: in.facts}) }
 	results, err := g.Policies.Check(ctx, custom.Subject{Name: subject.Name, Input: in.input, Context: sync.OnceValues(build)})
-	if needsLocating(results) {
-		locate(results, locatorOf(ctx, subject, in))
-	}
+	locate(results, locatorOf(ctx, subject, in))
 	for i := range results {
 		// Before a plan, nothing that a user's rule finds is certain.
 		findings := g.level(results[i].Findings, func(finding.Finding) bool { return subject.Provisional })

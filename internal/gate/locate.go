@@ -2,7 +2,7 @@ package gate
 
 import (
 	"context"
-	"slices"
+	"sync"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -16,39 +16,33 @@ import (
 // locator gives the position of an address, or the zero position.
 type locator func(address string) finding.Position
 
-func lacksPosition(f finding.Finding) bool { return f.Address != "" && f.Position.File == "" }
-
-func needsLocating(results []finding.Result) bool {
-	return slices.ContainsFunc(results, func(r finding.Result) bool { return slices.ContainsFunc(r.Findings, lacksPosition) })
-}
-
 // locate gives each finding of a user's rule the position of its address.
 func locate(results []finding.Result, positionOf locator) {
 	for _, result := range results {
 		for i, f := range result.Findings {
-			if lacksPosition(f) {
+			if f.Address != "" && f.Position.File == "" {
 				result.Findings[i].Position = positionOf(f.Address)
 			}
 		}
 	}
 }
 
-// locatorOf reads the subject's source. A position only helps the reader, so
-// source that cannot be read is no error here.
+// locatorOf reads the subject's source when it is first needed. A position only
+// helps the reader, so source that cannot be read is no error here.
 func locatorOf(ctx context.Context, subject Subject, in inspection) locator {
-	var root *model.Module
-	if subject.Source != nil {
-		root = readModule(ctx, subject, in.openTofu)
-	}
+	root := sync.OnceValue(func() *model.Module { return readModule(ctx, subject, in.openTofu) })
 	return func(address string) finding.Position {
 		if in.facts != nil && in.facts.Connections[address] != nil {
 			return in.facts.Connections[address].Position
 		}
-		return positionIn(root, address)
+		return positionIn(root(), address)
 	}
 }
 
 func readModule(ctx context.Context, subject Subject, openTofu bool) *model.Module {
+	if subject.Source == nil {
+		return nil
+	}
 	place, err := subject.Source()
 	if err != nil {
 		return nil

@@ -61,10 +61,12 @@ func TestWeAgreeWithConftest(t *testing.T) {
 		"-p old --rego-version v0 plans", "-p old --rego-version v0 --quiet plans/b.json", "-p combined --combine plans/b.json plans/a.json",
 		"-p combined --combine --quiet plans", "-c settings.toml plans/a.json", "-p rich -d data --parser json - < plans/a.json",
 		"--junit-hide-message -p old --rego-version v0 plans/a.json", "plans/a.json",
+		"-p echo plans/a.json files/*.tf --no-fail", "-p echo plans/a.json files", "-p echo --combine plans/a.json files/main.tf files/tool.toml",
+		"-p echo files/list.json files/stream.yaml", "-p echo - < files/stream.yaml", "-p echo --parser toml - < files/tool.toml",
 	} {
 		for _, format := range []string{"stdout", "json", "tap", "table", "junit", "github", "azuredevops"} {
 			t.Run(format+" "+arguments, func(t *testing.T) {
-				sh := shell{t, sh.dir, append(os.Environ(), "PLANGATE_SKIP_BUILTINS_FOR=rich,old,combined")}
+				sh := shell{t, sh.dir, append(os.Environ(), "PLANGATE_SKIP_BUILTINS_FOR=rich,old,combined,echo", "PLANGATE_NO_PLAN=true")}
 				if !strings.Contains(arguments, "-p ") && !strings.Contains(arguments, "-c ") {
 					sh.env = append(sh.env, "CONFTEST_POLICY=old", "CONFTEST_REGO_VERSION=v0", "CONFTEST_NO_FAIL=true")
 				}
@@ -110,8 +112,9 @@ func TestWeDifferWhereConftestPassesUnchecked(t *testing.T) {
 		{"deny contains r.address if some r in input.plan.resource_changes", "plans/a.json", 1, "aws_eks_cluster"},
 		{"deny contains input.run.workspace.name", "plans/a.json", 3, "data.plangate.run"},
 		{`deny contains "x"`, "-n absent plans/a.json", 3, `no package "absent"`},
+		{"", "-p rich/other.rego plans/a.json", 3, "none of your rules would run"},
 		{`deny contains "x" if input.resource_changes`, "- < /dev/null", 3, "the input is empty"},
-		{`deny contains "x" if input.resource_changes`, "-c settings.toml -d data -n main data/limits/limits.yaml", 3, "not a JSON plan"},
+		{`deny contains "x" if input.resource_changes`, "-c settings.toml -d data -n main data/limits/limits.yaml", 3, "not a Terraform plan"},
 		{`deny contains "x" if parse_config_file("absent.json")`, "plans/a.json", 3, "absent.json"},
 	} {
 		sh := conftestFolder(t)

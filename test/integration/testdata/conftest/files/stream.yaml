@@ -1,0 +1,5 @@
+kind: Secret
+enabled: yes
+---
+kind: Pod
+ports: [80, 4.5]
