@@ -21,7 +21,6 @@ require (
 	github.com/agext/levenshtein v1.2.3 // indirect
 	github.com/apparentlymart/go-textseg/v15 v15.0.0 // indirect
 	github.com/apparentlymart/go-textseg/v17 v17.0.1 // indirect
-	github.com/chromedp/cdproto v0.162.7 // indirect
 	github.com/fatih/color v1.19.0 // indirect
 	github.com/go-test/deep v1.0.7 // indirect
 	github.com/golang/protobuf v1.5.4 // indirect
@@ -56,6 +55,9 @@ require (
 	google.golang.org/protobuf v1.36.12 // indirect
 )
 
-require github.com/plangate/plangate v0.0.0
+require (
+	github.com/chromedp/cdproto v0.162.7
+	github.com/plangate/plangate v0.0.0
+)
 
 replace github.com/plangate/plangate => ../

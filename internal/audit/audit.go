@@ -13,179 +13,129 @@ import (
 
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/gate"
+	"github.com/plangate/plangate/internal/rules"
 	"github.com/plangate/plangate/internal/settings"
 )
 
-// Report is the result of a survey.
-type Report struct {
-	Subject string        `json:"subject"`
-	Date    settings.Date `json:"date"`
-	// Workspaces are those that were checked, the riskiest first.
-	Workspaces []Workspace `json:"workspaces"`
-	Unread     []Unread    `json:"unread"`
-	Rules      []RuleTotal `json:"rules"`
-	// UnusedWaivers cover no finding in the workspaces that were checked.
-	UnusedWaivers []*settings.Waiver `json:"unused_waivers"`
-}
-
-// Counts are findings by level.
-type Counts struct {
-	Failures int `json:"failures"`
-	Warnings int `json:"warnings"`
-	Waived   int `json:"waived"`
-}
-
-func (c *Counts) add(level finding.Level) {
-	*map[finding.Level]*int{finding.Fail: &c.Failures, finding.Warn: &c.Warnings, finding.Waived: &c.Waived}[level]++
-}
-
-// worse orders the larger counts first.
-func (c Counts) worse(other Counts) int {
-	return cmp.Or(cmp.Compare(other.Failures, c.Failures), cmp.Compare(other.Warnings, c.Warnings), cmp.Compare(other.Waived, c.Waived))
-}
-
-// Workspace is one that was checked.
-type Workspace struct {
-	Name string `json:"name"`
-	Counts
-	Findings []Finding `json:"findings"`
-	Notices  []string  `json:"notices,omitempty"`
-}
-
-// Finding is a finding as the audit lists it.
-type Finding struct {
-	Rule     finding.Rule  `json:"rule"`
-	Level    finding.Level `json:"level"`
-	Address  string        `json:"address,omitempty"`
-	Position string        `json:"position,omitempty"`
-	Message  string        `json:"message"`
-	Chain    []string      `json:"chain,omitempty"`
-	Fix      string        `json:"fix,omitempty"`
-	Notes    []string      `json:"notes,omitempty"`
-	Builtin  bool          `json:"builtin"`
-	// Existing is set when the ratchet would let the finding through.
-	Existing bool `json:"existing,omitzero"`
-}
-
-// Unread is a workspace of which nothing is known. It is not a clean one.
-type Unread struct {
-	Name  string `json:"name"`
-	Cause string `json:"cause"`
-}
-
-// RuleTotal sums one rule's findings.
-type RuleTotal struct {
-	Rule finding.Rule `json:"rule"`
-	Counts
-	Workspaces int `json:"workspaces"`
-}
-
-// Job checks one workspace.
-type Job struct {
-	Name  string
-	Check func(context.Context) ([]finding.Result, error)
-}
-
 // Survey is the work for one report.
 type Survey struct {
-	Subject string
-	Jobs    []Job
-	// Workers is how many jobs may run at once.
-	Workers int
+	gate    *gate.Gate
+	subject string
+	// organization is empty for a folder, which has source and no plans.
+	organization string
+	jobs         []job
+	// workers is how many jobs may run at once.
+	workers int
 }
 
-// Run does the jobs, calling step after each.
-func (s Survey) Run(ctx context.Context, g *gate.Gate, step func()) *Report {
+// job checks one workspace. It fills in the outcome as far as it gets.
+type job struct {
+	name  string
+	check func(context.Context, *outcome) error
+}
+
+// outcome is what became of one workspace.
+type outcome struct {
+	name    string
+	origin  Origin
+	results []finding.Result
+	notices []string
+	// sourceMissing is set when the check asked for source, and it was gone.
+	sourceMissing bool
+	// noArchive is set for a run that never had a configuration archive.
+	noArchive bool
+	// isRepository is set for a root module at the top of its repository.
+	isRepository bool
+	// err is set when the workspace was not read.
+	err error
+}
+
+// lasting drops the overrides, which would show a blocked workspace as waived.
+func lasting(g *gate.Gate) *gate.Gate {
+	copied := *g
+	copied.Settings = g.Settings.WithoutOverrides()
+	return &copied
+}
+
+// Size returns the number of workspaces.
+func (s *Survey) Size() int { return len(s.jobs) }
+
+// Run checks the workspaces, and calls step after each.
+func (s *Survey) Run(ctx context.Context, step func()) (*Report, error) {
 	var (
 		group errgroup.Group
 		lock  sync.Mutex
 	)
-	r, used := &Report{Subject: s.Subject, Date: settings.DateOf(time.Now())}, map[int]bool{}
-	group.SetLimit(s.Workers)
-	for _, job := range s.Jobs {
+	outcomes := make([]outcome, len(s.jobs))
+	group.SetLimit(s.workers)
+	for i, job := range s.jobs {
 		group.Go(func() error {
-			results, err := job.Check(ctx)
+			outcomes[i].name = job.name
+			outcomes[i].err = job.check(ctx, &outcomes[i])
 			lock.Lock()
 			defer lock.Unlock()
-			if step(); err != nil {
-				r.Unread = append(r.Unread, Unread{job.Name, err.Error()})
-			} else {
-				r.Workspaces = append(r.Workspaces, workspace(job.Name, results, used))
-			}
+			step()
 			return nil
 		})
 	}
 	_ = group.Wait()
-
-	slices.SortFunc(r.Workspaces, func(a, b Workspace) int { return cmp.Or(a.worse(b.Counts), cmp.Compare(a.Name, b.Name)) })
-	slices.SortFunc(r.Unread, func(a, b Unread) int { return cmp.Compare(a.Name, b.Name) })
-	r.UnusedWaivers = slices.DeleteFunc(slices.Clone(g.Settings.Waivers), func(w *settings.Waiver) bool { return used[w.Line] })
-	r.Rules = totals(r.Workspaces)
-	return r
+	return s.report(outcomes, time.Now())
 }
 
-func workspace(name string, results []finding.Result, usedWaivers map[int]bool) Workspace {
-	w := Workspace{Name: name}
-	for _, result := range results {
+func (s *Survey) report(outcomes []outcome, now time.Time) (*Report, error) {
+	checked, err := s.checkedRules()
+	if err != nil {
+		return nil, err
+	}
+	r := &Report{Subject: s.subject, Date: settings.DateOf(now), checked: checked}
+	for _, o := range outcomes {
+		if o.err != nil {
+			r.Unread = append(r.Unread, Unread{Name: o.name, Cause: o.err.Error(), Origin: o.origin})
+		} else {
+			r.Workspaces = append(r.Workspaces, o.workspace())
+		}
+	}
+	slices.SortFunc(r.Workspaces, compareWorkspaces)
+	slices.SortFunc(r.Unread, func(a, b Unread) int { return cmp.Compare(a.Name, b.Name) })
+	r.Rules = totals(r.Workspaces)
+
+	usage := waiverUsage{survey: s, outcomes: outcomes, checked: checked, now: now}
+	r.Waivers = usage.waivers()
+	for _, w := range r.Waivers {
+		if w.Spare {
+			r.UnusedWaivers = append(r.UnusedWaivers, w.Waiver)
+		}
+	}
+	return r, nil
+}
+
+// checkedRules returns the rules of which no finding means that there is none.
+func (s *Survey) checkedRules() (map[finding.Rule]bool, error) {
+	all, err := rules.Help()
+	hasPlans := s.organization != ""
+	if policies := s.gate.Policies; policies != nil {
+		all = slices.Concat(all, policies.Runnable(hasPlans))
+	}
+	checked := map[finding.Rule]bool{}
+	for _, help := range all {
+		needsPlan := slices.Contains(aboutOneRun, help.Rule)
+		if (hasPlans || !needsPlan) && !s.gate.Settings.TurnsOff(help) {
+			checked[help.Rule] = true
+			checked[help.RegoName] = true
+		}
+	}
+	return checked, err
+}
+
+func (o outcome) workspace() Workspace {
+	w := Workspace{Name: o.name, Origin: o.origin, SourceMissing: o.sourceMissing, Notices: o.notices}
+	for _, result := range o.results {
 		w.Notices = append(w.Notices, result.Notices...)
 		for _, f := range result.Findings {
-			usedWaivers[f.WaiverLine] = true
 			w.add(f.Level)
-			w.Findings = append(w.Findings, Finding{f.Rule, f.Level, f.Address, f.Position.String(), f.Message, f.Chain, f.Fix, f.Notes, f.Builtin, f.Existing})
+			w.Findings = append(w.Findings, listed(f))
 		}
 	}
+	slices.SortStableFunc(w.Findings, compareFindings)
 	return w
-}
-
-func totals(workspaces []Workspace) []RuleTotal {
-	var all []RuleTotal
-	for _, w := range workspaces {
-		counted := map[finding.Rule]bool{}
-		for _, f := range w.Findings {
-			i := slices.IndexFunc(all, func(t RuleTotal) bool { return t.Rule == f.Rule })
-			if i < 0 {
-				i, all = len(all), append(all, RuleTotal{Rule: f.Rule})
-			}
-			if all[i].add(f.Level); !counted[f.Rule] {
-				counted[f.Rule] = true
-				all[i].Workspaces++
-			}
-		}
-	}
-	slices.SortFunc(all, func(a, b RuleTotal) int { return cmp.Or(a.worse(b.Counts), cmp.Compare(a.Rule, b.Rule)) })
-	return all
-}
-
-// Status sums a workspace up in one word.
-type Status string
-
-// The statuses, worst first.
-const (
-	Blocked Status = "blocked"
-	Warned  Status = "warned"
-	Waived  Status = "waived"
-	Clean   Status = "clean"
-)
-
-// Status returns the workspace's worst level.
-func (w Workspace) Status() Status {
-	switch {
-	case w.Failures > 0:
-		return Blocked
-	case w.Warnings > 0:
-		return Warned
-	case w.Waived > 0:
-		return Waived
-	}
-	return Clean
-}
-
-// Count returns how many workspaces have the status.
-func (r *Report) Count(status Status) (n int) {
-	for _, w := range r.Workspaces {
-		if w.Status() == status {
-			n++
-		}
-	}
-	return n
 }

@@ -5,133 +5,165 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"net/url"
 	"slices"
+	"time"
 
 	tfe "github.com/hashicorp/go-tfe"
 
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/gate"
-	"github.com/plangate/plangate/internal/hcp"
+	"github.com/plangate/plangate/internal/rules"
+	"github.com/plangate/plangate/internal/settings"
+	"github.com/plangate/plangate/internal/text"
 )
 
-// Access says how to reach an HCP Terraform or Terraform Enterprise API.
-type Access struct {
-	Address, Token string
-	Transport      http.RoundTripper
+const (
+	staleAfter  = 90 * 24 * time.Hour
+	localNotice = "It now executes locally, where no run task runs. This is its last remote plan."
+)
+
+func staleNotice(run Run) string {
+	return fmt.Sprintf("Its last plan is from %s, over 90 days ago, so its code may have changed.", run.Date)
 }
 
 type organization struct {
-	gate   *gate.Gate
-	client *tfe.Client
-	name   string
+	api
+	gate          *gate.Gate
+	name, address string
 }
 
 // Organization surveys each workspace's latest finished plan.
-func Organization(ctx context.Context, g *gate.Gate, access Access, name string) (Survey, error) {
+func Organization(ctx context.Context, g *gate.Gate, access Access, name string) (*Survey, error) {
+	client, err := connect(access)
+	if err != nil {
+		return nil, err
+	}
+	workspaces, err := client.workspaces(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	if len(workspaces) == 0 {
+		return nil, fmt.Errorf("the token can see no workspace in %s", name)
+	}
+	o := &organization{api: client, gate: lasting(g), name: name, address: access.Address}
 	// Enough calls wait on the network at once to use the whole rate limit.
-	survey := Survey{Subject: name, Workers: 16}
-	origins, err := hcp.ParseOrigins([]string{access.Address})
-	if err != nil {
-		return survey, err
-	}
-	address, _ := url.Parse(access.Address)
-	client, err := tfe.NewClient(&tfe.Config{
-		Address: access.Address, Token: access.Token,
-		HTTPClient: &http.Client{Transport: newPacer(access.Transport, address.Host), CheckRedirect: origins.CheckRedirect, Timeout: callLimit},
-	})
-	if err != nil {
-		return survey, fmt.Errorf("reach %s: %w", access.Address, hcp.WithoutURL(err))
-	}
-	o := &organization{g, client, name}
-	options := &tfe.WorkspaceListOptions{ListOptions: tfe.ListOptions{PageSize: 100}, Include: []tfe.WSIncludeOpt{tfe.WSCurrentRun}}
-	for options.PageNumber = 1; options.PageNumber > 0; {
-		page, err := client.Workspaces.List(ctx, name, options)
-		if err != nil {
-			return survey, fmt.Errorf("list the workspaces of %s: %w; check the name and the token", name, hcp.WithoutURL(err))
-		}
-		for _, w := range page.Items {
-			survey.Jobs = append(survey.Jobs, Job{w.Name, func(ctx context.Context) ([]finding.Result, error) { return o.check(ctx, w) }})
-		}
-		current := options.PageNumber
-		if options.PageNumber = 0; page.Pagination != nil && page.NextPage > current {
-			options.PageNumber = page.NextPage
-		}
-	}
-	if len(survey.Jobs) == 0 {
-		return survey, fmt.Errorf("the token can see no workspace in %s", name)
+	survey := &Survey{gate: o.gate, subject: name, organization: name, workers: 16}
+	for _, w := range workspaces {
+		check := func(ctx context.Context, into *outcome) error { return o.check(ctx, w, into) }
+		survey.jobs = append(survey.jobs, job{name: w.Name, check: check})
 	}
 	return survey, nil
 }
 
-var withoutPlan = []tfe.RunStatus{
-	tfe.RunPending, tfe.RunFetching, tfe.RunFetchingCompleted, tfe.RunPrePlanRunning, tfe.RunPrePlanCompleted,
-	tfe.RunQueuing, tfe.RunPlanQueued, tfe.RunPlanning, tfe.RunErrored, tfe.RunCanceled, tfe.RunDiscarded, "force_canceled",
+func (o *organization) check(ctx context.Context, w *tfe.Workspace, into *outcome) error {
+	into.origin = originOf(w)
+	switch {
+	case w.CurrentRun == nil && into.origin.Local:
+		return errors.New("it runs locally, so its plans are not stored; check its source with `plangate scan`")
+	case w.CurrentRun == nil:
+		return errors.New("it has no run")
+	}
+	run, err := o.latestPlanned(ctx, w)
+	if err != nil {
+		return err
+	}
+	o.describe(w, run, into)
+	err = o.checkRun(ctx, w, run, into)
+	switch {
+	case err != nil && into.origin.Local:
+		return fmt.Errorf("it runs locally now, and its last remote run cannot be checked: %w", err)
+	case err != nil && run.Plan != nil && !slices.Contains([]tfe.PlanStatus{"", tfe.PlanFinished}, run.Plan.Status):
+		return fmt.Errorf("none of its recent runs has a finished plan; the latest plan is %s", run.Plan.Status)
+	}
+	return err
 }
 
-func hasPlan(run *tfe.Run) bool { return run != nil && !slices.Contains(withoutPlan, run.Status) }
-
-// latest falls back on an earlier run, and then on the current one whatever its
-// state, since a run can also end badly after its plan.
-func (o *organization) latest(ctx context.Context, w *tfe.Workspace) (*tfe.Run, error) {
-	switch {
-	case w.CurrentRun == nil && w.ExecutionMode == "local":
-		return nil, errors.New("it runs locally, so its plans are not stored; check its source with `plangate scan`")
-	case w.CurrentRun == nil:
-		return nil, errors.New("it has no run")
-	case hasPlan(w.CurrentRun):
-		return w.CurrentRun, nil
+func originOf(w *tfe.Workspace) Origin {
+	origin := Origin{Tags: slices.Clone(w.TagNames), Local: w.ExecutionMode == "local"}
+	if w.Project != nil {
+		origin.Project = w.Project.Name
 	}
-	runs, err := o.client.Runs.List(ctx, w.ID, &tfe.RunListOptions{ListOptions: tfe.ListOptions{PageSize: 50}})
-	if err == nil {
-		if i := slices.IndexFunc(runs.Items, func(run *tfe.Run) bool { return hasPlan(run) && !run.PlanOnly }); i >= 0 {
-			return runs.Items[i], nil
+	for _, tag := range w.EffectiveTagBindings {
+		switch {
+		case tag.Value != "":
+			origin.Tags = append(origin.Tags, tag.Key+"="+tag.Value)
+		case tag.Key != "":
+			origin.Tags = append(origin.Tags, tag.Key)
 		}
 	}
-	return w.CurrentRun, nil
+	slices.Sort(origin.Tags)
+	origin.Tags = slices.Compact(origin.Tags)
+	return origin
 }
 
-func (o *organization) check(ctx context.Context, w *tfe.Workspace) ([]finding.Result, error) {
-	run, err := o.latest(ctx, w)
-	if err != nil {
-		return nil, err
+// describe says which run is read, and why it may not show the workspace as it is.
+func (o *organization) describe(w *tfe.Workspace, run *tfe.Run, into *outcome) {
+	origin := &into.origin
+	origin.Run = Run{ID: run.ID, Status: string(run.Status)}
+	origin.Run.URL, _ = url.JoinPath(o.address, "app", o.name, "workspaces", w.Name, "runs", run.ID)
+	if !run.CreatedAt.IsZero() {
+		origin.Run.Date = settings.DateOf(run.CreatedAt)
+		origin.Stale = time.Since(run.CreatedAt) > staleAfter
 	}
+	if origin.Local {
+		into.notices = append(into.notices, localNotice)
+	}
+	if origin.Stale {
+		into.notices = append(into.notices, staleNotice(origin.Run))
+	}
+	if latest := w.CurrentRun; latest.ID != run.ID {
+		into.notices = append(into.notices, fmt.Sprintf(
+			"Its latest run, %s, is %s and has no finished plan, so an earlier run was read.",
+			text.Span(latest.ID), text.Span(string(latest.Status))))
+	}
+}
+
+var errArchived = errors.New("the configuration is archived")
+
+func (o *organization) checkRun(ctx context.Context, w *tfe.Workspace, run *tfe.Run, into *outcome) (err error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	path := "runs/" + url.PathEscape(run.ID) + "/plan/json-output"
-	if run.Plan != nil {
-		path = "plans/" + url.PathEscape(run.Plan.ID) + "/json-output"
+	subject := gate.Subject{Plan: o.plan(ctx, run), Run: gate.Run{
+		Workspace: w.Name, TerraformWorkspace: w.Name, Organization: o.name, ID: run.ID,
+	}}
+	if w.VCSRepo != nil {
+		subject.Run.Repository = w.VCSRepo.Identifier
 	}
-	subject := gate.Subject{Plan: o.stream(ctx, path, "plan"), Run: gate.Run{Workspace: w.Name, Organization: o.name, ID: run.ID}}
-	if version := run.ConfigurationVersion; version != nil {
+	archive := &download{}
+	version := run.ConfigurationVersion
+	into.noArchive = version == nil
+	if version != nil {
 		subject.Source = o.gate.Archive(func() (io.Reader, error) {
-			return o.stream(ctx, "configuration-versions/"+url.PathEscape(version.ID)+"/download", "configuration"), nil
+			if version.Status == tfe.ConfigurationArchived {
+				archive.err = errArchived
+				return nil, archive.err
+			}
+			archive = o.configuration(ctx, version)
+			return archive, nil
 		}, w.WorkingDirectory)
 	}
-	return o.gate.Check(ctx, subject)
+	into.results, err = o.gate.Check(ctx, subject)
+	if err != nil || archive.err == nil {
+		return err
+	}
+	return into.withoutSource(archive.err)
 }
 
-// stream passes a download on as it arrives, until the context ends. go-tfe's
-// own methods would hold it all, and take a 204 for an empty plan.
-func (o *organization) stream(ctx context.Context, path, what string) io.Reader {
-	r, w := io.Pipe()
-	context.AfterFunc(ctx, func() { _ = r.Close() })
-	go func() {
-		status := 0
-		request, err := o.client.NewRequest(http.MethodGet, path, nil)
-		if err == nil {
-			err = request.Do(tfe.ContextWithResponseHeaderHook(ctx, func(code int, _ http.Header) { status = code }), w)
-		}
-		switch {
-		case status == http.StatusNoContent:
-			err = fmt.Errorf("the %s has not finished", what)
-		case errors.Is(err, tfe.ErrResourceNotFound), errors.Is(err, tfe.ErrUnauthorized):
-			err = fmt.Errorf("the %s is gone, or the token may not read it; reading plans needs admin access to the workspace", what)
-		case err != nil:
-			err = fmt.Errorf("download the %s: %w", what, hcp.WithoutURL(err))
-		}
-		_ = w.CloseWithError(err)
-	}()
-	return r
+// withoutSource drops the findings that only say that the source is missing. A
+// new run will have its source, so they do not show that the gate would block it.
+func (o *outcome) withoutSource(cause error) error {
+	o.sourceMissing = true
+	undecided := false
+	for i := range o.results {
+		o.results[i].Findings = slices.DeleteFunc(o.results[i].Findings, func(f finding.Finding) bool {
+			isGap := f.Rule == rules.Untraced && f.Level == finding.Fail
+			undecided = undecided || isGap
+			return isGap
+		})
+	}
+	if undecided && finding.Count(o.results, finding.Fail) == 0 {
+		return fmt.Errorf("its plan cannot be judged without source, and %w; start a new run", cause)
+	}
+	return nil
 }

@@ -30,35 +30,31 @@ func newPacer(next http.RoundTripper, host string) *pacer {
 }
 
 func (p *pacer) RoundTrip(r *http.Request) (*http.Response, error) {
-	const mostFaults, mostRefusals = 3, 30
-	for faults, refusals := 0, 0; ; {
-		// Downloads from the blob store carry no token, and do not count.
-		if r.URL.Host == p.host && r.Header.Get("Authorization") != "" {
-			if err := p.limiter.Wait(r.Context()); err != nil {
-				return nil, err
-			}
-		}
-		response, err := p.next.RoundTrip(r)
-		wait := 250 * time.Millisecond << faults
-		if err == nil {
-			if limit := hcp.HeaderNumber(response.Header, "X-RateLimit-Limit"); limit >= 1 {
-				p.limiter.SetLimit(rate.Limit(limit))
-			}
-			response.Header.Del("X-RateLimit-Limit")
-		}
+	const (
+		mostFaults   = 3
+		mostRefusals = 30
+		firstWait    = 250 * time.Millisecond
+	)
+	var faults, refusals int
+	for {
+		response, err := p.send(r)
+		wait := firstWait << faults
+		isRefusal := err == nil && response.StatusCode == http.StatusTooManyRequests
+		isFault := err != nil || response.StatusCode >= http.StatusInternalServerError
 		switch {
-		case err == nil && response.StatusCode == http.StatusTooManyRequests:
-			if refusals++; refusals == mostRefusals {
-				return nil, errors.Join(errors.New("the API kept answering 429 Too Many Requests"), response.Body.Close())
-			}
+		case isRefusal:
+			refusals++
 			wait = max(wait, hcp.RetryAfter(response.Header))
-		case err == nil && response.StatusCode < http.StatusInternalServerError, faults == mostFaults:
-			return response, err
-		default:
+		case isFault && faults < mostFaults:
 			faults++
+		default:
+			return response, err
 		}
 		if err == nil {
 			_ = response.Body.Close()
+		}
+		if refusals == mostRefusals {
+			return nil, errors.New("the API kept answering 429 Too Many Requests")
 		}
 		select {
 		case <-time.After(wait):
@@ -66,4 +62,23 @@ func (p *pacer) RoundTrip(r *http.Request) (*http.Response, error) {
 			return nil, r.Context().Err()
 		}
 	}
+}
+
+// send makes one call, in its turn, and learns the limit from the answer.
+func (p *pacer) send(r *http.Request) (*http.Response, error) {
+	// Downloads from the blob store carry no token, and do not count.
+	if r.URL.Host == p.host && r.Header.Get("Authorization") != "" {
+		if err := p.limiter.Wait(r.Context()); err != nil {
+			return nil, err
+		}
+	}
+	response, err := p.next.RoundTrip(r)
+	if err != nil {
+		return nil, err
+	}
+	if limit := hcp.HeaderNumber(response.Header, "X-RateLimit-Limit"); limit >= 1 {
+		p.limiter.SetLimit(rate.Limit(limit))
+	}
+	response.Header.Del("X-RateLimit-Limit")
+	return response, nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -20,6 +21,7 @@ type auditFlags struct {
 	gateFlags
 	organization, address, caFile, format string
 	jsonFile, htmlFile, waiversFile       string
+	earlierFile                           string
 }
 
 func (a *app) auditCommand() *cobra.Command {
@@ -27,12 +29,14 @@ func (a *app) auditCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit --organization NAME | DIR",
 		Short: "Survey an organization's workspaces, or a folder of repositories",
-		Long: "Survey the latest plan of each workspace in an organization, or every root module in a folder of repositories.\n\n" +
-			"It only reads. The token comes from TFE_TOKEN or from `terraform login`. It exits 1 if a workspace would be\n" +
-			"blocked, and otherwise 3 if one could not be read.",
-		Example: "  plangate audit --organization acme --html audit.html --waivers draft.yaml\n  plangate audit ~/repos",
-		Args:    cobra.MaximumNArgs(1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return a.audit(cmd, &f, args) },
+		Long: "Survey the latest plan of each workspace in an organization, or every root module in a folder of\n" +
+			"repositories.\n\n" +
+			"It only reads. The token comes from TFE_TOKEN or from `terraform login`. It exits 1 if a workspace\n" +
+			"would be blocked, and otherwise 3 if one could not be read.",
+		Example: "  plangate audit --organization acme --html audit.html --waivers draft.yaml\n" +
+			"  plangate audit ~/repos --compare last-month.json --json audit.json",
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.audit(cmd, &f, args) },
 	}
 	flags := cmd.Flags()
 	f.add(flags)
@@ -42,19 +46,36 @@ func (a *app) auditCommand() *cobra.Command {
 	flags.StringVarP(&f.format, "output", "o", "table", "what to print: table or json")
 	flags.StringVar(&f.jsonFile, "json", "", "file to write the report to as JSON")
 	flags.StringVar(&f.htmlFile, "html", "", "file to write the report to as one HTML page")
-	flags.StringVar(&f.waiversFile, "waivers", "", "new file to write draft settings to, with a waiver for each failing layout")
+	flags.StringVar(&f.waiversFile, "waivers", "",
+		"new file to write draft settings to, with a waiver for each failing layout")
+	flags.StringVar(&f.earlierFile, "compare", "", "JSON report of an earlier audit, to show what is new and what is fixed")
 	return cmd
 }
 
-func (a *app) audit(cmd *cobra.Command, f *auditFlags, args []string) error {
+func (f *auditFlags) validate(args []string) error {
 	if (f.organization == "") == (len(args) == 0) {
 		return errors.New("name either an --organization or a folder")
 	}
 	if f.format != "table" && f.format != "json" {
-		return fmt.Errorf("there is no output format %q here; use table or json, and --html or --waivers for files", f.format)
+		return fmt.Errorf("there is no output format %q here; use table or json, and --html or --waivers for files",
+			f.format)
 	}
 	if _, err := os.Stat(f.waiversFile); err == nil {
 		return fmt.Errorf("%s exists, and may hold reviewed waivers; name a new file", f.waiversFile)
+	}
+	return nil
+}
+
+func (a *app) audit(cmd *cobra.Command, f *auditFlags, args []string) (err error) {
+	if err := f.validate(args); err != nil {
+		return err
+	}
+	var earlier *audit.Report
+	if f.earlierFile != "" {
+		earlier, err = audit.ReadReport(f.earlierFile)
+		if err != nil {
+			return fmt.Errorf("--compare: %w", err)
+		}
 	}
 	g, err := f.gate(cmd.Context(), cmd.Flags())
 	if err != nil {
@@ -64,17 +85,14 @@ func (a *app) audit(cmd *cobra.Command, f *auditFlags, args []string) error {
 	if err != nil {
 		return err
 	}
-	bar := progressbar.NewOptions(len(survey.Jobs), progressbar.OptionSetWriter(a.stderr), progressbar.OptionSetVisibility(isTerminal(a.stderr)),
-		progressbar.OptionSetDescription("workspaces"), progressbar.OptionShowCount(), progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(100*time.Millisecond))
-	report := survey.Run(cmd.Context(), g, func() { _ = bar.Add(1) })
-
-	asJSON := func(w io.Writer) error { return writeJSON(w, report) }
-	err = errors.Join(
-		map[string]func(io.Writer) error{"table": report.WriteTable, "json": asJSON}[f.format](a.stdout),
-		writeFile(f.jsonFile, asJSON),
-		writeFile(f.htmlFile, report.WriteHTML),
-		writeFile(f.waiversFile, func(w io.Writer) error { return report.WriteWaivers(w, time.Now()) }),
-	)
+	report, err := survey.Run(cmd.Context(), a.progress(survey.Size()))
+	if err != nil {
+		return err
+	}
+	if earlier != nil {
+		report.Compare(earlier)
+	}
+	err = f.write(a.stdout, report)
 	if report.Count(audit.Blocked) > 0 {
 		a.code = exitFindings
 	} else if err == nil && len(report.Unread) > 0 {
@@ -83,20 +101,51 @@ func (a *app) audit(cmd *cobra.Command, f *auditFlags, args []string) error {
 	return err
 }
 
-func (f *auditFlags) survey(cmd *cobra.Command, g *gate.Gate, args []string) (audit.Survey, error) {
+// progress returns a function that advances a bar, which only a terminal shows.
+func (a *app) progress(steps int) func() {
+	bar := progressbar.NewOptions(steps,
+		progressbar.OptionSetWriter(a.stderr), progressbar.OptionSetVisibility(isTerminal(a.stderr)),
+		progressbar.OptionSetDescription("workspaces"), progressbar.OptionShowCount(),
+		progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(100*time.Millisecond))
+	return func() { _ = bar.Add(1) }
+}
+
+func (f *auditFlags) write(stdout io.Writer, report *audit.Report) error {
+	// The report is passed around, so it names no folder of the auditor's.
+	if f.settings != "" {
+		report.Settings = filepath.Base(f.settings)
+	}
+	for _, policies := range f.Policies {
+		report.Policies = append(report.Policies, filepath.Base(policies))
+	}
+	asJSON := func(w io.Writer) error { return writeJSON(w, report) }
+	printed := report.WriteTable
+	if f.format == "json" {
+		printed = asJSON
+	}
+	return errors.Join(
+		printed(stdout),
+		writeFile(f.jsonFile, asJSON),
+		writeFile(f.htmlFile, report.WriteHTML),
+		writeFile(f.waiversFile, func(w io.Writer) error { return report.WriteWaivers(w, time.Now()) }),
+	)
+}
+
+func (f *auditFlags) survey(cmd *cobra.Command, g *gate.Gate, args []string) (*audit.Survey, error) {
 	if len(args) == 1 {
 		return audit.Folder(cmd.Context(), g, args[0])
 	}
 	token, err := audit.Token(f.address)
 	if err != nil {
-		return audit.Survey{}, err
+		return nil, err
 	}
 	network, err := hcp.NewTransport(f.caFile)
 	if err != nil {
-		return audit.Survey{}, err
+		return nil, err
 	}
 	network.ResponseHeaderTimeout = time.Minute
-	return audit.Organization(cmd.Context(), g, audit.Access{Address: f.address, Token: token, Transport: network}, f.organization)
+	access := audit.Access{Address: f.address, Token: token, Transport: network}
+	return audit.Organization(cmd.Context(), g, access, f.organization)
 }
 
 // writeFile does nothing without a name.

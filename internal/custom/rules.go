@@ -65,13 +65,16 @@ func rulesOf(packages []*namespace) []*rule {
 	return all
 }
 
-// Help describes the rules that a check evaluates, once for each ID or name.
-func (p *Policies) Help() []finding.Help {
+// Help describes the rules that a check of a plan evaluates, once for each ID or name.
+func (p *Policies) Help() []finding.Help { return p.Runnable(true) }
+
+// Runnable is Help for a check with or without a plan.
+func (p *Policies) Runnable(hasPlan bool) []finding.Help {
 	var all []finding.Help
 	seen := map[finding.Rule]bool{}
 	for _, r := range p.rules() {
 		for _, q := range r.queries {
-			if !seen[q.help.Rule] {
+			if (hasPlan || !r.readsInput) && !seen[q.help.Rule] {
 				seen[q.help.Rule] = true
 				all = append(all, q.help)
 			}

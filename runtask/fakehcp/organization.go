@@ -1,11 +1,16 @@
 package fakehcp
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/time/rate"
 )
@@ -13,83 +18,236 @@ import (
 // Organization is the part of the API that an audit reads.
 type Organization struct {
 	Name, Token string
-	// Workspaces each have one run, unless they have no Plan and no Intercept.
+	// Workspaces each have one applied run, unless they have no Plan and no Intercept.
 	Workspaces []Spec
+	// Histories are more workspaces, described in full.
+	Histories []History
 	// Rate is how many API calls a second are allowed.
 	Rate int
+	// UnknownIncludes are refused, as an older Terraform Enterprise refuses them.
+	UnknownIncludes []string
 	// Calls counts the API calls, and Refused those over the rate.
 	Calls, Refused atomic.Int64
 }
 
+// History is a workspace with its runs.
+type History struct {
+	Name, Project, WorkingDirectory string
+	// Tags maps each key to its value, which may be empty.
+	Tags  map[string]string
+	Local bool
+	// Runs start with the latest.
+	Runs []PastRun
+}
+
+// PastRun is a run as the API lists it.
+type PastRun struct {
+	Spec
+	// Status is applied, and PlanStatus finished, if they are empty.
+	Status, PlanStatus string
+	Age                time.Duration
+	Speculative        bool
+	// Archived is set when the configuration can no longer be downloaded.
+	Archived bool
+}
+
+// resource is a JSON:API resource, with those that it relates to.
+type resource struct {
+	kind, id   string
+	attributes map[string]any
+	toOne      map[string]*resource
+	toMany     map[string][]*resource
+}
+
+// servedOrganization is an Organization that a server answers for.
+type servedOrganization struct {
+	*Organization
+	server     *Server
+	limiter    *rate.Limiter
+	workspaces []*resource
+	// runs is keyed by the workspace's ID.
+	runs map[string][]*resource
+}
+
 // Serve adds the organization to the API.
-func (s *Server) Serve(o *Organization) {
-	limiter := rate.NewLimiter(rate.Limit(o.Rate), o.Rate)
-	limited := func(w http.ResponseWriter) bool {
-		o.Calls.Add(1)
-		w.Header().Set("X-RateLimit-Limit", strconv.Itoa(o.Rate))
-		if limiter.Allow() {
-			return false
-		}
-		o.Refused.Add(1)
-		w.Header().Set("X-RateLimit-Reset", "0.1")
-		w.WriteHeader(http.StatusTooManyRequests)
-		return true
+func (s *Server) Serve(organization *Organization) {
+	o := &servedOrganization{
+		Organization: organization,
+		server:       s,
+		limiter:      rate.NewLimiter(rate.Limit(organization.Rate), organization.Rate),
+		runs:         map[string][]*resource{},
 	}
-	workspaces, runs := make([]string, len(o.Workspaces)), make([]string, len(o.Workspaces))
-	for i, spec := range o.Workspaces {
-		related := ""
-		if intercept := spec.Intercept; spec.Plan != nil || intercept != nil {
-			spec.Intercept = func(call Call, n int, w http.ResponseWriter, r *http.Request) bool {
-				return (call == GetPlan || call == GetArchive) && limited(w) || intercept != nil && intercept(call, n, w, r)
-			}
-			run := s.NewRun(spec)
-			run.Token, related, runs[i] = o.Token, relation("current-run", "runs", run.ID), runResource(run)
+	for _, spec := range o.Workspaces {
+		history := History{Name: spec.Workspace, WorkingDirectory: spec.WorkingDirectory}
+		if spec.Plan != nil || spec.Intercept != nil {
+			history.Runs = []PastRun{{Spec: spec}}
 		}
-		workspaces[i] = fmt.Sprintf(`{"type":"workspaces","id":"ws-%d","attributes":{"name":%q,"working-directory":%q},"relationships":{%s}}`,
-			i, spec.Workspace, spec.WorkingDirectory, related)
+		o.add(history)
 	}
-	s.mux.HandleFunc("GET /api/v2/ping", func(w http.ResponseWriter, _ *http.Request) { limited(w) })
+	for _, history := range o.Histories {
+		o.add(history)
+	}
+	s.mux.HandleFunc("GET /api/v2/ping", func(w http.ResponseWriter, _ *http.Request) { o.limited(w) })
 	s.mux.HandleFunc("GET /api/v2/organizations/{name}/workspaces", func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case limited(w):
-		case r.Header.Get("Authorization") != "Bearer "+o.Token:
-			w.WriteHeader(http.StatusUnauthorized)
-		case r.PathValue("name") != o.Name:
-			w.WriteHeader(http.StatusNotFound)
-		default:
-			writePage(w, r, workspaces, runs)
-		}
+		o.list(w, r, o.workspaces, r.PathValue("name") == o.Name)
+	})
+	s.mux.HandleFunc("GET /api/v2/workspaces/{id}/runs", func(w http.ResponseWriter, r *http.Request) {
+		runs, exists := o.runs[r.PathValue("id")]
+		o.list(w, r, runs, exists)
 	})
 }
 
-func relation(name, kind, id string) string {
-	return fmt.Sprintf(`%q:{"data":{"type":%q,"id":%q}}`, name, kind, id)
-}
-
-func runResource(run *Run) string {
-	related := relation("plan", "plans", run.ID)
-	if run.Archive != nil {
-		related += "," + relation("configuration-version", "configuration-versions", run.ID)
+// limited counts a call, and refuses it if it is over the rate.
+func (o *servedOrganization) limited(w http.ResponseWriter) bool {
+	o.Calls.Add(1)
+	w.Header().Set("X-RateLimit-Limit", strconv.Itoa(o.Rate))
+	if o.limiter.Allow() {
+		return false
 	}
-	return fmt.Sprintf(`{"type":"runs","id":%q,"attributes":{"status":"applied"},"relationships":{%s}}`, run.ID, related)
+	o.Refused.Add(1)
+	w.Header().Set("X-RateLimit-Reset", "0.1")
+	w.WriteHeader(http.StatusTooManyRequests)
+	return true
 }
 
-func writePage(w http.ResponseWriter, r *http.Request, workspaces, runs []string) {
+func (o *servedOrganization) add(history History) {
+	workspace := &resource{
+		kind: "workspaces",
+		id:   fmt.Sprint("ws-", len(o.workspaces)),
+		attributes: map[string]any{
+			"name": history.Name, "working-directory": history.WorkingDirectory, "execution-mode": "remote",
+		},
+		toOne:  map[string]*resource{},
+		toMany: map[string][]*resource{},
+	}
+	if history.Local {
+		workspace.attributes["execution-mode"] = "local"
+	}
+	project := cmp.Or(history.Project, "Default Project")
+	workspace.toOne["project"] = &resource{kind: "projects", id: project, attributes: map[string]any{"name": project}}
+	for _, key := range slices.Sorted(maps.Keys(history.Tags)) {
+		const kind = "effective-tag-bindings"
+		attributes := map[string]any{"key": key, "value": history.Tags[key]}
+		workspace.toMany[kind] = append(workspace.toMany[kind], &resource{kind: kind, id: workspace.id + key, attributes: attributes})
+	}
+	for _, past := range history.Runs {
+		run := o.newRun(past)
+		o.runs[workspace.id] = append(o.runs[workspace.id], run)
+		if !past.Speculative && workspace.toOne["current-run"] == nil {
+			workspace.toOne["current-run"] = run
+		}
+	}
+	o.workspaces = append(o.workspaces, workspace)
+}
+
+func (o *servedOrganization) newRun(past PastRun) *resource {
+	planStatus := cmp.Or(past.PlanStatus, "finished")
+	spec := past.Spec
+	spec.Intercept = func(call Call, n int, w http.ResponseWriter, r *http.Request) bool {
+		isAPICall := call == GetPlan || call == GetArchive
+		switch {
+		case isAPICall && o.limited(w):
+		case call == GetPlan && planStatus != "finished":
+			w.WriteHeader(http.StatusNoContent)
+		case call == GetArchive && past.Archived:
+			w.WriteHeader(http.StatusNotFound)
+		default:
+			return past.Intercept != nil && past.Intercept(call, n, w, r)
+		}
+		return true
+	}
+	registered := o.server.NewRun(spec)
+	registered.Token = o.Token
+
+	id := registered.ID
+	run := &resource{
+		kind: "runs",
+		id:   "run-" + id[:16],
+		attributes: map[string]any{
+			"status":     cmp.Or(past.Status, "applied"),
+			"plan-only":  past.Speculative,
+			"created-at": time.Now().Add(-past.Age).UTC().Format("2006-01-02T15:04:05.000Z"),
+		},
+		toOne: map[string]*resource{"plan": {kind: "plans", id: id, attributes: map[string]any{"status": planStatus}}},
+	}
+	status := "uploaded"
+	if past.Archived {
+		status = "archived"
+	}
+	if past.Archive != nil || past.Archived {
+		attributes := map[string]any{"status": status}
+		run.toOne["configuration-version"] = &resource{kind: "configuration-versions", id: id, attributes: attributes}
+	}
+	return run
+}
+
+func (o *servedOrganization) list(w http.ResponseWriter, r *http.Request, all []*resource, exists bool) {
+	includes := strings.Split(r.FormValue("include"), ",")
+	isUnknown := func(include string) bool { return slices.Contains(o.UnknownIncludes, include) }
+	switch {
+	case o.limited(w):
+	case r.Header.Get("Authorization") != "Bearer "+o.Token:
+		w.WriteHeader(http.StatusUnauthorized)
+	case !exists:
+		w.WriteHeader(http.StatusNotFound)
+	case slices.ContainsFunc(includes, isUnknown):
+		w.WriteHeader(http.StatusBadRequest)
+		fmt.Fprint(w, `{"errors":[{"status":"400","title":"Invalid include parameter"}]}`)
+	default:
+		writePage(w, r, all, includes)
+	}
+}
+
+func writePage(w http.ResponseWriter, r *http.Request, all []*resource, includes []string) {
+	const defaultSize, largestSize = 20, 100
 	number, _ := strconv.Atoi(r.FormValue("page[number]"))
+	number = max(number, 1)
 	size, _ := strconv.Atoi(r.FormValue("page[size]"))
-	number, size = max(number, 1), min(max(size, 20), 100)
-	from, to := min((number-1)*size, len(workspaces)), min(number*size, len(workspaces))
-	next := "null"
-	if to < len(workspaces) {
-		next = strconv.Itoa(number + 1)
+	size = min(cmp.Or(size, defaultSize), largestSize)
+	from := min((number-1)*size, len(all))
+	to := min(number*size, len(all))
+	pagination := map[string]any{"current-page": number, "next-page": nil, "total-count": len(all)}
+	if to < len(all) {
+		pagination["next-page"] = number + 1
 	}
-	var included []string
-	for _, run := range runs[from:to] {
-		if run != "" && r.FormValue("include") == "current_run" {
-			included = append(included, run)
+	included := []*resource{}
+	for _, item := range all[from:to] {
+		for _, include := range includes {
+			included = append(included, item.along(strings.ReplaceAll(include, "_", "-"))...)
 		}
 	}
 	w.Header().Set("Content-Type", "application/vnd.api+json")
-	fmt.Fprintf(w, `{"data":[%s],"included":[%s],"meta":{"pagination":{"current-page":%d,"next-page":%s,"total-count":%d}}}`,
-		strings.Join(workspaces[from:to], ","), strings.Join(included, ","), number, next, len(workspaces))
+	_ = json.NewEncoder(w).Encode(map[string]any{
+		"data": append([]*resource{}, all[from:to]...), "included": included, "meta": map[string]any{"pagination": pagination},
+	})
+}
+
+// along returns the resources on a path of relations, such as current-run.plan.
+func (r *resource) along(path string) []*resource {
+	name, rest, _ := strings.Cut(path, ".")
+	if next := r.toOne[name]; next != nil {
+		return append(next.along(rest), next)
+	}
+	return r.toMany[name]
+}
+
+func (r *resource) identifier() map[string]any { return map[string]any{"type": r.kind, "id": r.id} }
+
+// MarshalJSON gives related resources by their identifiers alone.
+func (r *resource) MarshalJSON() ([]byte, error) {
+	relationships := map[string]any{}
+	for name, related := range r.toOne {
+		relationships[name] = map[string]any{"data": related.identifier()}
+	}
+	for name, related := range r.toMany {
+		identifiers := make([]any, len(related))
+		for i, one := range related {
+			identifiers[i] = one.identifier()
+		}
+		relationships[name] = map[string]any{"data": identifiers}
+	}
+	document := r.identifier()
+	document["attributes"] = r.attributes
+	document["relationships"] = relationships
+	return json.Marshal(document)
 }

@@ -1,0 +1,209 @@
+package audit
+
+import (
+	"slices"
+
+	"github.com/plangate/plangate/internal/finding"
+	"github.com/plangate/plangate/internal/settings"
+)
+
+// Report is the result of a survey.
+type Report struct {
+	Subject string        `json:"subject"`
+	Date    settings.Date `json:"date"`
+	// Settings and Policies are the names of those files, without their folders.
+	Settings string   `json:"settings,omitempty"`
+	Policies []string `json:"policies,omitempty"`
+	// Workspaces are those that were checked, the most harmful first.
+	Workspaces []Workspace `json:"workspaces"`
+	Unread     []Unread    `json:"unread"`
+	Rules      []RuleTotal `json:"rules"`
+	// Waivers are in the order of the settings.
+	Waivers []Waiver `json:"waivers"`
+	// UnusedWaivers are those that no workspace can need.
+	UnusedWaivers []*settings.Waiver `json:"unused_waivers"`
+	Comparison    *Comparison        `json:"comparison,omitempty"`
+
+	// checked holds the IDs and names of the rules whose findings would show.
+	checked map[finding.Rule]bool
+}
+
+// Count returns how many workspaces have the status.
+func (r *Report) Count(status Status) (n int) {
+	for _, w := range r.Workspaces {
+		if w.Status() == status {
+			n++
+		}
+	}
+	return n
+}
+
+// Status sums up a workspace, or one rule in a workspace.
+type Status string
+
+// The statuses, worst first.
+const (
+	Blocked Status = "blocked"
+	Warned  Status = "warned"
+	Waived  Status = "waived"
+	Clean   Status = "clean"
+)
+
+// Counts are findings by level.
+type Counts struct {
+	Failures int `json:"failures"`
+	Warnings int `json:"warnings"`
+	Waived   int `json:"waived"`
+}
+
+func (c *Counts) add(level finding.Level) {
+	switch level {
+	case finding.Fail:
+		c.Failures++
+	case finding.Warn:
+		c.Warnings++
+	default:
+		c.Waived++
+	}
+}
+
+// Status returns the worst level that has a finding.
+func (c Counts) Status() Status {
+	switch {
+	case c.Failures > 0:
+		return Blocked
+	case c.Warnings > 0:
+		return Warned
+	case c.Waived > 0:
+		return Waived
+	}
+	return Clean
+}
+
+// Origin is what HCP Terraform says of a workspace. It is zero in a folder.
+type Origin struct {
+	// Run is the run whose plan was read.
+	Run     Run      `json:"run,omitzero"`
+	Project string   `json:"project,omitempty"`
+	Tags    []string `json:"tags,omitempty"`
+	// Local is set when the workspace now executes locally, where no run task runs.
+	Local bool `json:"local,omitzero"`
+	// Stale is set when the plan is over 90 days old.
+	Stale bool `json:"stale,omitzero"`
+}
+
+// Run is a run in HCP Terraform.
+type Run struct {
+	ID     string        `json:"id"`
+	Status string        `json:"status"`
+	Date   settings.Date `json:"date,omitempty"`
+	URL    string        `json:"url"`
+}
+
+// Workspace is one that was checked.
+type Workspace struct {
+	Name string `json:"name"`
+	Counts
+	Origin
+	// SourceMissing is set when the plan was checked without the source that it needed.
+	SourceMissing bool `json:"source_missing,omitzero"`
+	// Findings are in the order of their harm.
+	Findings []Finding `json:"findings"`
+	Notices  []string  `json:"notices,omitempty"`
+}
+
+// RuleCounts are one rule's findings.
+type RuleCounts struct {
+	Rule finding.Rule `json:"rule"`
+	Counts
+}
+
+// Rules counts the workspace's findings by rule, in the order of the findings.
+func (w Workspace) Rules() []RuleCounts {
+	var all []RuleCounts
+	for _, f := range w.Findings {
+		i := slices.IndexFunc(all, func(c RuleCounts) bool { return c.Rule == f.Rule })
+		if i < 0 {
+			i = len(all)
+			all = append(all, RuleCounts{Rule: f.Rule})
+		}
+		all[i].add(f.Level)
+	}
+	return all
+}
+
+// Finding is a finding as the audit lists it.
+type Finding struct {
+	Rule finding.Rule `json:"rule"`
+	// RegoName is set for a user's rule that has an ID.
+	RegoName  finding.Rule  `json:"rego_name,omitempty"`
+	Level     finding.Level `json:"level"`
+	Title     string        `json:"title,omitempty"`
+	Address   string        `json:"address,omitempty"`
+	Position  string        `json:"position,omitempty"`
+	Message   string        `json:"message"`
+	Chain     []string      `json:"chain,omitempty"`
+	Workloads []string      `json:"workloads,omitempty"`
+	Impact    string        `json:"impact,omitempty"`
+	Fix       string        `json:"fix,omitempty"`
+	Link      string        `json:"link,omitempty"`
+	Notes     []string      `json:"notes,omitempty"`
+	Builtin   bool          `json:"builtin"`
+	// Existing is set when the ratchet would let the finding through.
+	Existing bool `json:"existing,omitzero"`
+}
+
+func listed(f finding.Finding) Finding {
+	entry := Finding{
+		Rule: f.Rule, Level: f.Level, Title: f.Title, Address: f.Address, Position: f.Position.String(),
+		Message: f.Message, Chain: f.Chain, Workloads: f.Workloads, Impact: f.Impact, Fix: f.Fix, Link: f.Page(),
+		Notes: f.Notes, Builtin: f.Builtin, Existing: f.Existing,
+	}
+	if f.RegoName != f.Rule {
+		entry.RegoName = f.RegoName
+	}
+	return entry
+}
+
+// Unread is a workspace of which nothing is known. It is not a clean one.
+type Unread struct {
+	Name  string `json:"name"`
+	Cause string `json:"cause"`
+	Origin
+}
+
+// RuleTotal sums one rule's findings.
+type RuleTotal struct {
+	RuleCounts
+	Workspaces int `json:"workspaces"`
+	// WorkspacesWith counts the workspaces in which the rule has each level.
+	WorkspacesWith Counts `json:"workspaces_with"`
+	Link           string `json:"link,omitempty"`
+}
+
+func totals(workspaces []Workspace) []RuleTotal {
+	var all []RuleTotal
+	for _, w := range workspaces {
+		for _, own := range w.Rules() {
+			i := slices.IndexFunc(all, func(t RuleTotal) bool { return t.Rule == own.Rule })
+			if i < 0 {
+				first := slices.IndexFunc(w.Findings, func(f Finding) bool { return f.Rule == own.Rule })
+				i = len(all)
+				all = append(all, RuleTotal{RuleCounts: RuleCounts{Rule: own.Rule}, Link: w.Findings[first].Link})
+			}
+			all[i].include(own.Counts)
+		}
+	}
+	slices.SortFunc(all, compareRules)
+	return all
+}
+
+func (t *RuleTotal) include(workspace Counts) {
+	t.Workspaces++
+	t.Failures += workspace.Failures
+	t.Warnings += workspace.Warnings
+	t.Waived += workspace.Waived
+	t.WorkspacesWith.Failures += min(workspace.Failures, 1)
+	t.WorkspacesWith.Warnings += min(workspace.Warnings, 1)
+	t.WorkspacesWith.Waived += min(workspace.Waived, 1)
+}
