@@ -42,19 +42,14 @@ type outcome struct {
 	notices []string
 	// sourceMissing is set when the check asked for source, and it was gone.
 	sourceMissing bool
+	// partlyRead is set when a finding could have gone unseen.
+	partlyRead bool
 	// noArchive is set for a run that never had a configuration archive.
 	noArchive bool
 	// isRepository is set for a root module at the top of its repository.
 	isRepository bool
 	// err is set when the workspace was not read.
 	err error
-}
-
-// lasting drops the overrides, which would show a blocked workspace as waived.
-func lasting(g *gate.Gate) *gate.Gate {
-	copied := *g
-	copied.Settings = g.Settings.WithoutOverrides()
-	return &copied
 }
 
 // Size returns the number of workspaces.
@@ -88,12 +83,14 @@ func (s *Survey) report(outcomes []outcome, now time.Time) (*Report, error) {
 		return nil, err
 	}
 	r := &Report{Subject: s.subject, Date: settings.DateOf(now), checked: checked}
-	for _, o := range outcomes {
+	for i, o := range outcomes {
 		if o.err != nil {
 			r.Unread = append(r.Unread, Unread{Name: o.name, Cause: o.err.Error(), Origin: o.origin})
-		} else {
-			r.Workspaces = append(r.Workspaces, o.workspace())
+			continue
 		}
+		w := o.workspace()
+		outcomes[i].partlyRead = w.isPartlyRead()
+		r.Workspaces = append(r.Workspaces, w)
 	}
 	slices.SortFunc(r.Workspaces, compareWorkspaces)
 	slices.SortFunc(r.Unread, func(a, b Unread) int { return cmp.Compare(a.Name, b.Name) })
@@ -133,6 +130,7 @@ func (o outcome) workspace() Workspace {
 		w.Notices = append(w.Notices, result.Notices...)
 		for _, f := range result.Findings {
 			w.add(f.Level)
+			w.Overridden = w.Overridden || f.Override != nil
 			w.Findings = append(w.Findings, listed(f))
 		}
 	}

@@ -77,7 +77,7 @@ func viewOf(r *Report) view {
 	v := view{read: map[string]Workspace{}, unsure: map[string]bool{}}
 	for _, w := range r.Workspaces {
 		v.read[w.Name] = w
-		v.unsure[w.Name] = w.SourceMissing
+		v.unsure[w.Name] = w.isPartlyRead()
 	}
 	for _, w := range r.Unread {
 		v.unsure[w.Name] = true
@@ -137,6 +137,8 @@ func changes(workspace string, before, after []Finding) []Change {
 	for _, f := range before {
 		of(cmp.Or(ids[[2]string{string(f.Rule), f.Message}], f.Rule)).Before.add(f.Level)
 	}
-	// That warning is about the calendar, and is no debt.
-	return slices.DeleteFunc(all, func(c Change) bool { return c.Rule == settings.ExpiringWaiver })
+	// These two are about the settings, and are no debt.
+	return slices.DeleteFunc(all, func(c Change) bool {
+		return c.Rule == settings.ExpiringWaiver || c.Rule == finding.Unchecked
+	})
 }

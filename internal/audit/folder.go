@@ -21,15 +21,15 @@ func Folder(ctx context.Context, g *gate.Gate, dir string) (*Survey, error) {
 	if err != nil {
 		return nil, err
 	}
-	survey := &Survey{gate: lasting(g), subject: filepath.Base(absolute), workers: runtime.GOMAXPROCS(0)}
-	for found, err := range survey.gate.Find(ctx, gate.Search{Paths: []string{absolute}, Recursive: true}) {
+	survey := &Survey{gate: g, subject: filepath.Base(absolute), workers: runtime.GOMAXPROCS(0)}
+	for found, err := range g.Find(ctx, gate.Search{Paths: []string{absolute}, Recursive: true}) {
 		if err != nil {
 			return nil, err
 		}
 		found.Run = gate.Run{Workspace: cmp.Or(found.Root.Path, ".")}
 		check := func(ctx context.Context, into *outcome) (err error) {
 			into.isRepository = found.Root.IsWorkTree && found.Root.Dir == "."
-			into.results, err = survey.gate.Check(ctx, found.Subject)
+			into.results, err = g.Check(ctx, found.Subject)
 			paths := relativePaths(absolute, found.Root.Top)
 			if err != nil {
 				return errors.New(paths.Replace(err.Error()))

@@ -46,9 +46,9 @@ func Organization(ctx context.Context, g *gate.Gate, access Access, name string)
 	if len(workspaces) == 0 {
 		return nil, fmt.Errorf("the token can see no workspace in %s", name)
 	}
-	o := &organization{api: client, gate: lasting(g), name: name, address: access.Address}
+	o := &organization{api: client, gate: g, name: name, address: access.Address}
 	// Enough calls wait on the network at once to use the whole rate limit.
-	survey := &Survey{gate: o.gate, subject: name, organization: name, workers: 16}
+	survey := &Survey{gate: g, subject: name, organization: name, workers: 16}
 	for _, w := range workspaces {
 		check := func(ctx context.Context, into *outcome) error { return o.check(ctx, w, into) }
 		survey.jobs = append(survey.jobs, job{name: w.Name, check: check})

@@ -107,9 +107,17 @@ type Workspace struct {
 	Origin
 	// SourceMissing is set when the plan was checked without the source that it needed.
 	SourceMissing bool `json:"source_missing,omitzero"`
+	// Overridden is set when an override lets the workspace through for now.
+	Overridden bool `json:"overridden,omitzero"`
 	// Findings are in the order of their harm.
 	Findings []Finding `json:"findings"`
 	Notices  []string  `json:"notices,omitempty"`
+}
+
+// isPartlyRead reports whether a finding could have gone unseen in the workspace.
+func (w Workspace) isPartlyRead() bool {
+	isUnchecked := func(f Finding) bool { return f.Rule == finding.Unchecked }
+	return w.SourceMissing || slices.ContainsFunc(w.Findings, isUnchecked)
 }
 
 // RuleCounts are one rule's findings.

@@ -98,6 +98,9 @@ func (r *Report) gapRows() []row {
 		if w.Stale {
 			rows = append(rows, row{"stale", w.Name, staleNotice(w.Run)})
 		}
+		if w.Overridden {
+			rows = append(rows, row{"overridden", w.Name, "Its findings count as waived only until its override ends."})
+		}
 		if w.SourceMissing {
 			rows = append(rows, row{"no source", w.Name, "Its configuration is gone, so its plan was checked alone."})
 		}

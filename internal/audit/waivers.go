@@ -84,7 +84,7 @@ func (u waiverUsage) waivers() []Waiver {
 }
 
 func (u waiverUsage) record(covered map[*settings.Waiver]*coverage, o outcome, f finding.Finding) {
-	isRegoException := f.Level == finding.Waived && f.WaiverLine == 0
+	isRegoException := f.Level == finding.Waived && f.WaiverLine == 0 && f.Override == nil
 	if isRegoException {
 		return
 	}
@@ -176,7 +176,7 @@ func (u waiverUsage) doubt(w *settings.Waiver) string {
 func (o outcome) hides(rule finding.Rule, scope settings.Scope) bool {
 	// What a run cannot trace depends on its plan, and on the stage before that.
 	tracesOtherwise := rule == rules.Untraced && (o.noArchive || !scope.Planned)
-	return o.err != nil || o.sourceMissing || o.origin.Local || tracesOtherwise
+	return o.err != nil || o.partlyRead || o.origin.Local || tracesOtherwise
 }
 
 func someOf(names []string) string {

@@ -161,8 +161,7 @@ func TestAuditSaysWhatEachWaiverIs(t *testing.T) {
 	if len(report.UnusedWaivers) != 3 || report.Settings != "settings.yaml" {
 		t.Errorf("%d unused in %s", len(report.UnusedWaivers), report.Settings)
 	}
-	// The override does not hide that c is blocked.
-	wantLines(t, table, `^blocked +c `, `^expiring waiver .* o, until `+in(3), `^1 waiver in use`)
+	wantLines(t, table, `^overridden +c `, `^expiring waiver .* o, until `+in(3), `^1 waiver in use`)
 }
 
 func TestAuditComparesWithAReleasedReport(t *testing.T) {
