@@ -8,7 +8,11 @@ FROM ghcr.io/runatlantis/atlantis:v0.47.1
 USER root
 COPY --from=plangate /usr/local/bin/plangate /usr/local/bin/plangate
 RUN ln -sf plangate /usr/local/bin/conftest0.66.0
+COPY bin/plangate-entrypoint bin/plangate-workflow /usr/local/bin/
 COPY policy /etc/plangate/policy
-COPY settings.yaml repos-conftest.yaml repos-custom.yaml /etc/plangate/
+COPY settings.yaml repos-conftest.yaml repos-custom.yaml repos-terragrunt.yaml /etc/plangate/
 USER atlantis
-ENV ATLANTIS_ENABLE_POLICY_CHECKS=true ATLANTIS_REPO_CONFIG=/etc/plangate/repos-conftest.yaml
+# With these, a workflow of your own keeps the settings and the form of the comment.
+ENV ATLANTIS_ENABLE_POLICY_CHECKS=true PLANGATE_SETTINGS=/etc/plangate/settings.yaml PLANGATE_COMMENT=true
+ENTRYPOINT ["plangate-entrypoint"]
+CMD ["server"]

@@ -16,6 +16,11 @@ policies:
 
 workflows:
   plangate:
+    plan:
+      steps:
+        - init
+        # This is Atlantis's own plan step, and also explains a plan that fails.
+        - run: {command: plangate-workflow terraform plan, output: strip_refreshing}
     policy_check:
       steps:
         - show
@@ -23,5 +28,14 @@ workflows:
         - env:
             name: PLANGATE_WORKSPACE
             command: printf '%s' "$BASE_REPO_OWNER/$BASE_REPO_NAME/$REPO_REL_DIR"
+        # The server's own variable wins over this one.
+        - env: {name: PLANGATE_SETTINGS, value: /etc/plangate/settings.yaml}
+        # Atlantis hides its variables from policy_check. These pass them on to your Rego.
+        - env: {name: PLANGATE_REPOSITORY, command: 'printf %s "$BASE_REPO_OWNER/$BASE_REPO_NAME"'}
+        - env: {name: PLANGATE_BRANCH, command: 'printf %s "$HEAD_BRANCH_NAME"'}
+        - env: {name: PLANGATE_BASE_BRANCH, command: 'printf %s "$BASE_BRANCH_NAME"'}
+        - env: {name: PLANGATE_COMMIT, command: 'printf %s "$HEAD_COMMIT"'}
+        - env: {name: PLANGATE_AUTHOR, command: 'printf %s "$PULL_AUTHOR"'}
+        - env: {name: PLANGATE_TERRAFORM_WORKSPACE, command: 'printf %s "$WORKSPACE"'}
         - policy_check:
-            extra_args: [--settings, /etc/plangate/settings.yaml]
+            extra_args: [--comment]

@@ -16,11 +16,14 @@ import (
 type atlantis struct {
 	t            *testing.T
 	etc, project string
-	config       struct {
+	// bin holds the shipped scripts, and a terraform that only records and replays.
+	bin    string
+	config struct {
 		Policies struct {
 			Version string                  `yaml:"conftest_version"`
 			Sets    []struct{ Path string } `yaml:"policy_sets"`
 		}
+		Repos     []struct{ Workflow string }
 		Workflows map[string]struct {
 			Check struct{ Steps []yaml.Node } `yaml:"policy_check"`
 		}
@@ -28,7 +31,13 @@ type atlantis struct {
 }
 
 func newAtlantis(t *testing.T, file string) *atlantis {
-	a := &atlantis{t: t, etc: t.TempDir(), project: t.TempDir()}
+	a := &atlantis{t: t, etc: t.TempDir(), project: t.TempDir(), bin: t.TempDir()}
+	if err := os.CopyFS(a.bin, os.DirFS(filepath.Join(top, "deploy/atlantis/bin"))); err != nil {
+		t.Fatal(err)
+	}
+	a.program("terraform", `[ "$1" = show ] && echo "some log" >&2 && exec cat "$3"`)
+	a.program("terragrunt", `shift 2; exec "$TG_TF_PATH" "$@"`)
+	t.Setenv("PATH", a.bin+":"+os.Getenv("PATH"))
 	if err := os.CopyFS(a.etc, os.DirFS(filepath.Join(top, "deploy/atlantis"))); err != nil {
 		t.Fatal(err)
 	}
@@ -41,6 +50,27 @@ func newAtlantis(t *testing.T, file string) *atlantis {
 	return a
 }
 
+func (a *atlantis) program(name, script string) {
+	if err := os.WriteFile(filepath.Join(a.bin, name), []byte("#!/bin/sh\n"+script+"\n"), 0o755); err != nil {
+		a.t.Fatal(err)
+	}
+}
+
+// variables are those that a run step gets.
+func (a *atlantis) variables(dir string) []string {
+	return append(os.Environ(), "SHOWFILE="+filepath.Join(a.project, "team::app-default.json"), "PLANFILE="+filepath.Join(a.project, "default.tfplan"),
+		"BASE_REPO_OWNER=acme", "BASE_REPO_NAME=infra", "REPO_REL_DIR="+dir, "PROJECT_NAME=acme/infra/lab", "WORKSPACE=acme/infra/lab",
+		"PLANGATE_SETTINGS="+filepath.Join(a.etc, "settings.yaml"))
+}
+
+func (a *atlantis) execute(env []string, name string, args ...string) (string, error) {
+	command := exec.Command(name, args...)
+	command.Dir = a.project
+	command.Env = env
+	output, err := command.CombinedOutput()
+	return string(output), err
+}
+
 var (
 	builtinFailure = regexp.MustCompile(`([1-9]([0-9]?)* failure|failures": \[)`)
 	customFailure  = regexp.MustCompile(`([1-9][0-9]* failure|failures": \[)`)
@@ -49,18 +79,18 @@ var (
 // blocks returns the verdict, which every version of Atlantis must share.
 func (a *atlantis) blocks(dir string, extra ...string) bool {
 	show := filepath.Join(a.project, "team::app-default.json")
-	variables := append(os.Environ(), "SHOWFILE="+show, "BASE_REPO_OWNER=acme", "BASE_REPO_NAME=infra", "REPO_REL_DIR="+dir, "PROJECT_NAME=acme/infra/lab", "WORKSPACE=acme/infra/lab")
-	execute := func(env []string, name string, args ...string) (string, error) {
-		command := exec.Command(name, args...)
-		command.Dir, command.Env = a.project, env
-		output, err := command.CombinedOutput()
-		return string(output), err
-	}
+	variables := a.variables(dir)
+	execute := a.execute
 	env := os.Environ()
-	for _, node := range a.config.Workflows["plangate"].Check.Steps[1:] {
+	for _, node := range a.config.Workflows[a.config.Repos[0].Workflow].Check.Steps {
+		if node.Value == "show" {
+			plan, _ := os.ReadFile(filepath.Join(a.project, "default.tfplan"))
+			write(a.t, show, plan)
+			continue
+		}
 		var step struct {
 			Run   string
-			Env   *struct{ Name, Command string }
+			Env   *struct{ Name, Command, Value string }
 			Check *struct {
 				Args []string `yaml:"extra_args"`
 			} `yaml:"policy_check"`
@@ -70,13 +100,17 @@ func (a *atlantis) blocks(dir string, extra ...string) bool {
 			a.t.Fatal(err)
 		case step.Env != nil:
 			value, _ := execute(variables, "sh", "-c", step.Env.Command)
-			env = append(env, step.Env.Name+"="+value)
+			env = append(env, step.Env.Name+"="+value+step.Env.Value)
 		case step.Check != nil:
 			args := append(append([]string{"test", "-p", a.config.Policies.Sets[0].Path, show, "--no-color"}, step.Check.Args...), extra...)
 			output, err := execute(env, "conftest"+a.config.Policies.Version, args...)
 			return err != nil || builtinFailure.MatchString(output)
+		case strings.HasSuffix(step.Run, " show"):
+			if output, err := execute(variables, "sh", "-c", step.Run); err != nil {
+				a.t.Fatal(err, output)
+			}
 		default:
-			output, err := execute(variables, "sh", "-c", strings.Replace(step.Run, "plangate test", "plangate test "+strings.Join(extra, " "), 1))
+			output, err := execute(variables, "sh", "-c", step.Run+" "+strings.Join(extra, " "))
 			old, current := strings.Contains(strings.ToLower(output), "fail"), strings.HasPrefix(strings.TrimSpace(output), "FAIL") || customFailure.MatchString(output)
 			if err != nil || output == "" || old != current {
 				a.t.Fatalf("versions would lose or misread this: %v\n%s", err, output)
@@ -89,11 +123,11 @@ func (a *atlantis) blocks(dir string, extra ...string) bool {
 }
 
 func (a *atlantis) show(path string) {
-	write(a.t, filepath.Join(a.project, "team::app-default.json"), read(a.t, top, path))
+	write(a.t, filepath.Join(a.project, "default.tfplan"), read(a.t, top, path))
 }
 
 func TestTheShippedAtlantisConfigurations(t *testing.T) {
-	for _, file := range []string{"repos-conftest.yaml", "repos-custom.yaml"} {
+	for _, file := range []string{"repos-conftest.yaml", "repos-custom.yaml", "repos-terragrunt.yaml"} {
 		a := newAtlantis(t, file)
 		expect := func(what string, want bool, dir string, extra ...string) {
 			if a.blocks(dir, extra...) != want {
@@ -125,7 +159,8 @@ func TestTheShippedAtlantisConfigurations(t *testing.T) {
 func TestACustomCheckBlocksWhenTheBinaryIsMissing(t *testing.T) {
 	a := newAtlantis(t, "repos-custom.yaml")
 	a.show("examples/split-state/plan.json")
-	if t.Setenv("PATH", "/usr/bin:/bin"); !a.blocks("prod") {
+	t.Setenv("PATH", a.bin+":/usr/bin:/bin")
+	if !a.blocks("prod") {
 		t.Error("it passes")
 	}
 }
@@ -134,5 +169,91 @@ func TestTheAtlantisImageLinksTheConfiguredVersion(t *testing.T) {
 	link := "/usr/local/bin/conftest" + newAtlantis(t, "repos-conftest.yaml").config.Policies.Version + "\n"
 	if !strings.Contains(string(read(t, top, "deploy/atlantis/Dockerfile")), link) {
 		t.Errorf("the image has no %s", link)
+	}
+}
+
+func TestTheCustomCheckIsTheFirstAndOnlyStep(t *testing.T) {
+	if steps := newAtlantis(t, "repos-custom.yaml").config.Workflows["plangate"].Check.Steps; len(steps) != 1 {
+		t.Errorf("%d steps: one that prints would move the findings to another policy set", len(steps))
+	}
+}
+
+// escaped spells comment arguments as Atlantis passes them.
+func escaped(args ...string) string {
+	for i, arg := range args {
+		args[i] = `\` + strings.Join(strings.Split(arg, ""), `\`)
+	}
+	return "COMMENT_ARGS=" + strings.Join(args, ",")
+}
+
+func TestThePlanStepPassesOnWhatAtlantisWould(t *testing.T) {
+	for _, tool := range []string{"terraform", "terragrunt"} {
+		a := newAtlantis(t, "repos-conftest.yaml")
+		a.program("tofu1.9.0", `printf '<%s>' "$@" >>calls; echo >>calls; [ "$2" != select ] && echo "  + create"`)
+		write(t, filepath.Join(a.project, "env/staging.tfvars"), nil)
+		env := append(a.variables("prod"), "WORKSPACE=staging", "ATLANTIS_TERRAFORM_DISTRIBUTION=tofu", "ATLANTIS_TERRAFORM_VERSION=1.9.0")
+		output, err := a.execute(append(env, escaped("-var", `list=["a", "b\",c"] $(touch ran) *`, `-target=a.b["c"]`)), "plangate-workflow", tool, "plan")
+		calls := string(read(t, a.project, "calls"))
+		want := `<-var><list=["a", "b\",c"] $(touch ran) *><-target=a.b["c"]><-var-file><` + a.project + "/env/staging.tfvars>\n"
+		if err != nil || output != "+ create\n" || !strings.Contains(calls, "<workspace><new><staging>\n<plan>") || !strings.HasSuffix(calls, want) {
+			t.Errorf("%s: %v\n%s%s", tool, err, output, calls)
+		}
+		if output, err := a.execute(append(env, escaped("-var", "a=é")), "plangate-workflow", tool, "plan"); err == nil || !strings.Contains(output, "not ASCII") {
+			t.Errorf("%s plans with a garbled value: %s", tool, output)
+		}
+	}
+}
+
+func TestAFailedPlanKeepsItsOutputAndStatusAndIsExplained(t *testing.T) {
+	errored := func(plan string) []byte {
+		return []byte(strings.Replace(string(read(t, top, plan)), `"errored":false`, `"errored":true`, 1))
+	}
+	for name, c := range map[string]struct {
+		left      []byte
+		explained bool
+	}{
+		"a mixed state":      {errored("examples/same-state/plan.json"), true},
+		"an unrelated error": {errored("examples/split-state/plan.json"), false},
+		"no plan at all":     {nil, false},
+	} {
+		a := newAtlantis(t, "repos-conftest.yaml")
+		a.show("examples/same-state/plan.json") // An earlier run left this.
+		if c.left != nil {
+			write(t, filepath.Join(a.project, "left"), c.left)
+		}
+		a.program("terraform", `case $1 in show) cat "$3";; plan) cp left "$PLANFILE" 2>/dev/null; echo "Error: dial localhost" >&2; exit 7;; esac`)
+		output, err := a.execute(a.variables("prod"), "plangate-workflow", "terraform", "plan")
+		explanation, hasError := strings.CutPrefix(output, "Error: dial localhost\n")
+		isRight := strings.Contains(explanation, "`acme/infra/prod`") == c.explained && (explanation != "") == c.explained
+		if err == nil || err.Error() != "exit status 7" || !hasError || !isRight {
+			t.Errorf("%s: %v\n%s", name, err, output)
+		}
+	}
+}
+
+func TestTheImageGivesWayToTheOperatorsRepoConfig(t *testing.T) {
+	const shipped = "/etc/plangate/repos-conftest.yaml"
+	a := newAtlantis(t, "repos-conftest.yaml")
+	a.program("docker-entrypoint.sh", `echo "config=${ATLANTIS_REPO_CONFIG:-}"`)
+	for name, content := range map[string]string{
+		"own.yaml": "\ufeffRepo-Config: /own.yaml\r\n", "own.json": `{"port": 1, "repo-config-json": "{}"}`,
+		"none.yaml": "# repo-config: /own.yaml\nrepo-config-json: \"\"\nenable-repo-config: true\n",
+	} {
+		write(t, filepath.Join(a.project, name), []byte(content))
+	}
+	for command, want := range map[string]string{
+		"plangate-entrypoint server":                                shipped,
+		"plangate-entrypoint server --config none.yaml":             shipped,
+		"plangate-entrypoint server --config own.yaml":              "",
+		"plangate-entrypoint server --config=own.json":              "",
+		"plangate-entrypoint server --repo-config-json={}":          "",
+		"plangate-entrypoint server --repo-config /own.yaml":        "",
+		"ATLANTIS_CONFIG=own.yaml plangate-entrypoint server":       "",
+		"ATLANTIS_REPO_CONFIG_JSON={} plangate-entrypoint server":   "",
+		"ATLANTIS_REPO_CONFIG=/own.yaml plangate-entrypoint server": "/own.yaml",
+	} {
+		if output, err := a.execute(nil, "sh", "-c", command); err != nil || !strings.HasSuffix(output, "config="+want+"\n") {
+			t.Errorf("%s: %v\n%s", command, err, output)
+		}
 	}
 }

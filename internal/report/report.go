@@ -135,7 +135,9 @@ func adviseOnWaivers(results []finding.Result, isComment bool) {
 	for _, result := range results {
 		for i := range result.Findings {
 			f := &result.Findings[i]
-			if f.Level == finding.Fail && (isComment || f.HasID()) {
+			// No waiver makes a plan that failed fit to apply.
+			isWorthWaiving := f.Level == finding.Fail && f.Rule != "errored-plan"
+			if isWorthWaiving && (isComment || f.HasID()) {
 				f.Notes = append(slices.Clip(f.Notes), waiverAdvice(f.Rule, result.Workspace))
 			}
 		}
