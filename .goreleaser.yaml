@@ -11,7 +11,9 @@ builds:
     mod_timestamp: "{{ .CommitTimestamp }}"
 
 archives:
-  - files: [README.md, CHANGELOG.md, schema/*]
+  # action.yml and the manual's steps download the archives by this name.
+  - name_template: "plangate_{{ .Version }}_{{ .Os }}_{{ .Arch }}"
+    files: [README.md, CHANGELOG.md, schema/*]
     format_overrides:
       - {goos: windows, formats: [zip]}
 

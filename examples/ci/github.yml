@@ -3,6 +3,7 @@ on: pull_request
 
 permissions:
   contents: read
+  security-events: write
 
 jobs:
   plan:
@@ -12,12 +13,20 @@ jobs:
       - uses: hashicorp/setup-terraform@v3
         with:
           terraform_wrapper: false
-      - run: terraform init && terraform plan -out=tfplan
       # A failed plan usually still leaves a file, from which the gate can say why.
-      - if: ${{ !cancelled() }}
-        run: terraform show -json tfplan > plan.json
-      - if: ${{ !cancelled() }}
-        uses: plangate/plangate@main
+      - run: |
+          status=0
+          for root in envs/*/; do
+            terraform -chdir="$root" init && terraform -chdir="$root" plan -out=tfplan || status=1
+            terraform -chdir="$root" show -json tfplan >"$root/plan.json" || status=1
+          done
+          exit "$status"
+      - id: plangate
+        if: ${{ !cancelled() }}
+        uses: plangate/plangate@main # pin a release's tag
         with:
-          plan: plan.json
-          workspace: ${{ github.repository }}
+          plan: envs/*/plan.json
+      - if: ${{ !cancelled() && steps.plangate.outputs.sarif != '' }}
+        uses: github/codeql-action/upload-sarif@v3
+        with:
+          sarif_file: ${{ steps.plangate.outputs.sarif }}

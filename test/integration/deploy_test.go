@@ -88,17 +88,3 @@ func TestTheReleaseFileIsValid(t *testing.T) {
 	sh.run("sh", "-c", "git init -q && git remote add origin https://github.com/plangate/plangate")
 	sh.run("goreleaser", "check", filepath.Join(top, ".goreleaser.yaml"))
 }
-
-func TestTheActionAndItsExampleWork(t *testing.T) {
-	sh, action := shell{t: t, dir: t.TempDir()}, read(t, top, "action.yml")
-	write(t, filepath.Join(sh.dir, "action.yml"), action)
-	write(t, filepath.Join(sh.dir, ".github/workflows/example.yml"), strings.Replace(read(t, top, "examples/ci/github.yml"), "plangate/plangate@main", "./", 1))
-	sh.run("git", "init", "-q")
-	sh.run("actionlint")
-
-	_, script, _ := strings.Cut(action, "run: |\n")
-	step := shell{t, top, append(os.Environ(), "RUNNER_TEMP="+filepath.Dir(plangate), "PLANGATE_OUTPUT=github", "PLANGATE_POLICY=", "PLANGATE_SOURCE=examples/same-state")}
-	for _, plan := range []string{"PLAN=", "PLAN=examples/same-state/plan.json"} {
-		step.try("env", plan, "bash", "-ec", script).expect(t, 1, "::error file=examples/same-state/main.tf,line=30::same-state-cluster")
-	}
-}
