@@ -22,8 +22,6 @@ func inputsOf(inputs cty.Value) source.Inputs {
 			if value.RawEquals(dependency) {
 				result.Others = expressionOf(value)
 			}
-		case value.IsNull():
-			// Terragrunt does not pass a null, so the variable's default holds.
 		case value.RawEquals(unknown):
 			result.Values[name] = nil
 		default:
