@@ -46,7 +46,8 @@ func (e *overrideEntry) read(now time.Time) (*finding.Override, error) {
 			return nil, at(node, "an override takes an exact name, with no wildcard")
 		}
 	}
-	until, err := time.Parse(time.RFC3339, scalar(&e.Until))
+	// YAML and `date --rfc-3339` also write a space in place of the T.
+	until, err := time.Parse(time.RFC3339, strings.Replace(scalar(&e.Until), " ", "T", 1))
 	if err != nil {
 		problem := fmt.Sprintf("%q is not a time with its zone, such as 2027-01-02T18:00:00Z", scalar(&e.Until))
 		return nil, at(&e.Until, problem)

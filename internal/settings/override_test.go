@@ -18,7 +18,7 @@ func TestAnOverrideHoldsForOneWorkspaceUntilItsTime(t *testing.T) {
 	s, err := settings.Parse("s", fmt.Appendf(nil, `overrides:
   - {workspace: web, until: %s, reason: r, owner: o}
   - {workspace: db, organization: acme, until: "%[1]s", reason: r, owner: o}
-  - {workspace: old, until: 2020-01-01T00:00:00Z, reason: r, owner: o}
+  - {workspace: old, until: 2020-01-01 00:00:00Z, reason: r, owner: o}
 `, hoursAhead(47)), settings.Known{})
 	if err != nil {
 		t.Fatal(err)

@@ -23,7 +23,9 @@ func Pack(root string) (archive []byte, workingDirectory string, err error) {
 	}
 	top := checkout.Top
 	// A link that leads outside stays a link, and matters only if the root follows it.
-	packer, err := slug.NewPacker(slug.ApplyTerraformIgnore(), slug.AllowSymlinkTarget(filepath.VolumeName(top)+"/"))
+	//nolint:staticcheck // Without this option, any such link in the repository is an error.
+	anyLink := slug.AllowSymlinkTarget(filepath.VolumeName(top) + "/")
+	packer, err := slug.NewPacker(slug.ApplyTerraformIgnore(), anyLink)
 	if err != nil {
 		return nil, "", err
 	}
