@@ -90,7 +90,7 @@ func TestAnArchivePastALimitIsRefused(t *testing.T) {
 	good, _ := fakehcp.Pack(fstest.MapFS{"main.tf": {}})
 	for want, err := range map[string]error{
 		"limit of 4 GiB":           checkArchive(t.Context(), headers(1, tar.Header{Name: "bomb", Size: 5 << 30}), ""),
-		"limit of 1000000 entries":  checkArchive(t.Context(), headers(1_000_001, tar.Header{Name: "a"}), ""),
+		"limit of 1000000 entries": checkArchive(t.Context(), headers(1_000_001, tar.Header{Name: "a"}), ""),
 		"path leads outside it":    checkArchive(t.Context(), headers(1, tar.Header{Name: "../main.tf"}), ""),
 		"archive cannot be read":   checkArchive(t.Context(), good[:len(good)-4], ""),
 		"outside the repository":   checkArchive(t.Context(), good, "../other"),
