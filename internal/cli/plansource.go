@@ -19,7 +19,7 @@ func sourceOf(plan, named string, args []string) string {
 	if onlyUnits && !slices.ContainsFunc(args, isFolder) {
 		return named
 	}
-	for _, way := range mirroredPaths(plan, args) {
+	for _, way := range mirroredPaths(plan, named, args) {
 		dir := filepath.Join(named, way)
 		isRoot := holds(dir, terragrunt.IsConfigFile) || (!onlyUnits && holds(dir, source.IsConfigFile))
 		if isRoot && way != "." {
@@ -31,10 +31,13 @@ func sourceOf(plan, named string, args []string) string {
 
 // mirroredPaths returns the paths that a plan's root could have below the source
 // folder, the likeliest first.
-func mirroredPaths(plan string, args []string) []string {
+func mirroredPaths(plan, named string, args []string) []string {
 	for _, arg := range args {
 		if inner, ok := source.Below(arg, plan); ok && inner != "." {
-			return []string{filepath.Dir(inner), strings.TrimSuffix(inner, filepath.Ext(inner))}
+			// Where Terragrunt ran above the source folder, the plans' paths start with that folder.
+			fromAbove, _ := filepath.Rel(named, filepath.Dir(inner))
+			ways := []string{filepath.Dir(inner), strings.TrimSuffix(inner, filepath.Ext(inner)), fromAbove}
+			return slices.DeleteFunc(ways, func(way string) bool { return !filepath.IsLocal(way) })
 		}
 	}
 	// A plan that was named by itself does not say where the folder of plans starts.

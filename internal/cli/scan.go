@@ -116,6 +116,14 @@ func (f *scanFlags) search(paths []string) (gate.Search, error) {
 	return search, nil
 }
 
+// runOf adds the root's path to --workspace only in a recursive scan.
+func (f *scanFlags) runOf(root roots.Root) gate.Run {
+	if !f.recursive {
+		root.Path = ""
+	}
+	return f.names.runOf(root)
+}
+
 // outcome is that of one root, or of a path that led to none.
 type outcome struct {
 	results []finding.Result
@@ -141,7 +149,7 @@ func (f *scanFlags) checkAll(ctx context.Context, g *gate.Gate, search gate.Sear
 			o.err = err
 		default:
 			group.Go(func() error {
-				found.Run = f.names.runOf(found.Root)
+				found.Run = f.runOf(found.Root)
 				o.results, o.err = g.Check(ctx, found.Subject)
 				return nil
 			})

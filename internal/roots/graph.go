@@ -3,11 +3,11 @@ package roots
 import (
 	"bytes"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/plangate/plangate/internal/parallel"
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/terragrunt"
 )
@@ -52,29 +52,12 @@ func (r *Repository) graphOf(start string) (*graph, error) {
 	for done := 0; done < len(g.folders); {
 		batch := g.folders[done:]
 		done = len(g.folders)
-		inParallel(batch, r.survey)
+		parallel.Each(batch, r.survey)
 		for _, f := range batch {
 			g.link(f)
 		}
 	}
 	return g, nil
-}
-
-func inParallel(folders []*folder, work func(*folder)) {
-	queue := make(chan *folder, len(folders))
-	for _, f := range folders {
-		queue <- f
-	}
-	close(queue)
-	var group sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		group.Go(func() {
-			for f := range queue {
-				work(f)
-			}
-		})
-	}
-	group.Wait()
 }
 
 // survey finds what a folder calls and reads. Checking the folder later reports

@@ -64,6 +64,10 @@ func (r *Repository) walk(start string, limit int) (*walker, error) {
 	if r.IsWorkTree {
 		w.askGit(".")
 	}
+	// Whoever names an ignored folder means what is in it.
+	if w.gitIgnored[start] {
+		clear(w.gitIgnored)
+	}
 	w.queue = []place{{dir: start, path: "."}}
 	for len(w.queue)+len(w.links) > 0 {
 		if len(w.queue) == 0 {

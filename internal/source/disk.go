@@ -1,7 +1,6 @@
 package source
 
 import (
-	"bytes"
 	"io"
 	"io/fs"
 	"os"
@@ -10,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 
 	"github.com/plangate/plangate/internal/git"
 )
@@ -162,7 +162,8 @@ func (d *disk) read(name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	file, err := os.Open(full)
+	// Go spends four more system calls on a file that is opened to block, and most files are tiny.
+	file, err := os.OpenFile(full, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -174,7 +175,7 @@ func (d *disk) read(name string) ([]byte, error) {
 	if info.Size() > maxFileSize {
 		return nil, errTooLarge
 	}
-	content := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	_, err = content.ReadFrom(io.LimitReader(file, maxFileSize))
-	return content.Bytes(), err
+	content := make([]byte, info.Size())
+	_, err = io.ReadFull(file, content)
+	return content, err
 }

@@ -1,16 +1,15 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/plangate/plangate/internal/finding"
+	"github.com/plangate/plangate/internal/parallel"
 )
 
 // Limits on one root module that count every copy of a file. Those in limits.go
@@ -20,7 +19,8 @@ const (
 	maxCopiedBlocks = 2_000_000
 )
 
-var errTooManyCopies = fmt.Errorf("with every copy of a module, the source is larger than the limit of %d GiB or %d blocks",
+var errTooManyCopies = fmt.Errorf(
+	"with every copy of a module, the source is larger than the limit of %d GiB or %d blocks",
 	maxCopiedSource>>30, maxCopiedBlocks)
 
 // folders decodes the folders of one root module, within the limits on it.
@@ -36,6 +36,8 @@ type folders struct {
 	// distinct counts equal files once.
 	distinct                  load
 	copiedBytes, copiedBlocks int
+	// err is the limit that was passed. From then on nothing is parsed.
+	err error
 }
 
 func (r *Reader) folders(ctx context.Context, openTofu bool) *folders {
@@ -134,51 +136,46 @@ func (f *folders) parseAhead(dirs []string) {
 
 // parseAll parses files side by side, and enters each in byPath.
 func (f *folders) parseAll(files []string) error {
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	defer group.Wait() //nolint:errcheck // Each file keeps its own error.
+	var pending []func()
 	for _, name := range files {
-		if f.byPath[name] != nil {
+		f.err = cmp.Or(f.err, context.Cause(f.ctx))
+		if f.err != nil || f.byPath[name] != nil {
 			continue
-		}
-		if err := context.Cause(f.ctx); err != nil {
-			return err
 		}
 		content, err := f.tree.ReadFile(name)
 		if err != nil {
 			f.byPath[name] = &parsedFile{err: failure(finding.Position{}, err)}
 			continue
 		}
-		file, err := f.admit(name, content)
-		if err != nil {
-			return err
-		}
+		file, isNew := f.admit(name, content)
 		f.byPath[name] = file
-		group.Go(func() error {
-			file.parse(name, content)
-			return nil
-		})
+		if isNew {
+			pending = append(pending, func() { file.parse(name, content) })
+		}
 	}
-	return nil
+	parallel.Each(pending, func(parse func()) {
+		if f.err == nil && f.ctx.Err() == nil {
+			parse()
+		}
+	})
+	return cmp.Or(f.err, context.Cause(f.ctx))
 }
 
 // admit counts a file against the limits, and returns the entry that it shares
 // with its copies.
-func (f *folders) admit(name string, content []byte) (*parsedFile, error) {
+func (f *folders) admit(name string, content []byte) (file *parsedFile, isNew bool) {
 	f.copiedBytes += len(content)
 	if f.copiedBytes > maxCopiedSource {
-		return nil, errTooManyCopies
+		f.err = errTooManyCopies
 	}
 	key := keyOf(name, content)
 	if file := f.byContent[key]; file != nil {
-		return file, nil
+		return file, false
 	}
-	file := f.cache.file(key, content)
-	if err := f.distinct.add(file.load); err != nil {
-		return nil, err
-	}
+	file = f.cache.file(key, content)
 	f.byContent[key] = file
-	return file, nil
+	f.err = cmp.Or(f.err, f.distinct.add(file.load))
+	return file, true
 }
 
 // IsConfigFile reports whether Terraform or OpenTofu loads a file of this name.

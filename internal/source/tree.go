@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path"
 	"strings"
+	"sync"
 
 	"github.com/plangate/plangate/internal/finding"
 )
@@ -19,6 +20,8 @@ type Tree struct {
 	Show func(name string) string
 	// origin is nil unless the files are copies of others.
 	origin Origin
+	// plainFolders holds the folders that are known to have no link in their path.
+	plainFolders sync.Map
 }
 
 // Origin says where a line of a copied or generated file was written. Both
@@ -59,6 +62,13 @@ func (t *Tree) Resolve(name string) (string, fs.FileMode, error) {
 	const maxLinks = 40
 	current := "."
 	mode := fs.ModeDir
+	// Most paths name a file in a folder that was resolved before.
+	if dir, base := path.Split(name); dir != "" {
+		if _, isPlain := t.plainFolders.Load(dir[:len(dir)-1]); isPlain {
+			current = dir[:len(dir)-1]
+			name = base
+		}
+	}
 	pending := strings.Split(name, "/")
 	for links := 0; len(pending) > 0; {
 		next := path.Join(current, pending[0])
@@ -99,6 +109,9 @@ func (t *Tree) Dir(name string) (string, error) {
 	resolved, mode, err := t.Resolve(name)
 	if err == nil && !mode.IsDir() {
 		err = errors.New("it is not a folder")
+	}
+	if err == nil {
+		t.plainFolders.Store(resolved, true)
 	}
 	return resolved, err
 }

@@ -53,11 +53,12 @@ func (r *Reader) workingCopies(unit string, s moduleSource) []workingCopy {
 				dir = r.folderWithCopy(download, configFile)
 			}
 			dir, err := r.checkout.Dir(dir)
-			if err != nil {
+			if err != nil || len(configFilesIn(r.checkout.Tree, dir)) == 0 {
 				continue
 			}
 			copied := path.Join(dir, path.Base(configFile))
-			isCurrent := r.sameContent(copied, configFile) && r.hasVersion(download, s)
+			wasEdited := r.checkout.Has(copied) && !r.sameContent(copied, configFile)
+			isCurrent := !wasEdited && r.hasVersion(download, s)
 			copies = append(copies, workingCopy{dir: dir, isCurrent: isCurrent, written: r.modified(copied)})
 		}
 	}
@@ -162,8 +163,9 @@ func withoutSignature(content []byte) []byte {
 // Planned returns the root module that a unit's plan was made from, and its folder
 // in the tree. The given folder is the unit, or a working copy in its cache.
 //
-// A working copy shows what a run filled in, so it is preferred. One that is out
-// of date could hide what the plan has, and the unit is then assembled instead.
+// A working copy shows what a run filled in, so it is preferred to the assembled
+// unit. If the two disagree, the plan may come from either, and the wrong one could
+// hide a hazard. So could a guess at a gap. The plan must then stand alone.
 func (r *Reader) Planned(ctx context.Context, dir string) (*source.Tree, string, error) {
 	unitDir, isCached := UnitOf(dir)
 	if !isCached {
@@ -180,15 +182,16 @@ func (r *Reader) Planned(ctx context.Context, dir string) (*source.Tree, string,
 	if isCached {
 		return cached(dir)
 	}
+	isWhole := len(unit.Assemblies) == 1 && len(first.Gaps) == 0
 	copies := r.workingCopies(unitDir, first.source)
 	for _, copied := range copies {
-		if copied.isCurrent && r.agrees(unit, copied.dir) {
+		// Where every file can be compared, an edit that changes none of them does not matter.
+		isComparable := isWhole && first.isExact()
+		if (copied.isCurrent || isComparable) && r.agrees(unit, copied.dir) {
 			return cached(copied.dir)
 		}
 	}
-	isWhole := len(unit.Assemblies) == 1 && len(first.Gaps) == 0
-	if !isWhole {
-		// Any one guess at what is missing could hide a hazard, so the plan stands alone.
+	if !isWhole || len(copies) > 0 {
 		return nil, "", ErrNoWorkingCopy
 	}
 	// The plan has no trace of what stands in for unknown values.
@@ -197,8 +200,18 @@ func (r *Reader) Planned(ctx context.Context, dir string) (*source.Tree, string,
 }
 
 // ErrNoWorkingCopy means that a plan's source is neither in the cache nor in the repository.
-var ErrNoWorkingCopy = errors.New("the unit's `" + CacheFolder + "` is missing or out of date, " +
-	"and its configuration alone does not give all of its files; check the plan where `terragrunt plan` ran")
+var ErrNoWorkingCopy = errors.New("the unit's `" + CacheFolder + "` is missing or out of date; " +
+	"plan again, and check the plan where Terragrunt ran")
+
+// isExact reports whether the repository gives all of the root module's files exactly.
+func (a *Assembly) isExact() bool {
+	for _, file := range a.generated {
+		if !file.isExact {
+			return false
+		}
+	}
+	return a.Module != "" || !a.HasSource
+}
 
 // agrees reports whether a working copy has each of the unit's files that is known for certain.
 func (r *Reader) agrees(unit *Unit, dir string) bool {

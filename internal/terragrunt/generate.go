@@ -66,7 +66,7 @@ func (s scope) written(contents model.Expr) finding.Position {
 type generated struct {
 	// origin is where its code starts, by a path in the tree.
 	origin finding.Position
-	// isExact is set when the file is sure to be written, and has no unknown part.
+	// isExact is set when any run is sure to write the file just so.
 	isExact bool
 }
 
@@ -110,9 +110,11 @@ func (r *run) generateFile(a *Assembly, block map[string]cty.Value, origin findi
 	if !ok {
 		contents = unknownText
 	}
-	isExact := !strings.Contains(contents, placeholderPrefix)
-	a.generated[name] = generated{origin: origin, isExact: isExact && !isPlaceholder(block["disable"])}
-	if isExact {
+	isKnown := !strings.Contains(contents, placeholderPrefix)
+	// An absolute path differs from one checkout to the next.
+	mayVary := isPlaceholder(block["disable"]) || strings.Contains(contents, r.absolute("."))
+	a.generated[name] = generated{origin: origin, isExact: isKnown && !mayVary}
+	if isKnown {
 		a.overlay.Files[name] = append([]byte{}, contents...)
 		return
 	}
