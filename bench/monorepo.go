@@ -3,8 +3,11 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
+	"log"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 )
@@ -17,7 +20,7 @@ func (b bench) monorepo() {
 		fmt.Println()
 	}
 	header("Copies", "`test`")
-	for _, copies := range []int{30, 300, 3000} {
+	for _, copies := range []int{30, 300} {
 		row(fmt.Sprint(copies), b.measure([]string{b.binary, "test", b.downloads(copies)})[0].String())
 	}
 }
@@ -60,6 +63,7 @@ func (b bench) downloads(copies int) string {
 	}
 
 	root := `provider "kubernetes" { host = local.host }` + "\nlocals { host = \"https://a.example\" }\n"
+	root += `resource "aws_eks_cluster" "main" {}` + "\n"
 	for i := range copies {
 		root += fmt.Sprintf("module \"m%d\" { source = \"acme/app/aws\" }\n", i)
 		for name, content := range module {
@@ -76,10 +80,14 @@ func (b bench) downloads(copies int) string {
 	calls := repeat(copies, func(i int) string {
 		return fmt.Sprintf(`"m%d":{"source":"acme/app/aws","module":{"resources":[%s]}}`, i, configured(resource, "kubernetes"))
 	})
-	place := func(i int) (module, address string) { return fmt.Sprint("module.m", i), resource }
+	place := func(i int) (module, address string) { return fmt.Sprintf("module.m%d.", i), resource }
 	provider := `"kubernetes":{"name":"kubernetes","expressions":{"host":{"references":["local.host"]}}}`
 	plan := filepath.Join(dir, "plan.json")
-	writeFile(plan, synthetic(copies, place, "{}", provider, `"module_calls":{`+calls+`}`))
+	writeFile(plan, synthetic(copies, place, "{}", provider, `{"resources":[`+clusterConf+`],"module_calls":{`+calls+`}}`))
+	// A check that gave up on the source would be quick, and say so in a notice.
+	if output, err := exec.Command(b.binary, "test", plan).CombinedOutput(); err != nil || bytes.Contains(output, []byte("NOTE")) {
+		log.Panicf("the source of %d copies was not read: %s", copies, output)
+	}
 	return plan
 }
 
