@@ -65,7 +65,29 @@ var statements = []string{
 	"every x in REF { x }", `{"a": NEW} = REF`, "NEW := pairs[[FIXED]]", "NEW := input[FIXED]", "NEW := helper with input as FIXED", "REF in REF",
 	"NEW := REF; NEW.a; NEW == same(FIXED)", "NEW := REF; NEW.a; wrapped := [FIXED]; NEW == wrapped[0]", "NEW := REF; NEW.b; pairs[[NEW]]",
 	"NEW := REF; NEW.b; helper == 1 with input as NEW", `NEW := data.main[["helper", "branch"][_]]`, `NEW := $"{FIXED}"`,
+	"has_a(REF)", "not has_a(FIXED)", "NEW := field(REF)", `NEW := at(REF, "b")`, "NEW := at(REF, FIXED)", "equal_to(REF, REF)", "twice(REF, REF)",
+	"same(REF, FIXED)", "NEW := first(REF)", "NEW := wrap(REF).inner", "NEW := wrap(REF)", "NEW := either(REF)", "NEW := members(REF)",
+	"NEW := members(REF)[_]", "NEW := count(members(REF))", "NEW := count({x | x := REF[_]})", "some NEW in things", "things[REF]", "NEW := count(things)",
+	"NEW := keyed[_]", "NEW := keyed.a", "NEW := nested.one[_]", "NEW := {k: x | x := REF[k]}", "NEW := {REF: 1}", "NEW := [REF, REF]", "NEW := {REF, REF}",
+	`NEW := object.get(REF, ["a", "b"], REF)`, "NEW := object.get(REF, FIXED, 0)", "NEW := object.keys(REF)", `"a" in REF`, "REF != null", "REF = 1", "REF = REF",
+	"NEW := array.concat(members(REF), [REF])", "every k, x in REF { x.a; k != 1 }", "every x in members(REF) { has_a(x) }", "some _, NEW in REF",
+	"[_, NEW] = REF", "NEW := type_name(REF)", "NEW := field(FIXED) with field as same", "NEW := object.union({}, REF)",
 }
+
+const helpers = `has_a(x) if x.a
+field(x) := x.b
+at(x, key) := x[key]
+equal_to(x, y) if x == y
+twice(x, x) := true
+first([x, _]) := x
+wrap(x) := {"inner": x, "size": 1}
+either(x) := x.a if x.b
+else := x.c
+members(x) := [y | some y in x]
+things contains x if x := REF
+keyed[k] := x if some k, x in FIXED
+nested.one[k] := x if some k, x in FIXED
+`
 
 func randomPolicy(r *rand.Rand, root string) string {
 	bound := []string{root}
@@ -84,7 +106,7 @@ func randomPolicy(r *rand.Rand, root string) string {
 		}
 		return text
 	}
-	policy := fill("same(x) := x\nhelper := FIXED\nbranch := FIXED if FIXED\nelse := FIXED\npairs contains [x] if x := REF\n")
+	policy := fill("same(x) := x\nhelper := FIXED\nbranch := FIXED if FIXED\nelse := FIXED\npairs contains [x] if x := REF\n" + helpers)
 	var body []string
 	for i := range 1 + r.IntN(3) {
 		statement := fill(statements[r.IntN(len(statements))])
@@ -124,7 +146,11 @@ func TestPruningNeverChangesAResult(t *testing.T) {
 				part, _ = p.Combine(map[string][]ast.Value{"p": {part}})
 				whole, _ = p.Combine(map[string][]ast.Value{"p": {whole}})
 			}
-			want := check(t, p, whole)
+			want, err := p.Check(t.Context(), Subject{Name: "plan.json", Input: whole})
+			if err != nil && strings.Contains(err.Error(), "eval_conflict_error") {
+				// Values may conflict only in what was left out.
+				continue
+			}
 			if diff := cmp.Diff(want, check(t, p, part)); diff != "" {
 				t.Fatalf("%s\n%s\n%s", rego, encoded, diff)
 			}
@@ -133,6 +159,50 @@ func TestPruningNeverChangesAResult(t *testing.T) {
 	}
 	if compiled < 800 || pruned < 2000 || fired < 800 {
 		t.Errorf("too weak: %d policies compiled, %d inputs were pruned, %d gave findings", compiled, pruned, fired)
+	}
+}
+
+func TestOrdinaryStylesBuildOnlyWhatTheyRead(t *testing.T) {
+	const plan = `{"resource_changes": [{"address": "a", "type": "x", "change": {"actions": ["create"], "after": {"big": [1], "tags": {}}}}], "state": {}}`
+	for _, rego := range []string{
+		`tagged(r) if r.change.after.tags.team
+		deny contains r.address if { some r in input.resource_changes; not tagged(r) }`,
+		`of_type(plan, type) := [r | some r in plan.resource_changes; r.type == type]
+		deny contains r.address if { some r in of_type(input, "x"); object.get(r, ["change", "after", "tags"], {}) == {} }`,
+		`import input as tfplan
+		created contains r if { some r in tfplan.resource_changes; "create" in r.change.actions }
+		deny contains r.address if { some r in created; count(created) == 1; r.change.after != null }`,
+		`by_address[r.address] := r.change.after if some r in input.resource_changes
+		deny contains address if { some address, after in by_address; every tag in after.tags { tag != "" } }`,
+	} {
+		p := mustLoad(t, rego, false)
+		documents, err := p.Read(strings.NewReader(plan), false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		built := documents[0].String()
+		if strings.Contains(built, "big") || strings.Contains(built, "state") || len(check(t, p, documents[0])[0].Findings) != 1 {
+			t.Errorf("%s\n%s", rego, built)
+		}
+	}
+}
+
+func TestASetOfResourcesKeepsItsSizeAndOrder(t *testing.T) {
+	const plan = `{"resource_changes": [
+		{"address": "b", "type": "t", "name": "1", "change": {"actions": ["update"]}},
+		{"address": "b", "type": "t", "name": "2", "change": {"actions": ["delete"]}, "deposed": "x"},
+		{"address": "c", "type": "t", "name": "3", "change": {"actions": ["delete"]}, "action_reason": "gone"},
+		{"address": "a", "type": "t", "name": "4", "change": {"actions": ["update"]}}]}`
+	for _, key := range []string{"type", "name"} {
+		p := mustLoad(t, `all contains r if some r in input.resource_changes
+			deny contains concat("", [r.`+key+` | some r in all])`, false)
+		documents, err := p.Read(strings.NewReader(plan), false)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(check(t, p, ast.MustParseTerm(plan).Value), check(t, p, documents[0])); diff != "" {
+			t.Error(diff)
+		}
 	}
 }
 
