@@ -54,7 +54,7 @@ func (b bench) plans() {
 
 func (b bench) policies() {
 	header("Policy", "Shape", "plangate", "`opa eval`", "conftest")
-	for _, policy := range []string{baseline, "bench/walk"} {
+	for _, policy := range []string{baseline, "bench/helpers", "bench/functions", "bench/walk"} {
 		for _, shape := range []string{"modules", "instances"} {
 			opa, conftest := peers(policy, b.plan(shape, 5000))
 			c := b.measure([]string{b.binary, "test", "-p", policy, b.plan(shape, 5000)}, opa, conftest)

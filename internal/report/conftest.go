@@ -133,9 +133,15 @@ func writeAzure(w *bufio.Writer, results []finding.Result, _ Options) error {
 	return output.NewAzureDevOps(w).Output(escaped(results, explained, escape))
 }
 
-// writeTable leaves out the details, which would make the table too wide to read.
+// writeTable has only the position of the details, since more would make the table too wide to read.
 func writeTable(w *bufio.Writer, results []finding.Result, _ Options) error {
-	return output.NewTable(w).Output(escaped(results, headline, oneLine))
+	placed := func(f finding.Finding) string {
+		if f.Position.File == "" || f.Address == "" {
+			return headline(f)
+		}
+		return headline(f) + " (" + f.Position.String() + ")"
+	}
+	return output.NewTable(w).Output(escaped(results, placed, oneLine))
 }
 
 // writeJUnit gives conftest's report with the suites in a stable order.
