@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -128,7 +129,7 @@ func (f *gateFlags) policies(ctx context.Context, flags *pflag.FlagSet) (*custom
 	if err != nil {
 		return nil, err
 	}
-	unlock, err := f.lockPolicies(ctx, flags)
+	unlock, err := f.lockPolicies(ctx, flags, &options)
 	defer unlock()
 	if err != nil {
 		return nil, err
@@ -138,7 +139,9 @@ func (f *gateFlags) policies(ctx context.Context, flags *pflag.FlagSet) (*custom
 
 // lockPolicies runs --update, and keeps other checks from changing the policy
 // folders until unlock is called.
-func (f *gateFlags) lockPolicies(ctx context.Context, flags *pflag.FlagSet) (unlock func(), err error) {
+func (f *gateFlags) lockPolicies(
+	ctx context.Context, flags *pflag.FlagSet, options *custom.Options,
+) (unlock func(), err error) {
 	var folders []update.Folder
 	unlock = func() {
 		for _, folder := range folders {
@@ -152,6 +155,9 @@ func (f *gateFlags) lockPolicies(ctx context.Context, flags *pflag.FlagSet) (unl
 			return unlock, err
 		}
 		folders = append(folders, folder)
+		if folder.Overflow != "" {
+			options.Policies = append(slices.Clip(options.Policies), folder.Overflow)
+		}
 	}
 	for _, dir := range f.Policies {
 		// Atlantis's manual names the folder twice, and a second lock would wait for the first.

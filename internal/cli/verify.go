@@ -58,7 +58,7 @@ func (a *app) verify(cmd *cobra.Command, f *verifyFlags) error {
 	}
 	options.AllNamespaces = options.AllNamespaces || !cmd.Flags().Changed("namespace")
 	options.Trace = options.Trace || filter != nil
-	unlock, err := f.lockPolicies(cmd.Context(), cmd.Flags())
+	unlock, err := f.lockPolicies(cmd.Context(), cmd.Flags(), &options)
 	defer unlock()
 	if err != nil {
 		return err

@@ -166,6 +166,14 @@ func TestUpdateAgreesWithConftest(t *testing.T) {
 	group.Wait()
 }
 
+func TestUpdateGoesBesideAReadOnlyFolder(t *testing.T) {
+	sh := conftestFolder(t)
+	write(t, filepath.Join(sh.dir, "volume/main.rego"), `package main`+"\n"+`warn contains "mounted"`)
+	write(t, filepath.Join(sh.dir, "remote/main.rego"), `package main`+"\n"+`deny contains "downloaded"`)
+	script := "mount --bind -o ro volume volume; " + plangate + " test -p volume -u ./remote plans/a.json"
+	sh.try("unshare", "--map-root-user", "--mount", "sh", "-ec", script).expect(t, 1, "mounted", "downloaded")
+}
+
 func TestABundleBringsItsData(t *testing.T) {
 	sh := conftestFolder(t)
 	write(t, filepath.Join(sh.dir, "src/main.rego"), "package main\ndeny[msg] { msg := data.limits.message }\n")

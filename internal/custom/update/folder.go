@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -32,14 +33,22 @@ const (
 )
 
 // Folder is a locked policy folder.
-type Folder struct{ lock *flock.Flock }
+type Folder struct {
+	lock *flock.Flock
+	// Overflow is set if the folder is read-only, as a mounted volume often is.
+	// It is a temporary folder that holds the download instead.
+	Overflow string
+}
 
 // Close lets other checks change the folder.
 func (f Folder) Close() error {
-	if f.lock == nil {
-		return nil
+	switch {
+	case f.Overflow != "":
+		return os.RemoveAll(f.Overflow)
+	case f.lock != nil:
+		return f.lock.Close()
 	}
-	return f.lock.Close()
+	return nil
 }
 
 // Open keeps updates out of the folder until it is closed. It writes nothing,
@@ -49,7 +58,7 @@ func Open(ctx context.Context, dir string) (Folder, error) {
 	if _, err := os.Stat(name); err != nil {
 		return Folder{}, nil //nolint:nilerr // Loading the policies reports a folder that cannot be read.
 	}
-	folder := Folder{flock.New(name, flock.SetFlag(os.O_RDONLY))}
+	folder := Folder{lock: flock.New(name, flock.SetFlag(os.O_RDONLY))}
 	if err := acquire(ctx, folder.lock.TryRLockContext); err != nil {
 		return Folder{}, fmt.Errorf("lock %s: %w", dir, err)
 	}
@@ -63,19 +72,31 @@ func Open(ctx context.Context, dir string) (Folder, error) {
 // Install puts the files in the folder, in the place of those that the last
 // update added. Other checks stay out of the folder until it is closed.
 func Install(ctx context.Context, dir string, files Files) (Folder, error) {
-	folder := Folder{flock.New(filepath.Join(dir, lockFile), flock.SetPermissions(0o666))}
+	folder := Folder{lock: flock.New(filepath.Join(dir, lockFile), flock.SetPermissions(0o666))}
 	err := os.MkdirAll(dir, 0o755)
 	if err == nil {
 		err = acquire(ctx, folder.lock.TryLockContext)
 	}
-	if err == nil {
+	switch {
+	case err == nil:
 		err = install(dir, files)
+	case isReadOnly(dir, err):
+		folder.Overflow, err = os.MkdirTemp("", "plangate-policies-")
+		if err == nil {
+			err = install(folder.Overflow, files)
+		}
 	}
 	if err != nil {
 		return Folder{}, errors.Join(
 			fmt.Errorf("--update writes to the first folder that -p names, %s: %w", dir, err), folder.Close())
 	}
 	return folder, nil
+}
+
+// isReadOnly reports whether the folder is there, and the error refuses to write to it.
+func isReadOnly(dir string, err error) bool {
+	_, absent := os.Stat(dir)
+	return absent == nil && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS))
 }
 
 func acquire(ctx context.Context, try func(context.Context, time.Duration) (bool, error)) error {
@@ -143,7 +164,7 @@ func (c *change) stage(files Files) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		present, err := c.root.ReadFile(name)
-		if err != nil || addedBefore[name] {
+		if errors.Is(err, fs.ErrNotExist) || addedBefore[name] || c.replacesStale(name) {
 			c.added = append(c.added, name)
 		}
 		if err == nil && bytes.Equal(present, files[name]) {
@@ -155,6 +176,14 @@ func (c *change) stage(files Files) error {
 		c.staged = append(c.staged, name)
 	}
 	return nil
+}
+
+// replacesStale reports whether the file's path has a stale file where it needs
+// a folder, or a folder of stale files where it ends.
+func (c *change) replacesStale(name string) bool {
+	return slices.ContainsFunc(c.stale, func(stale string) bool {
+		return strings.HasPrefix(name, stale+"/") || strings.HasPrefix(stale, name+"/")
+	})
 }
 
 func (c *change) apply() error {
