@@ -13,6 +13,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/plangate/plangate/internal/regojson"
+	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/text"
 )
 
@@ -89,6 +90,11 @@ func (f Format) parse(content []byte) (ast.Value, error) {
 	content, err := text.Decode(content)
 	if err != nil {
 		return nil, err
+	}
+	if f == HCL {
+		if err := source.CheckHCL(content); err != nil {
+			return nil, err
+		}
 	}
 	var document any
 	if err := parsers[f].Unmarshal(content, &document); err != nil {
