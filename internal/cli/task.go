@@ -59,7 +59,7 @@ func (f *taskFlags) startWorkers(
 	if err != nil {
 		return nil, err
 	}
-	setup, err := f.workerSetup()
+	setup, err := workerSetup(g.Policies)
 	if err != nil {
 		return nil, err
 	}

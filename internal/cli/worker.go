@@ -29,8 +29,13 @@ func (a *app) workerCommand() *cobra.Command {
 	}
 }
 
-func (f *taskFlags) workerSetup() ([]byte, error) {
-	options, err := f.options()
+// workerSetup holds the policies themselves, so that a worker that starts later
+// does not read files that have changed.
+func workerSetup(policies *custom.Policies) ([]byte, error) {
+	if policies == nil {
+		return json.Marshal(custom.Options{})
+	}
+	options, err := policies.Frozen()
 	if err != nil {
 		return nil, err
 	}

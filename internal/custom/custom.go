@@ -38,6 +38,8 @@ type Options struct {
 	NoPlan bool
 	// Reserved holds the built-in rules' names, which no ID may take.
 	Reserved []finding.Rule
+	// Snapshot, unless nil, is loaded in the place of the files.
+	Snapshot *Snapshot
 }
 
 // Policies are compiled once, and are safe for concurrent use.
@@ -66,11 +68,11 @@ func Load(options Options) (*Policies, error) {
 }
 
 func compile(options Options) (*Policies, error) {
-	capabilities, err := allowedBuiltins(options)
+	loaded, err := loadFiles(options)
 	if err != nil {
 		return nil, err
 	}
-	loaded, err := loadFiles(options)
+	capabilities, err := allowedBuiltins(loaded.capabilities, options)
 	if err != nil {
 		return nil, err
 	}

@@ -19,19 +19,40 @@ import (
 
 // files is what -p and -d name, parsed.
 type files struct {
-	// modules is keyed by the file's path.
-	modules map[string]*ast.Module
-	data    map[string]any
+	// modules and texts are keyed by the file's path.
+	modules      map[string]*ast.Module
+	texts        map[string][]byte
+	capabilities []byte
+	data         map[string]any
 	// sets lists the modules under each path that -p names.
 	sets map[string][]string
 }
 
+func newFiles() *files {
+	return &files{modules: map[string]*ast.Module{}, texts: map[string][]byte{}, sets: map[string][]string{}}
+}
+
+func (f *files) add(name string, module *ast.Module, text []byte) {
+	f.modules[name] = module
+	f.texts[name] = text
+}
+
 func loadFiles(options Options) (*files, error) {
+	if options.Snapshot != nil {
+		return options.Snapshot.parse()
+	}
 	data, err := load(options, options.Data, ".json", ".yaml", ".yml")
 	if err != nil {
 		return nil, fmt.Errorf("load data: %w", err)
 	}
-	all := &files{modules: map[string]*ast.Module{}, data: data.Documents, sets: map[string][]string{}}
+	all := newFiles()
+	all.data = data.Documents
+	if options.Capabilities != "" {
+		all.capabilities, err = os.ReadFile(options.Capabilities)
+		if err != nil {
+			return nil, fmt.Errorf("load capabilities: %w", err)
+		}
+	}
 	for _, name := range options.Policies {
 		set, err := loadSet(options, name)
 		if err != nil {
@@ -44,6 +65,7 @@ func loadFiles(options Options) (*files, error) {
 			return nil, fmt.Errorf("load the bundle %s: %w", name, err)
 		}
 		maps.Copy(all.modules, set.modules)
+		maps.Copy(all.texts, set.texts)
 		all.sets[name] = slices.Sorted(maps.Keys(set.modules))
 	}
 	return all, nil
@@ -52,21 +74,25 @@ func loadFiles(options Options) (*files, error) {
 // loadSet reads only Rego from a folder, as conftest does. A bundle's rules
 // would pass without its data, so a bundle gives that too.
 func loadSet(options Options, name string) (*files, error) {
+	set := newFiles()
 	if !isBundle(name) {
 		found, err := load(options, []string{name}, ".rego")
 		if err != nil {
 			return nil, err
 		}
-		return &files{modules: found.ParsedModules()}, nil
+		for _, module := range found.Modules {
+			set.add(module.Name, module.Parsed, module.Raw)
+		}
+		return set, nil
 	}
 	found, err := newLoader(options).WithSkipBundleVerification(true).WithFollowSymlinks(true).
 		WithFilter(isVolumeInternal).AsBundle(name)
 	if err != nil {
 		return nil, err
 	}
-	set := &files{modules: map[string]*ast.Module{}, data: found.Data}
+	set.data = found.Data
 	for _, module := range found.Modules {
-		set.modules[path.Clean(filepath.ToSlash(module.URL))] = module.Parsed
+		set.add(path.Clean(filepath.ToSlash(module.URL)), module.Parsed, module.Raw)
 	}
 	return set, nil
 }

@@ -1,6 +1,7 @@
 package custom
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"slices"
@@ -14,11 +15,12 @@ import (
 // which an empty AllowNet prevents.
 var networkBuiltins = []string{"http.send", "net.lookup_ip_addr"}
 
-func allowedBuiltins(options Options) (*ast.Capabilities, error) {
+// allowedBuiltins starts from the content of the capabilities file, if there is one.
+func allowedBuiltins(file []byte, options Options) (*ast.Capabilities, error) {
 	capabilities := ast.CapabilitiesForThisVersion()
 	if options.Capabilities != "" {
 		var err error
-		capabilities, err = ast.LoadCapabilitiesFile(options.Capabilities)
+		capabilities, err = ast.LoadCapabilitiesJSON(bytes.NewReader(file))
 		if err != nil {
 			return nil, fmt.Errorf("load capabilities: %w", err)
 		}
