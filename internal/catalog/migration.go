@@ -2,17 +2,92 @@ package catalog
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
+	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/text"
 )
 
-// Migration is what it takes to move workloads to a new root module.
+// Migration is what it takes to move workloads to a new root module. The comments
+// in migration.yaml describe the fields.
 type Migration struct {
+	StaysWithCluster Pattern `yaml:"stays_with_cluster"`
+	ModulesThatStay  Pattern `yaml:"modules_that_stay"`
+	FileWriters      Kinds   `yaml:"file_writers"`
+
+	Tokens              map[string][]string `yaml:"tokens"`
+	SensitiveAttributes map[string][]string `yaml:"sensitive_attributes"`
+	PlainAttribute      Pattern             `yaml:"plain_attribute"`
+	PlainOutputs        []PlainOutputs      `yaml:"plain_outputs"`
+	NeverNull           Pattern             `yaml:"never_null"`
+
+	Backends      map[string]Backend `yaml:"backends"`
+	BackendSecret Pattern            `yaml:"backend_secret"`
+	Replacements  []*Replacement     `yaml:"replacements"`
+
 	Imports      []Import            `yaml:"imports"`
 	ObjectSyntax map[string]Versions `yaml:"object_syntax"`
 	// Connections is keyed by platform.
 	Connections map[string]Connection `yaml:"connections"`
+}
+
+// PlainOutputs names the outputs that some remote modules do not mark as sensitive.
+type PlainOutputs struct {
+	Source  Pattern `yaml:"source"`
+	Outputs Pattern `yaml:"outputs"`
+}
+
+// Backend says what tells one state from another in a type of backend.
+type Backend struct {
+	// Required lists the arguments without which the state cannot be found.
+	Required []string `yaml:"required"`
+	// Location is the argument that gets a suffix, and Default its value when it is not set.
+	Location string `yaml:"location"`
+	Default  string `yaml:"default"`
+	// Separator stands before the suffix where a hyphen is not allowed.
+	Separator string `yaml:"separator"`
+	// Given lists the arguments that only the user can choose for the new state.
+	Given []string `yaml:"given"`
+}
+
+// Replacement is the recipe that takes the workloads out of a remote module.
+type Replacement struct {
+	// Source matches the call's source, and Has is a resource in the module's stub
+	// that tells its versions apart.
+	Source Pattern `yaml:"source"`
+	Has    string  `yaml:"has"`
+	// File names the file for the new blocks.
+	File string `yaml:"file"`
+	// Unless matches the text of a call that the recipe does not cover.
+	Unless Pattern `yaml:"unless"`
+	// Switches maps an input to the value that turns workloads off.
+	Switches map[string]string `yaml:"switches"`
+	// Takes lists the inputs that only the workloads read.
+	Takes []string `yaml:"takes"`
+	// LostOutputs lists the outputs that are empty once the workloads are off.
+	LostOutputs []string `yaml:"lost_outputs"`
+	// Defaults holds the inputs whose default is not an empty list.
+	Defaults  map[string]string     `yaml:"defaults"`
+	Locals    []ReplacementLocal    `yaml:"locals"`
+	Workloads []ReplacementWorkload `yaml:"workloads"`
+	Note      string                `yaml:"note"`
+}
+
+// ReplacementLocal is a local that the new blocks use. An empty Value leaves it out.
+type ReplacementLocal struct {
+	Name    string `yaml:"name"`
+	Comment string `yaml:"comment"`
+	Value   string `yaml:"value"`
+	// Stays makes the old root compute the value and publish it.
+	Stays bool `yaml:"stays"`
+}
+
+// ReplacementWorkload is a resource that the module makes when all the inputs in When are true.
+type ReplacementWorkload struct {
+	Address string   `yaml:"address"`
+	When    []string `yaml:"when"`
+	Body    string   `yaml:"body"`
 }
 
 // Import says how resources of some types are imported.
@@ -25,6 +100,12 @@ type Import struct {
 	MadeFrom []string `yaml:"made_from"`
 	// Instead says what to do with a type that cannot be imported.
 	Instead string `yaml:"instead"`
+	// Changes says what the first apply after an import still changes.
+	Changes string `yaml:"changes"`
+	// Version is the attribute that holds the installed version of a chart.
+	Version string `yaml:"version"`
+	// Generated marks a type whose value is lost if it is created again.
+	Generated bool `yaml:"generated"`
 }
 
 // Connection is a sound way to reach a cluster from another state. Host,
@@ -52,4 +133,46 @@ func (m *Migration) Import(kind string) Import {
 	return m.Imports[slices.IndexFunc(m.Imports, func(i Import) bool {
 		return slices.ContainsFunc(i.Types, func(pattern string) bool { return text.Glob(pattern, kind) })
 	})]
+}
+
+// WritesFile reports whether the resource's object is a file on the runner.
+func (m *Migration) WritesFile(r addr.Resource) bool { return m.FileWriters.Has(r) }
+
+// IsToken reports whether an attribute of a data source, or the whole of it, holds a token that expires.
+func (m *Migration) IsToken(r addr.Resource, attribute string) bool {
+	attributes := m.Tokens[r.Kind()]
+	return slices.Contains(attributes, attribute) || (attribute == "" && len(attributes) > 0)
+}
+
+// IsSensitive reports whether the provider is known to mark an attribute as sensitive.
+func (m *Migration) IsSensitive(r addr.Resource, attribute string) bool {
+	return slices.Contains(m.SensitiveAttributes[r.Type], attribute)
+}
+
+// IsPlain reports whether providers are known not to mark what a path selects.
+func (m *Migration) IsPlain(path addr.Path) bool {
+	names := slices.DeleteFunc(slices.Clone(path), func(step addr.Step) bool {
+		_, isIndex := step.Index()
+		return isIndex
+	})
+	return m.PlainAttribute.Match(strings.TrimPrefix(names.String(), "."))
+}
+
+// IsPlainOutput reports whether a remote module is known not to mark an output.
+func (m *Migration) IsPlainOutput(source, output string) bool {
+	return slices.ContainsFunc(m.PlainOutputs, func(p PlainOutputs) bool {
+		return p.Source.Match(source) && p.Outputs.Match(output)
+	})
+}
+
+// Replacement returns the recipe for a module call, or nil.
+func (m *Migration) Replacement(known *Catalog, source, constraint string, inputs []string) *Replacement {
+	stub, _ := known.Module(source, constraint, inputs)
+	for _, recipe := range m.Replacements {
+		fits := slices.ContainsFunc(stub.Resources, func(r ModuleResource) bool { return r.Address == recipe.Has })
+		if fits && recipe.Source.Match(source) {
+			return recipe
+		}
+	}
+	return nil
 }

@@ -1,145 +1,205 @@
 // Package split writes the way out of a state that holds both a cluster and its
-// workloads: what the old root forgets, what a new root imports, and the steps.
+// workloads. It edits none of the user's files, and writes no secret from a plan
+// and nothing from a file that git ignores.
 //
-// It writes no value from the plan except names that are not marked sensitive.
+// Package graph decides what moves, rewrite writes the code, and repository makes
+// that a patch. The objects follow by the scripts written here, or by package imports.
 package split
 
 import (
-	"cmp"
+	"bytes"
+	"context"
+	"embed"
 	"errors"
 	"fmt"
-	"maps"
+	"path"
 	"slices"
-	"strconv"
-
-	"github.com/hashicorp/go-version"
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"strings"
+	"text/template"
 
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/catalog"
 	"github.com/plangate/plangate/internal/model"
+	"github.com/plangate/plangate/internal/split/graph"
+	"github.com/plangate/plangate/internal/split/imports"
+	"github.com/plangate/plangate/internal/split/repository"
+	"github.com/plangate/plangate/internal/split/rewrite"
 	"github.com/plangate/plangate/internal/text"
 	"github.com/plangate/plangate/internal/trace"
 )
 
-// ErrNotMixed means that there is nothing to split.
-var ErrNotMixed = errors.New("this plan has no cluster with workloads on it, so there is nothing to split")
+// Method is how the objects get from one state to the other.
+type Method string
 
-// Files maps a slash-separated path to its content.
-type Files map[string][]byte
+// The methods.
+const (
+	// ByState moves each object's entry, so that neither plan changes anything.
+	ByState Method = "state"
+	// ByImport has the old root forget the objects and the new one import them.
+	ByImport Method = "import"
+)
 
-// migration is the whole move.
-type migration struct {
-	root    *model.Root
-	catalog *catalog.Catalog
-	dialect dialect
-	targets []*target
-	// taken holds the root addresses in the old root, which a moved block must avoid.
-	taken map[string]bool
+// ErrTerragrunt refuses a unit, whose backend and providers are not in its own files.
+var ErrTerragrunt = errors.New("this is a Terragrunt unit, and split cannot write a second one; " +
+	"pass the unit's plan, for the steps to take by hand")
+
+// Request is a mixed root module, and what the user has chosen for it.
+type Request struct {
+	Catalog *catalog.Catalog
+	// Dir is the root module's folder on disk. It is empty for a plan without source.
+	Dir string
+	// SourceFacts come from the source, and are empty without it.
+	SourceFacts []*trace.Facts
+	// Plan and PlanFacts are nil for source alone.
+	Plan      *model.Root
+	PlanFacts *trace.Facts
+
+	// Method is empty for the best one that the input allows.
+	Method Method
+	// Out and NewRoot are folders on disk. NewRoot may be empty.
+	Out, NewRoot        string
+	Backend, NewBackend rewrite.Settings
 }
 
-// target is the new root module for one cluster.
-type target struct {
-	Dir, Cluster string
-	platform     string
-	// connections has one of the workloads' connections for each provider.
-	connections map[string]*trace.Connection
-	workloads   []addr.ConfigResource
-	Moves       []*move
-	// Presumed is set when nothing proves that a workload is on this cluster.
-	Presumed bool
-	// Advice is what the user must still do about the providers.
-	Advice []string
+// Files maps a slash-separated path in the output folder to its content.
+type Files = imports.Files
+
+// NeedsValues reports whether the import method may read a resource's attributes from a
+// plan. Where it is only the fallback, there is no source and only workloads move.
+func NeedsValues(r addr.Resource, method Method, known *catalog.Catalog) bool {
+	isImportable := len(catalog.BuiltinMigration().Import(r.Type).IDs) > 0
+	return isImportable && (method == ByImport || known.Provider(r.ImpliedProvider()) != nil)
 }
 
-// Write returns the files for a plan that was read with every resource's values.
-func Write(root *model.Root, facts *trace.Facts, known *catalog.Catalog) (Files, error) {
-	if root.Module == nil {
-		return nil, errors.New("the plan has no configuration section; pass the whole output of `terraform show -json`")
+// Write returns the files that make up the split.
+func Write(ctx context.Context, request Request) (Files, error) {
+	switch {
+	case request.Dir == "" && request.Method == ByState:
+		return nil, errors.New("moving the state needs the root module's source; name its folder, or pass --source")
+	case request.Dir == "":
+		return imports.FromPlan(request.Plan, request.PlanFacts, request.Catalog, nil)
+	case request.Method == ByImport && request.Plan == nil:
+		return nil, errors.New("--method import needs a plan, which holds the objects' IDs; name the plan, " +
+			"and pass --source if it is not in the root module's folder")
 	}
-	m := &migration{root: root, catalog: known, dialect: dialectOf(root.Plan), taken: map[string]bool{}}
-	for resource := range root.Module.Resources {
-		m.taken[resource.String()] = true
+	files, err := fromSource(ctx, request)
+	if request.Method == ByImport && errors.Is(err, graph.ErrUneditable) {
+		return imports.FromPlan(request.Plan, request.PlanFacts, request.Catalog, err)
 	}
-	if err := m.findTargets(facts); err != nil {
-		return nil, err
-	}
-	files := Files{}
-	for i, t := range m.targets {
-		if t.Dir = "new"; len(m.targets) > 1 {
-			t.Dir += "-" + strconv.Itoa(i+1)
-		}
-		if err := m.plan(t); err != nil {
-			return nil, err
-		}
-		files[t.Dir+"/providers.tf"] = m.providers(t)
-		m.writeImports(files, t)
-	}
-	m.writeRemovals(files)
-	var err error
-	files["README.md"], err = m.steps()
 	return files, err
 }
 
-func (m *migration) findTargets(facts *trace.Facts) error {
-	targets := map[string]*target{}
-	for _, group := range facts.Groups {
-		for _, address := range group.Connections {
-			connection := facts.Connections[address]
-			i := slices.IndexFunc(connection.Links, func(l trace.Link) bool { return facts.Clusters[l.Cluster].Remains })
-			if i < 0 || !group.Remains {
-				continue
-			}
-			link := connection.Links[i]
-			t := cmp.Or(targets[link.Cluster], &target{Cluster: link.Cluster, platform: facts.Clusters[link.Cluster].Platform, connections: map[string]*trace.Connection{}})
-			targets[link.Cluster], t.connections[connection.Provider] = t, connection
-			t.Presumed = t.Presumed || link.Evidence == trace.Presumed || len(group.Connections)+len(connection.Links) > 2
-			for _, workload := range group.Workloads {
-				if err := checkAddress(workload); err != nil {
-					return err
-				}
-				parsed, _ := addr.ParseInstance(workload)
-				t.workloads = append(t.workloads, addr.ConfigResource{Module: parsed.Module.Config(), Resource: parsed.Resource})
-			}
-			break
+// sourceSplit is a split whose code can be written.
+type sourceSplit struct {
+	Request
+	repo  *repository.Repository
+	graph *graph.Graph
+}
+
+func fromSource(ctx context.Context, request Request) (Files, error) {
+	repo, dir, err := repository.Open(ctx, request.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer repo.Close()
+	s := sourceSplit{Request: request, repo: repo}
+
+	options := graph.Options{Catalog: request.Catalog, Facts: request.SourceFacts}
+	if request.PlanFacts != nil {
+		options.Facts = slices.Concat([]*trace.Facts{request.PlanFacts}, options.Facts)
+	}
+	options.Stays = func(n *graph.Node) bool {
+		return request.Method == ByImport && catalog.BuiltinMigration().Import(n.Resource.Type).Generated
+	}
+	if s.graph, err = graph.Split(repo, dir, options); err != nil {
+		return nil, err
+	}
+	if request.Method == ByImport {
+		return s.byImport(ctx)
+	}
+	return s.byState(ctx)
+}
+
+func (s sourceSplit) writeCode(pins map[string]string) (*page, error) {
+	options := rewrite.Options{Backend: s.Backend, NewBackend: s.NewBackend, Pins: pins}
+	if s.NewRoot != "" {
+		var err error
+		if options.NewRoot, err = s.repo.Path(s.NewRoot); err != nil {
+			return nil, fmt.Errorf("--new-root: %w", err)
 		}
 	}
-	for _, cluster := range slices.Sorted(maps.Keys(targets)) {
-		slices.SortFunc(targets[cluster].workloads, func(a, b addr.ConfigResource) int { return cmp.Compare(a.String(), b.String()) })
-		m.targets = append(m.targets, targets[cluster])
+	result, err := rewrite.Write(s.repo, s.graph, options)
+	if err != nil {
+		return nil, err
 	}
-	if len(m.targets) == 0 {
-		return ErrNotMixed
-	}
-	return nil
+	p := newPage(s.graph, result)
+	p.OpenTofu = p.OpenTofu || (s.Plan != nil && s.Plan.Plan.OpenTofu)
+	p.Out = s.repo.FromTop(s.Out)
+	return p, nil
 }
 
-// checkAddress keeps a plan from putting anything but an address into HCL.
-func checkAddress(address string) error {
-	if _, diagnostics := hclsyntax.ParseTraversalAbs([]byte(address), "", hcl.InitialPos); diagnostics.HasErrors() || text.Line(address) != address {
-		return fmt.Errorf("the plan has an address that is not valid: %s", text.Span(address))
+func (s sourceSplit) byState(ctx context.Context) (Files, error) {
+	p, err := s.writeCode(nil)
+	if err != nil {
+		return nil, err
 	}
-	return nil
+	p.Moves = s.graph.Moves()
+	files := Files{}
+	for _, name := range []string{"README.md", "migrate.sh", "rollback.sh"} {
+		if files[name], err = render(name, p); err != nil {
+			return nil, err
+		}
+	}
+	files["split.patch"], err = s.repo.Patch(ctx, p.Changes)
+	return files, err
 }
 
-// dialect is what the program that made the plan understands.
-type dialect struct {
-	Program                     string
-	ImportBlocks, RemovedBlocks bool
-	// lifecycle is set where removed takes destroy = false. Before, OpenTofu
-	// always forgets.
-	lifecycle bool
+func (s sourceSplit) byImport(ctx context.Context) (Files, error) {
+	adoption, err := imports.FromMoves(s.Plan, s.graph)
+	if err != nil {
+		return nil, err
+	}
+	p, err := s.writeCode(adoption.Pins())
+	if err != nil {
+		return nil, err
+	}
+	p.Adoption = adoption
+	files := adoption.Files()
+	for name, root := range map[string]string{"new/imports.tf": p.New, "old/removed.tf": p.Old} {
+		target := path.Join(root, path.Base(name))
+		if p.Changes[target] != nil || s.repo.Exists(target) {
+			target = path.Join(root, "split_"+path.Base(name))
+		}
+		if files[name] != nil {
+			p.Changes.Write(target, files[name])
+		}
+	}
+	files["new/providers.tf"] = p.Providers
+	if files["README.md"], err = render("import.md", p); err != nil {
+		return nil, err
+	}
+	files["split.patch"], err = s.repo.Patch(ctx, p.Changes)
+	return files, err
 }
 
-func dialectOf(plan *model.Plan) dialect {
-	from := func(release string) bool {
-		v, err := version.NewVersion(plan.Version)
-		return err != nil || v.Core().GreaterThanOrEqual(version.Must(version.NewVersion(release)))
+//go:embed templates
+var templates embed.FS
+
+func render(name string, p *page) ([]byte, error) {
+	functions := template.FuncMap{"code": text.Span, "codes": codeList, "quote": imports.ShellQuote}
+	parsed, err := template.New("").Funcs(functions).ParseFS(templates, "templates/*")
+	if err != nil {
+		return nil, err
 	}
-	d := dialect{Program: "terraform", ImportBlocks: from("1.5"), RemovedBlocks: from("1.7"), lifecycle: true}
-	if plan.OpenTofu {
-		d.Program, d.lifecycle = "tofu", from("1.10")
+	var out bytes.Buffer
+	err = parsed.ExecuteTemplate(&out, name+".tmpl", p)
+	return out.Bytes(), err
+}
+
+func codeList(names []string) string {
+	var spans []string
+	for _, name := range names {
+		spans = append(spans, text.Span(name))
 	}
-	return d
+	return strings.Join(spans, ", ")
 }

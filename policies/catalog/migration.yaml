@@ -1,5 +1,232 @@
 # What `plangate split` needs to move workloads to a new root module.
-# docs/contributing.md describes the fields.
+
+# A resource that only workloads use moves with them, unless its type matches this. Such a resource is part of the
+# cluster or of its network, and other things rely on it without a reference.
+stays_with_cluster: >-
+  (?:_(?:node_group|node_pool|nodepool|fargate_profile|vpc|subnet|subnetwork|network|resource_group)$)|^aws_(?:eks_addon|iam_openid_connect_provider)$
+
+# The same for a module that is not downloaded, by its source.
+modules_that_stay: "(?i)vpc|vnet|vcn|network|subnets|node-?(group|pool|role)|workers|fargate|project|net-"
+
+# Resources whose object is a file on the runner, named by `filename`.
+file_writers: [local_file, local_sensitive_file]
+
+# The attributes of data sources that hold a token which expires, and so must never be an output.
+tokens:
+  data.aws_eks_cluster_auth: [token]
+  data.google_client_config: [access_token]
+  data.google_service_account_access_token: [access_token]
+
+# Attributes that their provider marks as sensitive, on the resource and on the data source of a type.
+sensitive_attributes:
+  aws_db_instance: [password]
+  aws_iam_access_key: [secret, ses_smtp_password_v4]
+  aws_rds_cluster: [master_password]
+  aws_secretsmanager_secret_version: [secret_string, secret_binary]
+  aws_ssm_parameter: [value]
+  azuread_application_password: [value]
+  azuread_service_principal_password: [value]
+  azurerm_key_vault_secret: [value]
+  azurerm_kubernetes_cluster: [kube_config, kube_config_raw, kube_admin_config, kube_admin_config_raw]
+  azurerm_storage_account: [primary_access_key, secondary_access_key, primary_connection_string]
+  digitalocean_kubernetes_cluster: [kube_config]
+  google_secret_manager_secret_version: [secret_data]
+  google_service_account_key: [private_key]
+  google_sql_user: [password]
+  random_bytes: [base64, hex]
+  random_password: [result, bcrypt_hash]
+  tls_private_key: [private_key_pem, private_key_openssh, private_key_pem_pkcs8]
+
+# Attributes that no provider is known to mark, as a dotted path without indexes. For an attribute that is in neither
+# list, the patch asks Terraform.
+plain_attribute: >-
+  ^(?:(?:\w+_)?(?:arn|name)|id|(?:vpc|subnet|zone|key|account|project|security_group|unique)_id|email|member|endpoint|address|ip_address|public_ip|port|location|region|project|version|bucket|cidr_block|fqdn|self_link|repository_url|oidc_issuer_url|node_resource_group|certificate_authority\.data|identity\.oidc\.issuer|master_auth\.cluster_ca_certificate|vpc_config\.\w+|(?:kubelet_)?identity\.\w+_id|public_key_(?:pem|openssh)|cert_pem)$
+
+# The same for the outputs of modules that are not downloaded.
+plain_outputs:
+  - source: terraform-aws-modules/
+    outputs: "(^|_)(arns?|ids?|name|subnets|cidr_block)$|^cluster_(endpoint|version|certificate_authority_data|oidc_issuer_url)$|^oidc_provider$"
+  - source: terraform-google-modules/
+    outputs: "(^|_)(names?|id|location|region|email|self_link)$"
+
+# A state holds no output whose value is null, so the new root must allow for a missing one. These are always set.
+never_null: "^(id|arn|name|email|endpoint|cluster_(name|arn|endpoint|version|certificate_authority_data))$"
+
+# What tells one state from another in each backend. `local`, `remote` and `cloud` have rules of their own.
+backends:
+  azurerm: {required: [storage_account_name, container_name, key], location: key}
+  consul: {required: [path], location: path}
+  cos: {required: [bucket], location: key, default: terraform.tfstate}
+  gcs: {required: [bucket], location: prefix}
+  http: {required: [address], given: [address, lock_address, unlock_address]}
+  kubernetes: {required: [secret_suffix], location: secret_suffix}
+  oci: {required: [bucket, namespace], location: key, default: terraform.tfstate}
+  oss: {required: [bucket], location: key, default: terraform.tfstate}
+  pg: {location: schema_name, default: terraform_remote_state, separator: _}
+  s3: {required: [bucket, key], location: key}
+
+# Backend arguments that hold a credential. One that comes from a flag is never written.
+backend_secret: "secret_(key|id)|client_secret|password|token|access_key|credentials|encryption_key|customer_key|private_key|client_key|conn_str"
+
+# Recipes that take the workloads out of a module which the user cannot edit. `value` and `body` are Go templates
+# between <% and %>, over the methods of the lifter in internal/split/graph.
+replacements:
+  - source: &eks "terraform-aws-modules/(eks/aws|terraform-aws-eks)"
+    has: kubernetes_config_map_v1_data.aws_auth
+    file: aws_auth.tf
+    switches: {create_aws_auth_configmap: "false", manage_aws_auth_configmap: "false"}
+    defaults: {create: "true", create_aws_auth_configmap: "false", manage_aws_auth_configmap: "false"}
+    takes:
+      - aws_auth_accounts
+      - aws_auth_fargate_profile_pod_execution_role_arns
+      - aws_auth_node_iam_role_arns_non_windows
+      - aws_auth_node_iam_role_arns_windows
+      - aws_auth_roles
+      - aws_auth_users
+    locals:
+      - name: aws_auth_node_roles
+        comment: The roles with which nodes join the cluster. The workloads root puts them in aws-auth.
+        stays: true
+        value: |
+          <% $groups := .Sets "eks_managed_node_groups" "self_managed_node_groups" -%>
+          concat(
+          [for arn in distinct(compact(flatten([
+          <%- if .Sets "eks_managed_node_groups" %>
+          [for group in <% .Module %>.eks_managed_node_groups : group.iam_role_arn if try(group.platform, "") != "windows"],
+          <%- end %><% if .Sets "self_managed_node_groups" %>
+          [for group in <% .Module %>.self_managed_node_groups : group.iam_role_arn if group.platform != "windows"],
+          <%- end %><% if .Sets "aws_auth_node_iam_role_arns_non_windows" %>
+          <% .Input "aws_auth_node_iam_role_arns_non_windows" %>,
+          <%- end %>
+          ]))) : {
+          rolearn = arn
+          username = "system:node:{{EC2PrivateDNSName}}"
+          groups = ["system:bootstrappers", "system:nodes"]
+          }],
+          <%- if or $groups (.Sets "aws_auth_node_iam_role_arns_windows") %>
+          [for arn in distinct(compact(flatten([
+          <%- if .Sets "eks_managed_node_groups" %>
+          [for group in <% .Module %>.eks_managed_node_groups : group.iam_role_arn if try(group.platform, "") == "windows"],
+          <%- end %><% if .Sets "self_managed_node_groups" %>
+          [for group in <% .Module %>.self_managed_node_groups : group.iam_role_arn if group.platform == "windows"],
+          <%- end %><% if .Sets "aws_auth_node_iam_role_arns_windows" %>
+          <% .Input "aws_auth_node_iam_role_arns_windows" %>,
+          <%- end %>
+          ]))) : {
+          rolearn = arn
+          username = "system:node:{{EC2PrivateDNSName}}"
+          groups = ["eks:kube-proxy-windows", "system:bootstrappers", "system:nodes"]
+          }],
+          <%- end %><% if .Sets "fargate_profiles" "aws_auth_fargate_profile_pod_execution_role_arns" %>
+          [for arn in distinct(compact(flatten([
+          <%- if .Sets "fargate_profiles" %>
+          [for profile in <% .Module %>.fargate_profiles : profile.fargate_profile_pod_execution_role_arn],
+          <%- end %><% if .Sets "aws_auth_fargate_profile_pod_execution_role_arns" %>
+          <% .Input "aws_auth_fargate_profile_pod_execution_role_arns" %>,
+          <%- end %>
+          ]))) : {
+          rolearn = arn
+          username = "system:node:{{SessionName}}"
+          groups = ["system:bootstrappers", "system:nodes", "system:node-proxier"]
+          }],
+          <%- end %>
+          )
+      - name: aws_auth_data
+        comment: Who may reach the cluster.
+        value: |
+          {
+          mapRoles = yamlencode(<% if .Sets "aws_auth_roles" %>concat(local.<% .Name "aws_auth_node_roles" %>, <% .Input "aws_auth_roles" %>)<% else %>local.<% .Name "aws_auth_node_roles" %><% end %>)
+          mapUsers = yamlencode(<% .Input "aws_auth_users" %>)
+          mapAccounts = yamlencode(<% .Input "aws_auth_accounts" %>)
+          }
+    workloads:
+      - address: kubernetes_config_map.aws_auth
+        when: [create, create_aws_auth_configmap]
+        body: |
+          metadata {
+          name = "aws-auth"
+          namespace = "kube-system"
+          }
+
+          data = local.<% .Name "aws_auth_data" %>
+
+          # This resource only makes sure that the map exists.
+          lifecycle {
+          ignore_changes = [data, metadata[0].labels, metadata[0].annotations]
+          }
+      - address: kubernetes_config_map_v1_data.aws_auth
+        when: [create, manage_aws_auth_configmap]
+        body: |
+          metadata {
+          name = "aws-auth"
+          namespace = "kube-system"
+          }
+
+          data = local.<% .Name "aws_auth_data" %>
+          force = true
+          <%- if .Lifted "kubernetes_config_map.aws_auth" %>
+
+          depends_on = [kubernetes_config_map.<% .Name "aws_auth" %>]
+          <%- end %>
+    note: &access_entries >-
+      `aws-auth` is still computed from the same inputs and from the module's node roles, so after you add a node group,
+      apply the cluster's root and then the new one. EKS access entries do the same job through the AWS API, with no
+      Kubernetes provider. Once they cover every role and user, you no longer need `aws-auth`.
+
+  - source: *eks
+    has: kubernetes_config_map.aws_auth
+    file: aws_auth.tf
+    unless: "\\b(iam_role_id|iam_instance_profile_name|platform|iam_path|manage_worker_iam_resources)\\b"
+    switches: {manage_aws_auth: "false"}
+    defaults: {create_eks: "true", manage_aws_auth: "true"}
+    takes: [aws_auth_additional_labels, map_accounts, map_roles, map_users]
+    lost_outputs: [config_map_aws_auth]
+    locals:
+      - name: aws_auth_node_roles
+        comment: The roles with which nodes join the cluster. The workloads root puts them in aws-auth.
+        stays: true
+        value: |
+          concat(
+          [for arn in flatten([
+          <%- if .Sets "worker_groups" "worker_groups_launch_template" %>
+          [for group in <% .Module %>.workers_asg_names : <% .Module %>.worker_iam_role_arn],
+          <%- end %><% if .Sets "node_groups" %>
+          [for group in <% .Module %>.node_groups : group.node_role_arn],
+          <%- end %>
+          ]) : {
+          rolearn = arn
+          username = "system:node:{{EC2PrivateDNSName}}"
+          groups = tolist(["system:bootstrappers", "system:nodes"])
+          }],
+          <%- if .Sets "fargate_profiles" %>
+          [for profile in <% .Module %>.fargate_profile_arns : {
+          rolearn = <% .Module %>.fargate_iam_role_arn
+          username = "system:node:{{SessionName}}"
+          groups = tolist(["system:bootstrappers", "system:nodes", "system:node-proxier"])
+          }],
+          <%- end %>
+          )
+    workloads:
+      - address: kubernetes_config_map.aws_auth
+        when: [create_eks, manage_aws_auth]
+        body: |
+          metadata {
+          name = "aws-auth"
+          namespace = "kube-system"
+          labels = <% if .Sets "aws_auth_additional_labels" %>merge(<% end %>{
+          "app.kubernetes.io/managed-by" = "Terraform"
+          "terraform.io/module" = "terraform-aws-modules.eks.aws"
+          }<% if .Sets "aws_auth_additional_labels" %>, <% .Input "aws_auth_additional_labels" %>)<% end %>
+          }
+
+          data = {
+          mapRoles = yamlencode(distinct(concat(local.<% .Name "aws_auth_node_roles" %>, <% .Input "map_roles" %>)))
+          mapUsers = yamlencode(<% .Input "map_users" %>)
+          mapAccounts = yamlencode(<% .Input "map_accounts" %>)
+          }
+    note: *access_entries
+
+# How `--method import` adopts each type. The first entry that matches applies.
 imports:
   - types: [kubernetes_config_map_v1_data, kubernetes_secret_v1_data, kubernetes_labels, kubernetes_annotations,
             kubernetes_env, kubernetes_node_taint]
@@ -15,22 +242,53 @@ imports:
     ids:
       - apiVersion={manifest.apiVersion},kind={manifest.kind},namespace={manifest.metadata.namespace},name={manifest.metadata.name}
       - apiVersion={manifest.apiVersion},kind={manifest.kind},name={manifest.metadata.name}
+    changes: &applied_again The first apply sends the manifest to the cluster again.
 
   - types: ["kubernetes_*"]
     ids: ["{id}"]
     made_from: [metadata.name, metadata.namespace]
+    changes: >-
+      The first apply may update the resource in place, to record settings that are not in the cluster, such as
+      `wait_for_rollout`, and which values are sensitive.
 
   - types: [helm_release]
     ids: ["{namespace}/{name}"]
+    version: version
+    changes: >-
+      An import does not bring back `repository`, `values` or `set`, so the first apply upgrades the release. That runs
+      its hooks, and changes every secret that its chart generates. The plan prints the release's current values,
+      those from `set_sensitive` too.
 
   - types: [kubectl_manifest]
     ids: ["{api_version}//{kind}//{name}//{namespace}", "{api_version}//{kind}//{name}"]
+    changes: *applied_again
 
   - types: [kustomization_resource]
     ids: ["{id}"]
 
   - types: [flux_bootstrap_git]
     ids: ["{namespace}"]
+
+  - types: ["random_*", "tls_*", aws_iam_access_key, azuread_application_password, google_service_account_key]
+    generated: true
+    instead: >-
+      plangate cannot import a generated value without printing it, and creating it again rotates it, with every
+      secret that is made from it.
+
+  - types: [null_resource, terraform_data, time_sleep, local_file, local_sensitive_file]
+    instead: It is created again, which runs its provisioners and changes whatever is triggered by its ID.
+
+  - types: [aws_iam_role_policy_attachment]
+    ids: ["{role}/{policy_arn}"]
+
+  - types: [aws_ssm_parameter, aws_iam_role]
+    ids: ["{name}"]
+
+  - types: [aws_iam_policy, aws_iam_role_policy, aws_iam_instance_profile, aws_route53_record, aws_eks_addon,
+            aws_s3_bucket, aws_sqs_queue, aws_security_group, aws_secretsmanager_secret, aws_cloudwatch_log_group,
+            "azurerm_*", google_service_account, google_dns_record_set, google_compute_address,
+            google_compute_global_address]
+    ids: ["{id}"]
 
   - types: ["*"]
     instead: >-

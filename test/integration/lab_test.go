@@ -25,23 +25,37 @@ const labToken = "lab-token"
 
 // cluster is a real API server. It has no nodes and no controllers.
 type cluster struct {
-	t       *testing.T
-	url, ca string
+	t                 *testing.T
+	url, ca, auditLog string
 }
 
+// auditPolicy records every request that could change something, but for the server's own.
+const auditPolicy = `{"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": [
+	{"level": "None", "users": ["system:apiserver"]},
+	{"level": "Metadata", "verbs": ["create", "update", "patch", "delete", "deletecollection"]}]}`
+
 func startClusters(t *testing.T, n int) []*cluster {
-	sh, store, peers := shell{t: t, dir: t.TempDir()}, "http://"+rig.FreeAddress(), "http://"+rig.FreeAddress()
-	sh.daemon("etcd", "--data-dir=etcd", "--unsafe-no-fsync", "--listen-client-urls="+store, "--advertise-client-urls="+store, "--listen-peer-urls="+peers)
+	sh, store := shell{t: t, dir: t.TempDir()}, "http://"+rig.FreeAddress()
+	sh.daemon("etcd", "--data-dir=etcd", "--unsafe-no-fsync", "--listen-client-urls="+store, "--advertise-client-urls="+store,
+		"--listen-peer-urls=http://"+rig.FreeAddress())
 	write(t, filepath.Join(sh.dir, "tokens.csv"), labToken+",admin,1,system:masters\n")
+	write(t, filepath.Join(sh.dir, "audit.json"), auditPolicy)
+	write(t, filepath.Join(sh.dir, "webhook.json"), kubeconfigFor(acceptEKSTokens(t), ""))
 	sh.run("openssl", "genrsa", "-out", "accounts.key", "2048")
 	var clusters []*cluster
 	for i := range n {
 		address, name := rig.FreeAddress(), fmt.Sprint("cluster", i)
-		sh.daemon("kube-apiserver", "--etcd-servers="+store, "--etcd-prefix=/"+name, "--cert-dir="+name, "--bind-address=127.0.0.1",
-			"--secure-port="+strings.TrimPrefix(address, "127.0.0.1:"), "--advertise-address=192.0.2.1", "--endpoint-reconciler-type=none",
-			"--service-cluster-ip-range=10.100.0.0/16", "--token-auth-file=tokens.csv", "--authorization-mode=RBAC",
-			"--service-account-key-file=accounts.key", "--service-account-signing-key-file=accounts.key", "--service-account-issuer=https://lab.invalid")
-		clusters = append(clusters, &cluster{t: t, url: "https://" + address, ca: filepath.Join(sh.dir, name, "apiserver.crt")})
+		sh.daemon("kube-apiserver", "--etcd-servers="+store, "--etcd-prefix=/"+name, "--cert-dir="+name,
+			"--bind-address=127.0.0.1", "--secure-port="+strings.TrimPrefix(address, "127.0.0.1:"),
+			"--advertise-address=192.0.2.1", "--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.100.0.0/16",
+			"--token-auth-file=tokens.csv", "--authentication-token-webhook-config-file=webhook.json", "--authorization-mode=RBAC",
+			"--audit-policy-file=audit.json", "--audit-log-path="+name+".log",
+			"--service-account-key-file=accounts.key", "--service-account-signing-key-file=accounts.key",
+			"--service-account-issuer=https://lab.invalid")
+		clusters = append(clusters, &cluster{
+			t: t, url: "https://" + address,
+			ca: filepath.Join(sh.dir, name, "apiserver.crt"), auditLog: filepath.Join(sh.dir, name+".log"),
+		})
 	}
 	for _, c := range clusters {
 		for _, namespace := range []string{"default", "kube-system"} {
@@ -50,6 +64,26 @@ func startClusters(t *testing.T, n int) []*cluster {
 	}
 	return clusters
 }
+
+// acceptEKSTokens is the webhook that lets in the tokens of aws_eks_cluster_auth. It checks no signature.
+func acceptEKSTokens(t *testing.T) string {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var review struct {
+			APIVersion string
+			Spec       struct{ Token string }
+		}
+		_ = json.NewDecoder(r.Body).Decode(&review)
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"apiVersion": %q, "kind": "TokenReview", "status": {"authenticated": %t,
+			"user": {"username": "iam", "groups": ["system:masters"]}}}`,
+			review.APIVersion, strings.HasPrefix(review.Spec.Token, "k8s-aws-v1."))
+	}))
+	t.Cleanup(server.Close)
+	return server.URL
+}
+
+// writes counts the requests so far that could have changed something.
+func (c *cluster) writes() int { return strings.Count(read(c.t, c.auditLog), "\n") }
 
 func (c *cluster) call(method, path, body string, answer io.Writer) error {
 	request, _ := http.NewRequest(method, c.url+path, strings.NewReader(body))
@@ -88,10 +122,13 @@ func (c *cluster) objects() map[string]string {
 	return uids
 }
 
-func (c *cluster) kubeconfig(path string) {
-	write(c.t, path, fmt.Sprintf(`{"apiVersion": "v1", "kind": "Config", "current-context": "lab",
-		"clusters": [{"name": "lab", "cluster": {"server": %q, "certificate-authority": %q}}], "users": [{"name": "lab", "user": {"token": %q}}],
-		"contexts": [{"name": "lab", "context": {"cluster": "lab", "user": "lab"}}]}`, c.url, c.ca, labToken))
+func (c *cluster) kubeconfig(path string) { write(c.t, path, kubeconfigFor(c.url, c.ca)) }
+
+func kubeconfigFor(server, authority string) string {
+	return fmt.Sprintf(`{"apiVersion": "v1", "kind": "Config", "current-context": "lab",
+		"clusters": [{"name": "lab", "cluster": {"server": %q, "certificate-authority": %q}}],
+		"users": [{"name": "lab", "user": {"token": %q}}],
+		"contexts": [{"name": "lab", "context": {"cluster": "lab", "user": "lab"}}]}`, server, authority, labToken)
 }
 
 // fakeEKS keeps one EKS cluster, whose endpoint is the API server's.

@@ -48,7 +48,7 @@ func splitStory(t *testing.T, program string) {
 	old.gate().expect(t, 1, "same-state-cluster", "unstable-connection", "the pending change to `module.eks.aws_eks_cluster.this`")
 
 	// From here on, the steps are those that split writes.
-	old.run(plangate, "split", "plan.json", "--out", in("out"))
+	old.run(plangate, "split", "plan.json", "--method", "import", "--out", in("out"))
 	outcome{stdout: read(t, in("out/README.md"))}.expect(t, 0,
 		"Write `kubernetes_config_map_v1.aws_auth` to match `module.eks.kubernetes_config_map_v1.aws_auth[0]`",
 		"Copy `module.apps`.", "Copy `kubernetes_config_map_v1.team`.", "Copy `helm_release.web`.", "set `manage_aws_auth` to false")

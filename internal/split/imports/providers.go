@@ -1,4 +1,4 @@
-package split
+package imports
 
 import (
 	"bytes"
@@ -13,6 +13,7 @@ import (
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/catalog"
 	"github.com/plangate/plangate/internal/model"
+	"github.com/plangate/plangate/internal/split/hcledit"
 	"github.com/plangate/plangate/internal/text"
 )
 
@@ -23,13 +24,13 @@ var byVariables = catalog.Connection{
 }
 
 // providers writes a connection that no change to the cluster's state can make unknown.
-func (m *migration) providers(t *target) []byte {
+func (a *Adoption) providers(t *target) []byte {
 	var required, blocks bytes.Buffer
 	connection, ok := catalog.BuiltinMigration().Connections[t.platform]
-	if cluster := m.instance(t.Cluster); ok && cluster != nil && cluster.Addr.Type == connection.Lookup {
+	if cluster := a.instance(t.Cluster); ok && cluster != nil && cluster.Addr.Type == connection.Lookup {
 		cloud := cluster.Addr.ImpliedProvider()
-		required.WriteString(m.requirement(cloud).hcl(cloud))
-		writeLookup(&blocks, connection, attributesOf(cluster))
+		required.WriteString(a.requirement(cloud).hcl(cloud))
+		writeLookup(&blocks, connection, attributes{cluster})
 		t.Advice = append(t.Advice, "Copy the configuration of the "+text.Span(cloud)+" provider from the old root. If it assumes a role or uses a profile, give `exec` the same.")
 	} else {
 		connection = byVariables
@@ -40,7 +41,7 @@ func (m *migration) providers(t *target) []byte {
 		t.Advice = append(t.Advice, connection.Advice)
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.connections)) {
-		provider, need := m.catalog.Provider(name), m.requirement(name)
+		provider, need := a.catalog.Provider(name), a.requirement(name)
 		if provider.PerResource || len(provider.ActiveIf) > 0 || !slices.Contains(provider.Arguments[catalog.Endpoint], "host") {
 			required.WriteString(need.hcl(name))
 			t.Advice = append(t.Advice, "Configure the "+text.Span(name)+" provider yourself, from the same cluster and with no kubeconfig file.")
@@ -62,9 +63,9 @@ func (m *migration) providers(t *target) []byte {
 	return hclwrite.Format(fmt.Appendf(nil, "terraform {\nrequired_providers {\n%s}\n}\n%s", &required, &blocks))
 }
 
-func (m *migration) instance(address string) *model.Instance {
+func (a *Adoption) instance(address string) *model.Instance {
 	parsed, _ := addr.ParseInstance(address)
-	for _, instance := range m.root.Plan.Resources[addr.ConfigResource{Module: parsed.Module.Config(), Resource: parsed.Resource}] {
+	for _, instance := range a.root.Plan.Resources[addr.ConfigResource{Module: parsed.Module.Config(), Resource: parsed.Resource}] {
 		if instance.Addr == parsed && !instance.Deposed {
 			return instance
 		}
@@ -76,7 +77,7 @@ func (m *migration) instance(address string) *model.Instance {
 func writeLookup(out *bytes.Buffer, connection catalog.Connection, cluster attributes) {
 	arguments := ""
 	for _, name := range connection.Arguments {
-		value := quote(cluster.text(name))
+		value := hcledit.Quote(cluster.text(name))
 		if cluster.text(name) == "" || cluster.secret(name) {
 			value = "var.cluster_" + name
 			fmt.Fprintf(out, "\nvariable \"cluster_%s\" {\ntype = string\n}\n", name)
@@ -97,7 +98,7 @@ func connectionBody(c catalog.Connection, asObject, defaultKubeconfig bool) stri
 	if c.Command == "" {
 		return body
 	}
-	exec := "api_version = \"client.authentication.k8s.io/v1beta1\"\ncommand = " + quote(c.Command) + "\n"
+	exec := "api_version = \"client.authentication.k8s.io/v1beta1\"\ncommand = " + hcledit.Quote(c.Command) + "\n"
 	if c.Args != "" {
 		exec += "args = " + c.Args + "\n"
 	}
@@ -118,9 +119,9 @@ type requirement struct {
 	usesBlock bool
 }
 
-func (m *migration) requirement(kind string) requirement {
+func (a *Adoption) requirement(kind string) requirement {
 	r := requirement{Requirement: model.Requirement{Source: model.ProviderSource{Type: kind}}}
-	for modules := []*model.Module{m.root.Module}; len(modules) > 0; modules = modules[1:] {
+	for modules := []*model.Module{a.root.Module}; len(modules) > 0; modules = modules[1:] {
 		module := modules[0]
 		for _, name := range slices.Sorted(maps.Keys(module.Requires)) {
 			if source := module.Source(name); source.Type == kind {
@@ -129,7 +130,7 @@ func (m *migration) requirement(kind string) requirement {
 			}
 		}
 		for _, block := range module.Providers {
-			if known := m.catalog.Provider(kind); known != nil && module.Source(block.Name).Type == kind {
+			if known := a.catalog.Provider(kind); known != nil && module.Source(block.Name).Type == kind {
 				_, isBlock := block.Body[known.Within].(model.List)
 				r.usesBlock = r.usesBlock || isBlock
 			}
@@ -138,7 +139,7 @@ func (m *migration) requirement(kind string) requirement {
 			modules = append(modules, module.Calls[name].Module)
 		}
 	}
-	if locked := m.root.Locked[kind]; locked != "" {
+	if locked := a.root.Locked[kind]; locked != "" {
 		r.Constraints = []string{locked}
 	}
 	slices.Sort(r.Constraints)
@@ -147,9 +148,9 @@ func (m *migration) requirement(kind string) requirement {
 }
 
 func (r requirement) hcl(name string) string {
-	body := "source = " + quote(cmp.Or(r.Source.Namespace, "hashicorp")+"/"+r.Source.Type) + "\n"
+	body := "source = " + hcledit.Quote(cmp.Or(r.Source.Namespace, "hashicorp")+"/"+r.Source.Type) + "\n"
 	if len(r.Constraints) > 0 {
-		body += "version = " + quote(strings.Join(r.Constraints, ", ")) + "\n"
+		body += "version = " + hcledit.Quote(strings.Join(r.Constraints, ", ")) + "\n"
 	}
 	return nest(name, body, true)
 }

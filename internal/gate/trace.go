@@ -1,0 +1,63 @@
+package gate
+
+import (
+	"context"
+	"errors"
+
+	"github.com/plangate/plangate/internal/addr"
+	"github.com/plangate/plangate/internal/model"
+	"github.com/plangate/plangate/internal/plan"
+	"github.com/plangate/plangate/internal/source"
+	"github.com/plangate/plangate/internal/trace"
+)
+
+// TracePlan returns the subject's one plan and the facts about it. The plan has the
+// values of the resources that the tracer reads, and of those that keep asks for.
+func (g *Gate) TracePlan(
+	ctx context.Context, subject Subject, keep func(addr.Resource) bool,
+) (root *model.Root, facts *trace.Facts, err error) {
+	defer guard(&err)
+	known := g.Settings.Catalog()
+	roots, err := plan.Read(subject.Plan, func(r addr.Resource) bool { return known.NeedsValues(r) || keep(r) })
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(roots) > 1 {
+		return nil, nil, errors.New("the file holds several plans; pass one")
+	}
+	in, err := g.inspectPlan(ctx, subject, roots[0])
+	return roots[0], in.facts, err
+}
+
+// TraceSource returns the facts about a root module's source: first with the variables
+// that the root module gives itself, and then with every variable unknown, which
+// shows what another workspace could switch on.
+func (g *Gate) TraceSource(ctx context.Context, place Source) (all []*trace.Facts, err error) {
+	defer guard(&err)
+	reading, err := place.Reader.Read(ctx, place.Dir, source.Options{OpenTofu: true})
+	if err != nil {
+		return nil, err
+	}
+	for _, root := range []*model.Root{reading.Root, withoutValues(reading.Root)} {
+		facts, err := trace.Trace(ctx, root, trace.Options{Catalog: g.Settings.Catalog()})
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, facts)
+	}
+	return all, nil
+}
+
+func withoutValues(root *model.Root) *model.Root {
+	module := *root.Module
+	module.Variables = map[string]*model.Variable{}
+	for name, declared := range root.Module.Variables {
+		variable := *declared
+		variable.Default = nil
+		module.Variables[name] = &variable
+	}
+	stripped := *root
+	stripped.Module = &module
+	stripped.Variables = nil
+	return &stripped
+}

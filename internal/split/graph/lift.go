@@ -1,0 +1,240 @@
+package graph
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"text/template"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/plangate/plangate/internal/addr"
+	"github.com/plangate/plangate/internal/catalog"
+	"github.com/plangate/plangate/internal/split/hcledit"
+	"github.com/plangate/plangate/internal/text"
+)
+
+// Lift is the move of a remote module's workloads into the module that calls it,
+// by the catalogue's recipe. From there they leave like any other workload.
+type Lift struct {
+	// Caller holds the call, and Call is the call's name.
+	Caller addr.Module
+	Call   string
+	// Objects maps each workload's address in the caller before the lift to the one after it.
+	Objects map[string]string
+	// Switches are the inputs that the call now turns off.
+	Switches []string
+	// Note is the catalogue's advice for the README.
+	Note string
+	// pinned are the locals that the old root computes.
+	pinned []string
+}
+
+func (g *Graph) isLifted(address string) bool {
+	return slices.ContainsFunc(g.Lifts, func(lift Lift) bool {
+		return strings.HasPrefix(address, string(lift.Caller.Child(lift.Call))+".")
+	})
+}
+
+func (g *Graph) markLifted(l Lift) {
+	root := g.Root
+	for _, address := range l.Objects {
+		instance, _ := addr.ParseInstance(address)
+		root.find(l.Caller, instance.Resource).outwards(func(n *Node) { n.workload = true })
+	}
+	for m := range root.All() {
+		for _, name := range l.pinned {
+			if m.Path == l.Caller {
+				m.Node("local." + name).Pinned = true
+				// The recipes make it from the ARNs of roles.
+				g.sensitivities[m.Node("local."+name)] = Plain
+			}
+		}
+	}
+}
+
+// lifter writes one lift. Its exported methods are what the recipe's templates can use.
+type lifter struct {
+	call   *Node
+	recipe *catalog.Replacement
+	lift   Lift
+}
+
+func (g *Graph) lift(call *Node, replaced map[fileOf]*hcledit.File) error {
+	var inputs []string
+	for _, input := range call.inputs() {
+		inputs = append(inputs, input.Label())
+	}
+	recipe := catalog.BuiltinMigration().Replacement(g.catalog, call.Child.Source(), call.Setting("version"), inputs)
+	if cause := whyNotLifted(call, recipe); cause != "" {
+		return fmt.Errorf("%s: %s holds a cluster and workloads, is not in this repository, and %s. "+
+			"Call a copy of it from the repository and run split again, or else: %w",
+			call.Position(), text.Span(call.Address()), cause, ErrUneditable)
+	}
+	l := &lifter{call: call, recipe: recipe}
+	l.lift = Lift{Caller: call.Module.Path, Call: call.Label(), Objects: map[string]string{}, Note: recipe.Note}
+	blocks, err := l.blocks()
+	if err != nil {
+		return err
+	}
+	editor := call.Pieces[0].File.Edit()
+	l.switchOff(editor)
+	g.Lifts = append(g.Lifts, l.lift)
+
+	added := path.Join(call.Module.Dir, recipe.File)
+	for slices.ContainsFunc(call.Module.Files, func(f *hcledit.File) bool { return f.Name == added }) {
+		added = path.Join(call.Module.Dir, call.Label()+"_"+path.Base(added))
+	}
+	for name, content := range map[string][]byte{editor.Name: editor.Bytes(), added: hcledit.Format(blocks)} {
+		if replaced[fileOf{call.Module.Path, name}], err = hcledit.Parse(name, content); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func whyNotLifted(call *Node, recipe *catalog.Replacement) string {
+	switch {
+	case recipe == nil:
+		return "plangate knows no way to take them out of it"
+	case call.Repeats() || len(call.Pieces) > 1:
+		return "its call has count, for_each or an override"
+	case recipe.Unless.Match(call.Pieces[0].File.Text(call.Block().Range())):
+		return "its inputs make the workload depend on values that it does not output"
+	}
+	for _, n := range call.Module.Nodes {
+		for _, r := range n.References {
+			if r.Target == call && slices.Contains(recipe.LostOutputs, r.Attribute()) {
+				return fmt.Sprintf("%s reads its workload through %s", text.Span(n.Address()), text.Span(r.Attribute()))
+			}
+		}
+	}
+	return ""
+}
+
+func (l *lifter) blocks() (string, error) {
+	var locals, resources strings.Builder
+	for _, workload := range l.recipe.Workloads {
+		condition := l.condition(workload.When)
+		if condition == "false" {
+			continue
+		}
+		body, err := l.expand(workload.Body)
+		if err != nil {
+			return "", err
+		}
+		resourceType, name, _ := strings.Cut(workload.Address, ".")
+		from, to := l.call.Name+"."+workload.Address, resourceType+"."+l.Name(name)
+		if condition == "true" {
+			from += "[0]"
+		} else {
+			body = "count = " + condition + " ? 1 : 0\n\n" + body
+		}
+		l.lift.Objects[from] = to
+		fmt.Fprintf(&resources, "\nresource %q %q {\n%s%s}\n", resourceType, l.Name(name), l.provider(), body)
+	}
+	for _, local := range l.recipe.Locals {
+		value, err := l.expand(local.Value)
+		if err != nil {
+			return "", err
+		}
+		if value == "" {
+			continue
+		}
+		fmt.Fprintf(&locals, "\nlocals {\n# %s\n%s = %s}\n", local.Comment, l.Name(local.Name), value)
+		if local.Stays {
+			l.lift.pinned = append(l.lift.pinned, l.Name(local.Name))
+		}
+	}
+	return locals.String() + resources.String(), nil
+}
+
+// provider names the configuration that the call passes, unless that is the default one.
+func (l *lifter) provider() string {
+	for _, passed := range l.call.Passed() {
+		if outer := ProviderRef(passed.Value).String(); ProviderRef(passed.Key).Name == "kubernetes" && outer != "kubernetes" {
+			return "provider = " + outer + "\n\n"
+		}
+	}
+	return ""
+}
+
+// condition joins inputs with &&, and leaves out those that are constant.
+func (l *lifter) condition(inputs []string) string {
+	var terms []string
+	for _, name := range inputs {
+		switch term := l.Input(name); term {
+		case "true", `"true"`:
+		case "false", `"false"`:
+			return "false"
+		default:
+			if strings.ContainsAny(term, "?|") {
+				term = "(" + term + ")"
+			}
+			terms = append(terms, term)
+		}
+	}
+	return cmp.Or(strings.Join(terms, " && "), "true")
+}
+
+// switchOff turns the workloads off in the call, and removes the inputs that only they read.
+func (l *lifter) switchOff(editor *hcledit.Editor) {
+	for _, name := range slices.Sorted(maps.Keys(l.recipe.Switches)) {
+		if l.Input(name) != l.recipe.Switches[name] {
+			editor.Set(l.call.Block(), name, l.recipe.Switches[name])
+			l.lift.Switches = append(l.lift.Switches, name)
+		}
+	}
+	editor.Filter(l.call.Block(), func(item hclsyntax.Node) bool {
+		attribute, ok := item.(*hclsyntax.Attribute)
+		return !ok || !slices.Contains(l.recipe.Takes, attribute.Name)
+	})
+}
+
+func (l *lifter) expand(source string) (string, error) {
+	// The usual braces are part of the user names in aws-auth.
+	parsed, err := template.New("").Delims("<%", "%>").Parse(source)
+	if err != nil {
+		return "", err
+	}
+	var expanded strings.Builder
+	err = parsed.Execute(&expanded, l)
+	if strings.TrimSpace(expanded.String()) == "" {
+		return "", err
+	}
+	return expanded.String(), err
+}
+
+// Input returns the expression that the call gives an input, or else the module's default.
+func (l *lifter) Input(name string) string {
+	if attribute, file := l.call.Argument(name); attribute != nil {
+		return file.Text(attribute.Expr.Range())
+	}
+	return cmp.Or(l.recipe.Defaults[name], "[]")
+}
+
+// Sets reports whether the call sets any of the inputs.
+func (l *lifter) Sets(names ...string) bool { return slices.ContainsFunc(names, l.call.Has) }
+
+// Module returns the reference to the call.
+func (l *lifter) Module() string { return l.call.Name }
+
+// Name returns the name for a new block, with the call's name before it if the plain one is in use.
+func (l *lifter) Name(name string) string {
+	isTaken := slices.ContainsFunc(l.call.Module.Nodes, func(n *Node) bool {
+		return (n.Kind == Managed || n.Kind == Local) && n.Label() == name
+	})
+	if isTaken {
+		return l.call.Label() + "_" + name
+	}
+	return name
+}
+
+// Lifted reports whether a workload that comes earlier in the recipe was lifted.
+func (l *lifter) Lifted(address string) bool {
+	from := l.call.Name + "." + address
+	return l.lift.Objects[from] != "" || l.lift.Objects[from+"[0]"] != ""
+}

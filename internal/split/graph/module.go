@@ -1,0 +1,342 @@
+package graph
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"iter"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/plangate/plangate/internal/addr"
+	"github.com/plangate/plangate/internal/catalog"
+	"github.com/plangate/plangate/internal/split/hcledit"
+	"github.com/plangate/plangate/internal/split/repository"
+)
+
+// Module is a module as one call sees it.
+type Module struct {
+	Path addr.Module
+	// Call is nil for the root module.
+	Call *Node
+	// Dir is the module's folder in the repository. It is empty if there is none.
+	Dir string
+	// Local is set for the root, and for a module that only local sources lead to.
+	Local bool
+	Files []*hcledit.File
+	// Nodes are in the order of their files.
+	Nodes []*Node
+	// Divided is set where the split runs through the module. Any other module
+	// stays, moves or is copied as a whole.
+	Divided bool
+	// Opaque is set if some or all of the module's content is not known.
+	Opaque bool
+	// Requires maps a provider's local name to its type.
+	Requires map[string]string
+
+	byName map[string]*Node
+	// uneditable says why the module's files cannot be divided.
+	uneditable string
+	// stub is the catalogue's description of a module that is not downloaded.
+	stub         *catalog.Module
+	holdsObjects bool
+}
+
+// Node returns the node with a name, or nil.
+func (m *Module) Node(name string) *Node { return m.byName[name] }
+
+// All yields the module, and then every module below it.
+func (m *Module) All() iter.Seq[*Module] {
+	return func(yield func(*Module) bool) { m.walk(yield) }
+}
+
+func (m *Module) walk(yield func(*Module) bool) bool {
+	if !yield(m) {
+		return false
+	}
+	for _, n := range m.Nodes {
+		if n.Kind == Call && !n.Child.walk(yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// AllNodes yields the nodes of the module and of every module below it.
+func (m *Module) AllNodes() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) {
+		for module := range m.All() {
+			for _, n := range module.Nodes {
+				if !yield(n) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// On reports whether a side has the module, or a part of it.
+func (m *Module) On(side Side) bool { return m.Call == nil || m.Call.On(side) }
+
+// Source is the module's source address as its call gives it.
+func (m *Module) Source() string { return m.Call.Setting("source") }
+
+// ProviderType returns the type of the provider that has a local name here.
+func (m *Module) ProviderType(localName string) string {
+	return cmp.Or(m.Requires[localName], localName)
+}
+
+// fileOf names a file as one call of a module sees it.
+type fileOf struct {
+	module addr.Module
+	name   string
+}
+
+// loader reads a root module with all that it calls. The gate's reader has been
+// through the same files, so their size, nesting and fan-out are within limits.
+type loader struct {
+	repo    *repository.Repository
+	catalog *catalog.Catalog
+	rootDir string
+	parsed  map[string]*hcledit.File
+	// replaced holds the files in which a workload was lifted out of a remote module.
+	replaced  map[fileOf]*hcledit.File
+	downloads map[string]download
+}
+
+// download is an entry of the manifest that terraform init writes.
+type download struct{ Key, Source, Dir string }
+
+func (l *loader) load() (*Module, error) {
+	var manifest struct{ Modules []download }
+	content, err := l.repo.Read(path.Join(l.rootDir, ".terraform/modules/modules.json"))
+	if err == nil && json.Unmarshal(content, &manifest) == nil {
+		for _, entry := range manifest.Modules {
+			l.downloads[entry.Key] = entry
+		}
+	}
+	root := newModule(nil)
+	root.Dir = l.rootDir
+	root.Local = true
+	root.Divided = true
+	if err := l.read(root); err != nil {
+		return nil, err
+	}
+	if root.uneditable != "" {
+		return nil, fmt.Errorf("the root module cannot be edited: %s", root.uneditable)
+	}
+	for m := range root.All() {
+		m.link()
+	}
+	return root, nil
+}
+
+func newModule(call *Node) *Module {
+	m := &Module{Call: call, Requires: map[string]string{}, byName: map[string]*Node{}}
+	if call != nil {
+		m.Path = call.Module.Path.Child(call.Label())
+	}
+	return m
+}
+
+func (l *loader) read(m *Module) error {
+	if err := l.readFiles(m); err != nil {
+		return err
+	}
+	for _, file := range m.Files {
+		for _, block := range file.Body.Blocks {
+			m.declareBlock(file, block)
+		}
+	}
+	for _, n := range slices.Clone(m.Nodes) {
+		if n.Kind == Call {
+			if err := l.follow(n); err != nil {
+				return err
+			}
+		}
+		m.holdsObjects = m.holdsObjects || n.HoldsObjects()
+	}
+	return nil
+}
+
+func (l *loader) readFiles(m *Module) error {
+	var overrides []*hcledit.File
+	for _, name := range l.fileNames(m) {
+		stem, isTofu := strings.CutSuffix(name, ".tofu")
+		switch {
+		case strings.HasSuffix(name, ".json"):
+			m.uneditable = name + " is in JSON syntax; convert it to HCL, or use --method import"
+		case isTofu && l.repo.Exists(stem+".tf"):
+			m.uneditable = name + " has a .tf file of the same name; keep one of the two"
+		default:
+			file, err := l.parse(m, name)
+			if err != nil {
+				return err
+			}
+			if strings.HasSuffix(strings.TrimSuffix(stem, ".tf"), "override") {
+				overrides = append(overrides, file)
+			} else {
+				m.Files = append(m.Files, file)
+			}
+		}
+	}
+	m.Files = append(m.Files, overrides...)
+	m.Opaque = m.uneditable != "" || len(m.Files) == 0
+	m.holdsObjects = m.Opaque
+	return nil
+}
+
+func (l *loader) fileNames(m *Module) (names []string) {
+	entries, _ := fs.ReadDir(l.repo.FS(), m.Dir)
+	for _, entry := range entries {
+		if !entry.IsDir() && IsConfiguration(entry.Name()) {
+			names = append(names, path.Join(m.Dir, entry.Name()))
+		}
+	}
+	for file := range l.replaced {
+		if file.module == m.Path {
+			names = append(names, file.name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// IsConfiguration reports whether Terraform or OpenTofu reads a file as part of a module.
+func IsConfiguration(name string) bool {
+	extension := path.Ext(strings.TrimSuffix(name, ".json"))
+	return (extension == ".tf" || extension == ".tofu") && !strings.HasPrefix(path.Base(name), ".")
+}
+
+func (l *loader) parse(m *Module, name string) (*hcledit.File, error) {
+	if file := cmp.Or(l.replaced[fileOf{m.Path, name}], l.parsed[name]); file != nil {
+		return file, nil
+	}
+	content, err := l.repo.Read(name)
+	if err != nil {
+		return nil, err
+	}
+	l.parsed[name], err = hcledit.Parse(name, content)
+	return l.parsed[name], err
+}
+
+// IsLocalSource reports whether a module's source is a path from its caller.
+func IsLocalSource(source string) bool {
+	return strings.HasPrefix(source+"/", "./") || strings.HasPrefix(source+"/", "../")
+}
+
+func (l *loader) follow(call *Node) error {
+	child := newModule(call)
+	call.Child = child
+	inputs := call.declareInputs()
+	source := strings.ReplaceAll(child.Source(), `\`, "/")
+	downloaded, isDownloaded := l.downloads[strings.Join(child.Path.Calls(), ".")]
+	switch {
+	case IsLocalSource(source):
+		child.Dir = path.Join(call.Module.Dir, source)
+		child.Local = call.Module.Local
+	case isDownloaded && catalog.SameSource(downloaded.Source, source):
+		child.Dir = path.Join(l.rootDir, downloaded.Dir)
+	}
+	if _, err := l.repo.Resolve(child.Dir); err != nil {
+		child.Dir = ""
+	}
+	if err := l.read(child); err != nil {
+		return err
+	}
+	if len(child.Files) > 0 {
+		return nil
+	}
+	if stub, ok := l.catalog.Module(source, call.Setting("version"), inputs); ok {
+		child.stub = &stub
+		child.holdsObjects = len(stub.Resources) == 0 || slices.ContainsFunc(stub.Resources, isManaged)
+	}
+	return nil
+}
+
+func isManaged(r catalog.ModuleResource) bool { return !strings.HasPrefix(r.Address, "data.") }
+
+var callArguments = []string{"source", "version", "count", "for_each", "providers", "depends_on"}
+
+func (n *Node) declareInputs() (names []string) {
+	for _, piece := range n.Pieces {
+		for _, attribute := range hcledit.Attributes(piece.Syntax.(*hclsyntax.Block).Body) {
+			if !slices.Contains(callArguments, attribute.Name) {
+				input := n.Module.declare(Input, n.Name+"."+attribute.Name, Piece{piece.File, attribute})
+				input.Child = n.Child
+				names = append(names, attribute.Name)
+			}
+		}
+	}
+	return names
+}
+
+func (m *Module) declare(kind Kind, name string, pieces ...Piece) *Node {
+	n := m.byName[name]
+	if n == nil {
+		n = &Node{Kind: kind, Module: m, Name: name}
+		m.byName[name] = n
+		m.Nodes = append(m.Nodes, n)
+	}
+	n.Pieces = append(n.Pieces, pieces...)
+	return n
+}
+
+var (
+	resourceModes = map[string]addr.Mode{
+		"resource": addr.Managed, "data": addr.Data, "ephemeral": addr.Ephemeral, "action": addr.Action,
+	}
+	namedKinds = map[string]Kind{"output": Output, "module": Call, "check": Check}
+)
+
+func (m *Module) declareBlock(file *hcledit.File, block *hclsyntax.Block) {
+	piece, labels := Piece{file, block}, strings.Join(block.Labels, ".")
+	switch block.Type {
+	case "resource", "data", "ephemeral", "action":
+		resource := addr.Resource{Mode: resourceModes[block.Type]}
+		resource.Type, resource.Name, _ = strings.Cut(labels, ".")
+		kind := Data
+		if resource.Mode == addr.Managed {
+			kind = Managed
+		}
+		m.declare(kind, resource.String(), piece).Resource = resource
+	case "output", "module", "check":
+		m.declare(namedKinds[block.Type], block.Type+"."+labels, piece)
+	case "variable":
+		m.declare(Variable, "var."+labels, piece)
+	case "provider":
+		m.declare(Provider, providerName(addr.ProviderRef{Name: labels, Alias: hcledit.Setting(block.Body, "alias")}), piece)
+	case "locals":
+		for _, attribute := range hcledit.Attributes(block.Body) {
+			m.declare(Local, "local."+attribute.Name, Piece{file, attribute})
+		}
+	case "moved", "import", "removed":
+		m.declare(Refactoring, block.Type+" block at "+hcledit.Position(block.Range()), piece)
+	case "terraform":
+		for _, required := range hcledit.Blocks(block.Body, "required_providers") {
+			for name, attribute := range required.Body.Attributes {
+				if source := ObjectItem(attribute.Expr, "source"); source != nil {
+					m.Requires[name] = addr.ParseProviderSource(hcledit.Constant(source)).Type
+				} else {
+					m.Requires[name] = name
+				}
+			}
+		}
+	}
+}
+
+// ObjectItem returns the value that an object constructor gives a key, or nil.
+func ObjectItem(object hcl.Expression, key string) hcl.Expression {
+	items, _ := hcl.ExprMap(object)
+	for _, item := range items {
+		if hcledit.Constant(item.Key) == key {
+			return item.Value
+		}
+	}
+	return nil
+}

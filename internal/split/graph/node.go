@@ -1,0 +1,207 @@
+// Package graph reads a root module as a graph of its blocks, and decides which of
+// them leave with the workloads.
+//
+// Package trace says which blocks are clusters and workloads. Unlike it, this
+// package evaluates nothing: a reference counts whatever the variables are, since
+// one patch must serve every workspace of the root.
+package graph
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/plangate/plangate/internal/addr"
+	"github.com/plangate/plangate/internal/split/hcledit"
+)
+
+// Side is one of the two root modules after the split.
+type Side int
+
+// The sides.
+const (
+	Old Side = iota
+	New
+)
+
+// Kind says what a node is.
+type Kind int
+
+// The kinds of node.
+const (
+	// Managed is a resource block.
+	Managed Kind = iota
+	// Data is a data, ephemeral or action block. It has no object of its own, so both sides can have it.
+	Data
+	Local
+	Variable
+	Output
+	Provider
+	Call
+	// Input is one argument of a module call.
+	Input
+	Check
+	// Refactoring is a moved, import or removed block.
+	Refactoring
+)
+
+// Piece is the block or the attribute that declares a node.
+type Piece struct {
+	File   *hcledit.File
+	Syntax hclsyntax.Node
+}
+
+// Node is something that a module declares.
+type Node struct {
+	Kind   Kind
+	Module *Module
+	// Name is the address within the module, such as var.region or provider.aws.east.
+	Name string
+	// Resource is set for Managed and Data.
+	Resource addr.Resource
+	// Pieces has several entries where override files add to a block, and none
+	// for a provider configuration that is only implied.
+	Pieces     []Piece
+	References []*Reference
+	// ProviderType is the last part of the provider's source address, for a resource or a provider.
+	ProviderType string
+	// Functions lists the types of the providers whose functions the node calls.
+	Functions []string
+	// Child is what a Call calls.
+	Child *Module
+	// Pinned marks a local whose value only the old root can compute.
+	Pinned bool
+	// Cause says why the node moves. It is nil for a node that stays or is copied.
+	Cause *Cause
+
+	// links are what the node needs without a reference: a resource its provider,
+	// a variable its input, a passed provider the caller's.
+	links []*Node
+	// subject is the node that a Refactoring is about.
+	subject *Node
+	// Trace's verdict on the node or, for a call, on something inside it.
+	cluster, workload bool
+	// elsewhere marks a workload of a cluster that is not in this state.
+	elsewhere bool
+	// connects marks what stands between a Kubernetes provider and its cluster.
+	connects bool
+	on       [2]bool
+}
+
+// Address is the node's name from the root module.
+func (n *Node) Address() string {
+	if n.Module.Call == nil {
+		return n.Name
+	}
+	return string(n.Module.Path) + "." + n.Name
+}
+
+// Label is the last part of the node's name.
+func (n *Node) Label() string { return n.Name[strings.LastIndexByte(n.Name, '.')+1:] }
+
+// Position gives the file and line of the node's declaration.
+func (n *Node) Position() string {
+	if len(n.Pieces) == 0 {
+		return n.Module.Dir
+	}
+	return hcledit.Position(n.Pieces[0].Syntax.Range())
+}
+
+// Block returns the first block that declares the node, or nil.
+func (n *Node) Block() *hclsyntax.Block {
+	if len(n.Pieces) == 0 {
+		return nil
+	}
+	block, _ := n.Pieces[0].Syntax.(*hclsyntax.Block)
+	return block
+}
+
+// Argument returns an argument of the node's block with its file, minding overrides.
+func (n *Node) Argument(name string) (found *hclsyntax.Attribute, file *hcledit.File) {
+	for _, piece := range n.Pieces {
+		if block, ok := piece.Syntax.(*hclsyntax.Block); ok && block.Body.Attributes[name] != nil {
+			found = block.Body.Attributes[name]
+			file = piece.File
+		}
+	}
+	return found, file
+}
+
+// Has reports whether the node's block sets an argument.
+func (n *Node) Has(argument string) bool {
+	attribute, _ := n.Argument(argument)
+	return attribute != nil
+}
+
+// Setting returns the constant value of an argument, or nothing.
+func (n *Node) Setting(argument string) string {
+	if attribute, _ := n.Argument(argument); attribute != nil {
+		return hcledit.Constant(attribute.Expr)
+	}
+	return ""
+}
+
+// Repeats reports whether the node has count or for_each.
+func (n *Node) Repeats() bool { return n.Has("count") || n.Has("for_each") }
+
+// MayBeAbsent reports whether count or for_each can keep the node's arguments from being evaluated.
+func (n *Node) MayBeAbsent() bool { return n.Repeats() || (n.Kind == Input && n.Child.Call.Repeats()) }
+
+// MayBeNull reports whether a local's value could be null, going by its outermost expression.
+func (n *Node) MayBeNull() bool {
+	call, ok := n.Value().(*hclsyntax.FunctionCallExpr)
+	return !ok || !slices.Contains([]string{"abspath", "basename", "concat", "format", "replace"}, call.Name)
+}
+
+// On reports whether a side has the node after the split.
+func (n *Node) On(side Side) bool { return n.unit().on[side] }
+
+// IsWorkload reports whether the node is a workload, or a call with one inside.
+func (n *Node) IsWorkload() bool { return n.workload }
+
+// unit returns the node that is placed as one with this node: the outermost call
+// around it that is not divided, or else the node itself.
+func (n *Node) unit() *Node {
+	unit := n
+	if n.Kind == Input && !n.Child.Divided {
+		unit = n.Child.Call
+	}
+	for m := n.Module; m.Call != nil; m = m.Call.Module {
+		if !m.Divided {
+			unit = m.Call
+		}
+	}
+	return unit
+}
+
+// HoldsObjects reports whether the node stands for real objects, which only one
+// state may hold.
+func (n *Node) HoldsObjects() bool {
+	if n.Kind == Call {
+		return !n.Child.Divided && n.Child.holdsObjects
+	}
+	return n.Kind == Managed
+}
+
+// Reason says in short why a node moves.
+type Reason int
+
+// The reasons.
+const (
+	// IsWorkload is the reason of a workload, and of a module that holds one.
+	IsWorkload Reason = iota
+	// MayHoldWorkloads is the reason of a module that was not read.
+	MayHoldWorkloads
+	// Depends is the reason of what takes a value from something that moves.
+	Depends
+	// OnlyUsed is the reason of what nothing uses but things that move.
+	OnlyUsed
+)
+
+// Cause says why a node moves.
+type Cause struct {
+	Reason Reason
+	// Other is the node that it depends on, or one that uses it.
+	Other *Node
+}

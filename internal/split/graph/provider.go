@@ -1,0 +1,146 @@
+package graph
+
+import (
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/plangate/plangate/internal/addr"
+)
+
+func providerName(ref addr.ProviderRef) string { return "provider." + ref.String() }
+
+// ProviderRef reads kubernetes, kubernetes.east, OpenTofu's kubernetes.east[key], or
+// the quoted form that old configurations use.
+func ProviderRef(expr hcl.Expression) addr.ProviderRef {
+	if key, ok := expr.(*hclsyntax.ObjectConsKeyExpr); ok {
+		expr = key.Wrapped
+	}
+	variables := expr.Variables()
+	if len(variables) == 0 {
+		value, _ := expr.Value(nil)
+		if value.IsKnown() && !value.IsNull() && value.Type().FriendlyName() == "string" {
+			return addr.ParseProviderRef(value.AsString())
+		}
+		return addr.ProviderRef{}
+	}
+	ref := addr.ProviderRef{Name: variables[0].RootName()}
+	if len(variables[0]) > 1 {
+		alias, _ := variables[0][1].(hcl.TraverseAttr)
+		ref.Alias = alias.Name
+	}
+	return ref
+}
+
+// Provider returns the node that a provider reference means here, if there is one.
+func (m *Module) Provider(ref addr.ProviderRef) *Node { return m.byName[providerName(ref)] }
+
+// provider returns the node for a provider reference. Without a block, it is the
+// caller's default configuration, and in the root an empty one.
+func (m *Module) provider(ref addr.ProviderRef) *Node {
+	n := m.declare(Provider, providerName(ref))
+	if n.ProviderType != "" {
+		return n
+	}
+	n.ProviderType = m.ProviderType(ref.Name)
+	if m.Call == nil || n.configures() {
+		return n
+	}
+	caller, outer := m.Call.Module, addr.ProviderRef{Name: m.Call.Module.localName(n.ProviderType)}
+	for _, passed := range m.Call.Passed() {
+		if ProviderRef(passed.Key) == ref {
+			outer = ProviderRef(passed.Value)
+		}
+	}
+	n.links = append(n.links, caller.provider(outer))
+	return n
+}
+
+// Passed lists the entries of a call's providers map.
+func (n *Node) Passed() []hcl.KeyValuePair {
+	attribute, _ := n.Argument("providers")
+	if attribute == nil {
+		return nil
+	}
+	entries, _ := hcl.ExprMap(attribute.Expr)
+	return entries
+}
+
+// configures tells a provider block from the empty one that old modules have in
+// order to receive their caller's.
+func (n *Node) configures() bool {
+	block := n.Block()
+	if block == nil {
+		return false
+	}
+	for name := range block.Body.Attributes {
+		if name != "alias" && name != "version" {
+			return true
+		}
+	}
+	return len(block.Body.Blocks) > 0
+}
+
+func (m *Module) localName(providerType string) string {
+	if m.ProviderType(providerType) == providerType {
+		return providerType
+	}
+	for name, other := range m.Requires {
+		if other == providerType {
+			return name
+		}
+	}
+	return providerType
+}
+
+// configuration follows a resource's provider up to the block that configures it.
+func (n *Node) configuration() *Node {
+	for len(n.links) > 0 {
+		n = n.links[0]
+	}
+	return n
+}
+
+// linkProviders ties a node to the provider configuration that it uses or declares.
+func (n *Node) linkProviders() {
+	m := n.Module
+	switch n.Kind {
+	case Provider:
+		m.provider(addr.ParseProviderRef(strings.TrimPrefix(n.Name, "provider.")))
+	case Managed, Data:
+		provider := m.provider(providerOf(n.Block(), n.Resource))
+		n.ProviderType = provider.ProviderType
+		n.links = append(n.links, provider)
+	case Check:
+		for _, block := range n.Block().Body.Blocks {
+			if block.Type == "data" && len(block.Labels) > 0 {
+				n.links = append(n.links, m.provider(providerOf(block, addr.Resource{Type: block.Labels[0]})))
+			}
+		}
+	case Call:
+		for _, passed := range n.Passed() {
+			n.Child.provider(ProviderRef(passed.Key))
+		}
+	}
+}
+
+func providerOf(block *hclsyntax.Block, resource addr.Resource) addr.ProviderRef {
+	if attribute := block.Body.Attributes["provider"]; attribute != nil {
+		return ProviderRef(attribute.Expr)
+	}
+	return addr.ProviderRef{Name: resource.ImpliedProvider()}
+}
+
+// inheritable lists the default provider configurations that a module could inherit.
+func (m *Module) inheritable() (providers []*Node) {
+	if m.Call != nil {
+		providers = m.Call.Module.inheritable()
+	}
+	for _, n := range m.Nodes {
+		if n.Kind == Provider && len(n.Pieces) > 0 && !n.Has("alias") {
+			providers = append(providers, n)
+		}
+	}
+	return providers
+}

@@ -1,0 +1,198 @@
+// Package repository reads the files around a root module, and turns changes to
+// them into a patch. It never writes to the work tree. Git decides what is
+// ignored and writes the patch, so that both agree with the user's own git.
+package repository
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/plangate/plangate/internal/git"
+)
+
+// Repository is a work tree. Paths in it use slashes and start from its top.
+type Repository struct {
+	// Top is the absolute path of the folder in which a patch applies.
+	Top  string
+	root *os.Root
+	// scratch is an empty git directory of our own.
+	scratch string
+	// listed holds the files that git does not ignore, sorted.
+	listed []string
+}
+
+// Open returns the repository around a folder, and the folder's path in it.
+// Outside git, the top is the working directory if that is above the folder,
+// and else the folder's parent.
+func Open(ctx context.Context, dir string) (*Repository, string, error) {
+	inner, err := realPath(dir)
+	if err != nil {
+		return nil, "", err
+	}
+	top, isGit := findTop(inner)
+	r := &Repository{Top: top}
+	if r.root, err = os.OpenRoot(top); err != nil {
+		return nil, "", err
+	}
+	if err := r.list(ctx, isGit); err != nil {
+		r.Close()
+		return nil, "", err
+	}
+	name, err := r.Path(inner)
+	return r, name, err
+}
+
+func (r *Repository) list(ctx context.Context, isGit bool) (err error) {
+	if r.scratch, err = os.MkdirTemp("", "plangate-split"); err != nil {
+		return err
+	}
+	if _, err := r.scratchGit(ctx, nil, "init", "--quiet", "--bare", "--template="); err != nil {
+		return err
+	}
+	// A repository's own configuration can name a file monitor, which git would run.
+	args := []string{"-c", "core.fsmonitor=false", "-C", r.Top}
+	if !isGit {
+		args = append(args, "--git-dir", r.scratch, "--work-tree", r.Top)
+	}
+	args = append(args, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--exclude=.terraform/")
+	output, err := run(exec.CommandContext(ctx, "git", args...))
+	r.listed = strings.FieldsFunc(string(output), func(c rune) bool { return c == 0 })
+	slices.Sort(r.listed)
+	return err
+}
+
+// Close releases the repository.
+func (r *Repository) Close() {
+	_ = r.root.Close()
+	_ = os.RemoveAll(r.scratch)
+}
+
+func findTop(dir string) (top string, isGit bool) {
+	if top, ok := git.Top(dir); ok {
+		return top, true
+	}
+	working, err := realPath(".")
+	if err == nil && strings.HasPrefix(dir, working+string(filepath.Separator)) {
+		return working, false
+	}
+	return filepath.Dir(dir), false
+}
+
+// realPath resolves the links in as much of a path as exists.
+func realPath(name string) (string, error) {
+	absolute, err := filepath.Abs(name)
+	if err != nil {
+		return "", err
+	}
+	resolved, err := filepath.EvalSymlinks(absolute)
+	if !os.IsNotExist(err) {
+		return resolved, err
+	}
+	parent, err := realPath(filepath.Dir(absolute))
+	return filepath.Join(parent, filepath.Base(absolute)), err
+}
+
+// Path turns a path on disk into one in the repository. It need not exist.
+func (r *Repository) Path(onDisk string) (string, error) {
+	absolute, err := realPath(onDisk)
+	if err != nil {
+		return "", err
+	}
+	name, err := filepath.Rel(r.Top, absolute)
+	if err != nil || !filepath.IsLocal(name) {
+		return "", fmt.Errorf("%s is outside the repository at %s", onDisk, r.Top)
+	}
+	return filepath.ToSlash(name), nil
+}
+
+// Resolve follows the links in a path of the repository.
+func (r *Repository) Resolve(name string) (string, error) {
+	return r.Path(filepath.Join(r.Top, name))
+}
+
+// FS gives the files on disk, ignored ones too. No link leads out of it.
+func (r *Repository) FS() fs.FS { return os.DirFS(r.Top) }
+
+// Read returns a file's content, through any link that stays in the repository.
+func (r *Repository) Read(name string) ([]byte, error) {
+	resolved, err := r.Resolve(name)
+	if err != nil {
+		return nil, err
+	}
+	return r.root.ReadFile(resolved)
+}
+
+// Exists reports whether anything has the name.
+func (r *Repository) Exists(name string) bool {
+	_, err := r.root.Lstat(name)
+	return err == nil
+}
+
+// Files lists the files that git does not ignore.
+func (r *Repository) Files() []string { return r.listed }
+
+// Ignored reports whether git ignores a file, or the file that it links to.
+func (r *Repository) Ignored(name string) bool {
+	_, isListed := slices.BinarySearch(r.listed, name)
+	if !isListed {
+		return true
+	}
+	resolved, err := r.Resolve(name)
+	if info, statErr := r.root.Stat(resolved); err != nil || statErr != nil || info.IsDir() {
+		return false
+	}
+	_, isListed = slices.BinarySearch(r.listed, resolved)
+	return !isListed
+}
+
+// Within reports whether a path is the folder or lies below it.
+func Within(name, dir string) bool {
+	if dir == "." {
+		return fs.ValidPath(name)
+	}
+	return name == dir || strings.HasPrefix(name, dir+"/")
+}
+
+// Relative returns the way from a folder to a path.
+func Relative(dir, name string) string {
+	// The anchor lets either path climb above the top.
+	anchor := strings.Repeat("/top", strings.Count(dir+name, ".."))
+	relative, _ := filepath.Rel(path.Join("/", anchor, dir), path.Join("/", anchor, name))
+	return filepath.ToSlash(relative)
+}
+
+// scratchGit runs git in the scratch directory, free of the user's configuration.
+func (r *Repository) scratchGit(ctx context.Context, input []byte, args ...string) ([]byte, error) {
+	command := exec.CommandContext(ctx, "git", args...)
+	command.Dir = r.scratch
+	command.Env = []string{"GIT_DIR=" + r.scratch, "GIT_CONFIG_NOSYSTEM=1", "PATH=" + os.Getenv("PATH")}
+	command.Stdin = bytes.NewReader(input)
+	return run(command)
+}
+
+func run(command *exec.Cmd) ([]byte, error) {
+	var stderr strings.Builder
+	command.Stderr = &stderr
+	output, err := command.Output()
+	if err != nil {
+		return nil, fmt.Errorf("split needs git to read a repository: %w %s", err, strings.TrimSpace(stderr.String()))
+	}
+	return output, nil
+}
+
+// FromTop returns a path on disk as a command at the top of the repository would name it.
+func (r *Repository) FromTop(onDisk string) string {
+	if name, err := r.Path(onDisk); err == nil {
+		return name
+	}
+	absolute, _ := filepath.Abs(onDisk)
+	return absolute
+}

@@ -1,0 +1,367 @@
+package rewrite
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/plangate/plangate/internal/catalog"
+	"github.com/plangate/plangate/internal/split/graph"
+	"github.com/plangate/plangate/internal/split/hcledit"
+	"github.com/plangate/plangate/internal/split/repository"
+	"github.com/plangate/plangate/internal/text"
+)
+
+// Settings maps a backend's arguments to HCL expressions.
+type Settings map[string]string
+
+// State describes where the two roots keep their states.
+type State struct {
+	// Backend is the backend's type, or "cloud".
+	Backend string
+	// Location says in words where the new state is.
+	Location string
+	// IsRemote is set for HCP Terraform and Terraform Enterprise.
+	IsRemote bool
+	// OneWorkspace is set where the backend names its only workspace.
+	OneWorkspace bool
+	// WorkspaceSuffix follows the old workspace's name in the new one's.
+	WorkspaceSuffix string
+	// IsPartial is set when flags completed the backend.
+	IsPartial bool
+}
+
+// backend is the old root's backend, and the way in which the new root reads from it.
+type backend struct {
+	// block is nil for a root with no backend.
+	block  *hclsyntax.Block
+	source *hcledit.File
+	// settings are the old backend's, and changed those that differ in the new one.
+	settings, changed Settings
+	// workspaces is the block of that name, and newWorkspaces what differs in it.
+	workspaces    *hclsyntax.Block
+	newWorkspaces Settings
+
+	// file and data name the new root's file and data source for the old root's outputs.
+	file, data string
+	// arguments are the data source's, but for its config.
+	arguments []string
+	// oldWorkspace replaces terraform.workspace in the new root, where the two differ.
+	oldWorkspace string
+	isCloud      bool
+	// nullable are the outputs that may be missing, and locals those with restored marks.
+	nullable, locals []string
+}
+
+func (w *writer) readBackend() error {
+	b := &backend{settings: Settings{}, changed: Settings{}, newWorkspaces: Settings{}}
+	w.backend = b
+	w.State = State{Backend: "local", IsPartial: len(w.options.Backend) > 0}
+	for _, file := range w.Root.Files {
+		for _, terraform := range hcledit.Blocks(file.Body, "terraform") {
+			if found := hcledit.Blocks(terraform.Body, "encryption"); len(found) > 0 {
+				return fmt.Errorf("%s: the state is encrypted, and only you can give the new root its keys: %w",
+					hcledit.Position(found[0].Range()), graph.ErrUneditable)
+			}
+			for _, block := range slices.Concat(hcledit.Blocks(terraform.Body, "backend"), hcledit.Blocks(terraform.Body, "cloud")) {
+				b.block = block
+				b.source = file
+				w.State.Backend = cmp.Or(strings.Join(block.Labels, ""), "cloud")
+			}
+		}
+	}
+	b.readSettings(w.options.Backend)
+	b.isCloud = w.State.Backend == "cloud"
+	b.name(w.Root)
+	w.StateFile = b.file
+
+	var err error
+	switch w.State.Backend {
+	case "local":
+		w.deriveLocal()
+	case "cloud", "remote":
+		err = w.deriveWorkspaces()
+	default:
+		err = w.deriveLocation()
+	}
+	maps.Copy(b.changed, w.options.NewBackend)
+	if err != nil {
+		return fmt.Errorf("%s: %w", hcledit.Position(b.block.Range()), err)
+	}
+	return nil
+}
+
+func (b *backend) readSettings(given Settings) {
+	if b.block != nil {
+		b.settings = b.settingsIn(b.block)
+		for _, block := range b.block.Body.Blocks {
+			if block.Type == "workspaces" {
+				b.workspaces = block
+			} else {
+				b.settings[block.Type] = b.settingsIn(block).object()
+			}
+		}
+	}
+	for name, value := range given {
+		if !catalog.BuiltinMigration().BackendSecret.Match(name) {
+			b.settings[name] = value
+			b.changed[name] = value
+		}
+	}
+}
+
+func (b *backend) settingsIn(block *hclsyntax.Block) Settings {
+	settings := Settings{}
+	for name, attribute := range block.Body.Attributes {
+		settings[name] = b.source.Text(attribute.Expr.Range())
+	}
+	return settings
+}
+
+func (s Settings) object() string {
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(s)) {
+		lines = append(lines, name+" = "+s[name])
+	}
+	return "{\n" + strings.Join(lines, "\n") + "\n}"
+}
+
+// constant returns the value of a setting that is a plain string, or nothing.
+func (s Settings) constant(name string) string {
+	expr, diagnostics := hclsyntax.ParseExpression([]byte(s[name]), "", hcl.InitialPos)
+	if diagnostics.HasErrors() {
+		return ""
+	}
+	return hcledit.Constant(expr)
+}
+
+func (b *backend) name(root *graph.Module) {
+	dataType := "terraform_remote_state"
+	if b.isCloud {
+		dataType = "tfe_outputs"
+	}
+	b.data = unique("data."+dataType+".cluster", func(name string) bool { return root.Node(name) != nil })
+	b.file = unique("cluster_state", func(stem string) bool {
+		return slices.ContainsFunc(root.Files, func(f *hcledit.File) bool { return path.Base(f.Name) == stem+".tf" })
+	}) + ".tf"
+}
+
+// withSuffix puts the suffix before a file's extension.
+func withSuffix(location, separator string) string {
+	location = strings.TrimSuffix(location, "/")
+	if location == "" {
+		return Suffix
+	}
+	extension := path.Ext(location)
+	if !slices.Contains([]string{".tfstate", ".state", ".json", ".tf"}, extension) {
+		extension = ""
+	}
+	return strings.TrimSuffix(location, extension) + separator + Suffix + extension
+}
+
+func (w *writer) deriveLocal() {
+	b := w.backend
+	b.arguments = []string{`backend = "local"`, "workspace = terraform.workspace"}
+	defaults := map[string]string{"path": "terraform.tfstate", "workspace_dir": "terraform.tfstate.d"}
+	for name, fallback := range defaults {
+		location := cmp.Or(b.settings.constant(name), fallback)
+		if path.IsAbs(location) {
+			b.changed[name] = hcledit.Quote(withSuffix(location, "-"))
+			continue
+		}
+		inRepository := path.Join(w.Old, location)
+		b.settings[name] = hcledit.Quote(repository.Relative(w.New, inRepository))
+		if !repository.Within(inRepository, w.Old) {
+			b.changed[name] = hcledit.Quote(repository.Relative(w.New, withSuffix(inRepository, "-")))
+		}
+	}
+	w.State.Location = "a local file"
+}
+
+func (w *writer) deriveLocation() error {
+	b, kind := w.backend, w.State.Backend
+	known, isKnown := catalog.BuiltinMigration().Backends[kind]
+	b.arguments = []string{"backend = " + hcledit.Quote(kind), "workspace = terraform.workspace"}
+	missing := slices.DeleteFunc(slices.Clone(known.Required), func(name string) bool { return b.settings[name] != "" })
+	if len(missing) > 0 {
+		return fmt.Errorf("the %s backend does not say where the state is; pass what you pass to init, "+
+			"as --backend-config FILE or --backend-config %s=VALUE", kind, strings.Join(missing, "=VALUE --backend-config "))
+	}
+	for _, name := range known.Given {
+		if b.settings[name] != "" && w.options.NewBackend[name] == "" {
+			return fmt.Errorf("the new state's place cannot be derived in the %s backend; "+
+				"pass --new-backend-config %s=VALUE", kind, name)
+		}
+	}
+	w.State.Location = "the place that --new-backend-config gives"
+	if !isKnown && len(w.options.NewBackend) == 0 {
+		return fmt.Errorf("plangate does not know the %s backend; say where the new state goes with "+
+			"--new-backend-config KEY=VALUE", text.Span(kind))
+	}
+	if known.Location == "" || w.options.NewBackend[known.Location] != "" {
+		return nil
+	}
+	location := b.settings.constant(known.Location)
+	if location == "" && b.settings[known.Location] != "" {
+		return fmt.Errorf("the backend's %s is not a plain string; pass --new-backend-config %[1]s=VALUE", known.Location)
+	}
+	location = withSuffix(cmp.Or(location, known.Default), cmp.Or(known.Separator, "-"))
+	b.changed[known.Location] = hcledit.Quote(location)
+	w.State.Location = fmt.Sprintf("the same %s backend, with the %s %s", kind, known.Location, text.Span(location))
+	return nil
+}
+
+// deriveWorkspaces handles HCP Terraform, where each state is a workspace with a name of its own.
+func (w *writer) deriveWorkspaces() error {
+	b := w.backend
+	w.State.IsRemote = true
+	if b.settings["organization"] == "" {
+		return errors.New("the organization is not in the configuration; pass --backend-config organization=NAME")
+	}
+	workspaces := Settings{}
+	if b.workspaces != nil {
+		workspaces = b.settingsIn(b.workspaces)
+	}
+	name, prefix := workspaces.constant("name"), workspaces.constant("prefix")
+	b.oldWorkspace = fmt.Sprintf("trimsuffix(terraform.workspace, %q)", "-"+Suffix)
+	oldName := b.oldWorkspace
+	switch {
+	case name != "":
+		oldName = hcledit.Quote(name)
+		b.newWorkspaces["name"] = hcledit.Quote(name + "-" + Suffix)
+		w.State.OneWorkspace = true
+		w.State.Location = "the workspace " + text.Span(name+"-"+Suffix)
+	case prefix != "":
+		// With the suffix after it, the old prefix would list the new workspaces as its own.
+		newPrefix := Suffix + "-" + prefix
+		b.newWorkspaces["prefix"] = hcledit.Quote(newPrefix)
+		b.oldWorkspace = fmt.Sprintf("trimprefix(terraform.workspace, %q)", Suffix+"-")
+		oldName = fmt.Sprintf(`"%s${trimprefix(terraform.workspace, %s)}"`,
+			strings.Trim(hcledit.Quote(prefix), `"`), hcledit.Quote(newPrefix))
+		w.State.Location = "workspaces with the prefix " + text.Span(newPrefix)
+	case b.isCloud:
+		w.State.WorkspaceSuffix = "-" + Suffix
+		w.State.Location = "a workspace named after the old one, with " + text.Span("-"+Suffix) + " after its name and tags"
+	default:
+		return errors.New("the remote backend has no workspaces block; add the one that you pass to init")
+	}
+	b.arguments = []string{`backend = "remote"`}
+	b.settings["workspaces"] = Settings{"name": oldName}.object()
+	if b.isCloud {
+		b.arguments = []string{"organization = " + b.settings["organization"], "workspace = " + oldName}
+	}
+	return nil
+}
+
+// read returns the expression that has an output of the old root, with no sensitive mark.
+func (b *backend) read(output string, isSensitive, mayBeNull bool) string {
+	if !b.isCloud {
+		if mayBeNull {
+			b.nullable = append(b.nullable, output)
+		}
+		return b.data + ".outputs." + output
+	}
+	value := b.data + ".nonsensitive_values." + output
+	if isSensitive {
+		value = "nonsensitive(" + b.data + ".values." + output + ")"
+	}
+	if mayBeNull {
+		return "try(" + value + ", null)"
+	}
+	return value
+}
+
+// writeBackend gives the new root its own state, and its data source for the old one.
+func (w *writer) writeBackend() error {
+	b, root := w.backend, half{w.Root, graph.New}
+	if b.block == nil && len(b.changed) > 0 {
+		return errors.New("the root module has no backend block for --backend-config or --new-backend-config to complete")
+	}
+	if b.block != nil {
+		editor := w.edit(root, b.source)
+		for _, name := range slices.Sorted(maps.Keys(b.changed)) {
+			editor.Set(b.block, name, b.changed[name])
+		}
+		for name, value := range b.newWorkspaces {
+			editor.Set(b.workspaces, name, value)
+		}
+		b.suffixTags(editor)
+	}
+	w.appendTo(root, b.dataBlock(), b.file)
+	if len(b.locals) > 0 {
+		const comment = "# An output loses its sensitive mark on the way here, so the cluster's root says what had one."
+		w.appendTo(root, comment+"\nlocals {\n"+strings.Join(b.locals, "\n\n")+"\n}", b.file)
+	}
+	if hostname := b.settings["hostname"]; b.isCloud && hostname != "" && !w.providersOf(root).used["tfe"] {
+		w.appendTo(root, "provider \"tfe\" {\nhostname = "+hostname+"\n}", b.file)
+	}
+	return nil
+}
+
+// suffixTags keeps each root from listing the other's workspaces as its own.
+func (b *backend) suffixTags(editor *editor) {
+	if b.workspaces == nil || b.workspaces.Body.Attributes["tags"] == nil {
+		return
+	}
+	expr := b.workspaces.Body.Attributes["tags"].Expr
+	tags, _ := hcl.ExprList(expr)
+	pairs, _ := hcl.ExprMap(expr)
+	for _, pair := range pairs {
+		tags = append(tags, pair.Value)
+	}
+	for _, tag := range tags {
+		editor.Replace(tag.Range(), hcledit.Quote(hcledit.Constant(tag)+"-"+Suffix))
+	}
+}
+
+func (b *backend) dataBlock() string {
+	parts := []string{strings.Join(b.arguments, "\n")}
+	if !b.isCloud {
+		parts = append(parts, "config = "+b.settings.object())
+	}
+	if len(b.nullable) > 0 {
+		defaults := Settings{}
+		for _, name := range b.nullable {
+			defaults[name] = "null"
+		}
+		parts = append(parts, "# A state has no entry for an output that is null.\ndefaults = "+defaults.object())
+	}
+	address := strings.Split(b.data, ".")
+	return fmt.Sprintf("# The outputs of the root that holds the cluster. Apply that root first.\ndata %q %q {\n%s\n}",
+		address[1], address[2], strings.Join(parts, "\n\n"))
+}
+
+// ParseSettings reads the arguments of a flag as terraform init does: each is
+// KEY=VALUE or the name of a file.
+func ParseSettings(arguments []string) (Settings, error) {
+	settings := Settings{}
+	for _, argument := range arguments {
+		if name, value, isPair := strings.Cut(argument, "="); isPair {
+			if !hclsyntax.ValidIdentifier(name) {
+				return nil, fmt.Errorf("%s is not the name of a backend's argument", text.Span(name))
+			}
+			settings[name] = hcledit.Quote(value)
+			continue
+		}
+		content, err := os.ReadFile(argument)
+		if err != nil {
+			return nil, err
+		}
+		file, err := hcledit.Parse(argument, content)
+		if err != nil {
+			return nil, err
+		}
+		for name, attribute := range file.Body.Attributes {
+			settings[name] = file.Text(attribute.Expr.Range())
+		}
+	}
+	return settings, nil
+}

@@ -1,0 +1,211 @@
+package rewrite
+
+import (
+	"path"
+	"slices"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/plangate/plangate/internal/split/graph"
+	"github.com/plangate/plangate/internal/split/hcledit"
+	"github.com/plangate/plangate/internal/split/repository"
+)
+
+// filterBlocks leaves in each half's files only what that side has.
+func (w *writer) filterBlocks() error {
+	for _, h := range w.halves() {
+		f := filter{writer: w, half: h, declared: map[hclsyntax.Node]*graph.Node{}, providers: w.providersOf(h)}
+		for _, n := range h.Nodes {
+			for _, piece := range n.Pieces {
+				f.declared[piece.Syntax] = n
+			}
+		}
+		for _, file := range h.Files {
+			f.editor = w.edit(h, file)
+			if h.Divided {
+				f.editor.isEmpty = f.editor.Filter(nil, f.keepBlock) == 0
+			}
+		}
+		for _, n := range h.Nodes {
+			if n.On(h.side) {
+				w.adjust(h, n)
+			}
+		}
+	}
+	return nil
+}
+
+// filter works on one file of a half.
+type filter struct {
+	*writer
+	half      half
+	editor    *editor
+	declared  map[hclsyntax.Node]*graph.Node
+	providers providerUse
+}
+
+func (f filter) keepBlock(item hclsyntax.Node) bool {
+	block, _ := item.(*hclsyntax.Block)
+	n := f.declared[item]
+	switch {
+	case n != nil && n.On(f.half.side):
+		f.editor.Filter(block, func(inner hclsyntax.Node) bool { return f.keepArgument(n, inner) })
+		return true
+	case n != nil:
+		return false
+	case block != nil && block.Type == "locals" && len(block.Body.Attributes) > 0:
+		return f.editor.Filter(block, func(local hclsyntax.Node) bool { return f.declared[local].On(f.half.side) }) > 0
+	case block != nil && block.Type == "terraform":
+		return f.editor.Filter(block, f.keepSetting) > 0 || f.keepsEmpty(block)
+	}
+	return f.half.side == graph.Old
+}
+
+// keepsEmpty leaves a block in the old root that was empty to begin with.
+func (f filter) keepsEmpty(block *hclsyntax.Block) bool {
+	return f.half.side == graph.Old && len(block.Body.Attributes)+len(block.Body.Blocks) == 0
+}
+
+func (f filter) keepArgument(n *graph.Node, item hclsyntax.Node) bool {
+	attribute, _ := item.(*hclsyntax.Attribute)
+	switch {
+	case f.declared[item] != nil:
+		return f.declared[item].On(f.half.side)
+	case attribute == nil:
+		return true
+	case attribute.Name == "depends_on":
+		return f.filterList(attribute.Expr, func(element hcl.Expression) bool { return f.canAwait(n, element) })
+	case attribute.Name == "providers" && n.Kind == graph.Call:
+		return f.filterPassed(n, attribute)
+	}
+	return true
+}
+
+// canAwait reports whether this side has what an element of depends_on names.
+func (f filter) canAwait(n *graph.Node, element hcl.Expression) bool {
+	return !slices.ContainsFunc(n.References, func(r *graph.Reference) bool {
+		return r.Target != nil && r.SubjectRange.Overlaps(element.Range()) && !r.Target.On(f.half.side)
+	})
+}
+
+// filterList reports whether the list is still needed.
+func (f filter) filterList(list hcl.Expression, keep func(hcl.Expression) bool) bool {
+	elements, _ := hcl.ExprList(list)
+	var ranges []hcl.Range
+	for _, element := range elements {
+		ranges = append(ranges, element.Range())
+	}
+	return f.editor.FilterElements(list.Range(), ranges, func(i int) bool { return keep(elements[i]) }) > 0 ||
+		len(elements) == 0
+}
+
+// filterPassed drops the providers that this side no longer has, or its half of the module no longer uses.
+func (f filter) filterPassed(call *graph.Node, attribute *hclsyntax.Attribute) bool {
+	entries, _ := hcl.ExprMap(attribute.Expr)
+	var ranges []hcl.Range
+	for _, entry := range entries {
+		ranges = append(ranges, hcl.RangeBetween(entry.Key.Range(), entry.Value.Range()))
+	}
+	keep := func(i int) bool {
+		inner := call.Child.Provider(graph.ProviderRef(entries[i].Key))
+		outer := call.Module.Provider(graph.ProviderRef(entries[i].Value))
+		return inner == nil || outer == nil || (inner.On(f.half.side) && outer.On(f.half.side))
+	}
+	return f.editor.FilterElements(attribute.Expr.Range(), ranges, keep) > 0 || len(entries) == 0
+}
+
+// keepSetting decides on the content of a terraform block.
+func (f filter) keepSetting(item hclsyntax.Node) bool {
+	block, _ := item.(*hclsyntax.Block)
+	switch {
+	case block != nil && block.Type == "required_providers":
+		return f.editor.Filter(block, f.keepRequirement) > 0 || f.keepsEmpty(block)
+	case block != nil && block.Type == "provider_meta" && len(block.Labels) == 1:
+		return f.providers.needs(f.half.ProviderType(block.Labels[0]))
+	}
+	return true
+}
+
+func (f filter) keepRequirement(item hclsyntax.Node) bool {
+	requirement, ok := item.(*hclsyntax.Attribute)
+	if !ok {
+		return true
+	}
+	if aliases := graph.ObjectItem(requirement.Expr, "configuration_aliases"); aliases != nil {
+		f.filterList(aliases, func(alias hcl.Expression) bool {
+			provider := f.half.Provider(graph.ProviderRef(alias))
+			return provider == nil || provider.On(f.half.side)
+		})
+	}
+	return f.providers.needs(f.half.ProviderType(requirement.Name))
+}
+
+// adjust changes the arguments of a node that depend on where it stands.
+func (w *writer) adjust(h half, n *graph.Node) {
+	if n.Kind == graph.Call && n.Child.Local && n.Child.Dir != "" {
+		source, file := n.Argument("source")
+		way := repository.Relative(w.dirs[h], w.dirs[half{n.Child, h.side}])
+		if !graph.IsLocalSource(way) {
+			way = "./" + way
+		}
+		if path.Clean(way) != path.Clean(n.Child.Source()) {
+			w.edit(h, file).Replace(source.Expr.Range(), hcledit.Quote(way))
+		}
+	}
+	if h.side == graph.Old {
+		return
+	}
+	if version := w.options.Pins[n.Address()]; version != "" && h.Divided {
+		w.edit(h, n.Pieces[0].File).Set(n.Block(), "version", hcledit.Quote(version))
+	}
+	for _, r := range n.References {
+		if w.backend.oldWorkspace != "" && r.IsWorkspace() {
+			w.edit(h, r.File).Replace(r.SubjectRange, w.backend.oldWorkspace)
+		}
+	}
+}
+
+// providerUse says which types of provider a half needs, with all that it calls.
+type providerUse struct {
+	used, usedByOther map[string]bool
+	side              graph.Side
+	// isOpen is set when the half calls a module whose needs are not known.
+	isOpen       bool
+	isKubernetes func(providerType string) bool
+}
+
+func (w *writer) providersOf(h half) providerUse {
+	use := providerUse{used: map[string]bool{}, usedByOther: map[string]bool{}, side: h.side, isKubernetes: w.IsKubernetes}
+	for m := range h.All() {
+		if !m.Divided && m.On(h.side) {
+			use.isOpen = use.isOpen || m.Opaque
+			for _, providerType := range m.Requires {
+				use.used[providerType] = true
+			}
+		}
+		for _, n := range m.Nodes {
+			for _, providerType := range append(slices.Clone(n.Functions), n.ProviderType) {
+				use.used[providerType] = use.used[providerType] || n.On(h.side)
+				use.usedByOther[providerType] = use.usedByOther[providerType] || !n.On(h.side)
+			}
+		}
+	}
+	for _, lift := range w.Lifts {
+		// The module still declares the workloads that are switched off.
+		use.used["kubernetes"] = use.used["kubernetes"] || h.Path.Contains(lift.Caller)
+	}
+	return use
+}
+
+func (u providerUse) needs(providerType string) bool {
+	switch {
+	case u.used[providerType]:
+		return true
+	case u.side == graph.New:
+		return u.isOpen
+	case u.isKubernetes(providerType):
+		return false
+	}
+	return u.isOpen || !u.usedByOther[providerType]
+}

@@ -1,0 +1,199 @@
+package rewrite
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/plangate/plangate/internal/split/graph"
+	"github.com/plangate/plangate/internal/split/hcledit"
+	"github.com/plangate/plangate/internal/split/repository"
+	"github.com/plangate/plangate/internal/text"
+)
+
+// variableFileNames lists the tfvars files in the old root, and in those of its folders that are not modules.
+func (w *writer) variableFileNames() []string {
+	files := w.filesUnder(w.Old)
+	modules := map[string]bool{}
+	for _, name := range files {
+		if graph.IsConfiguration(name) && path.Dir(name) != w.Old {
+			modules[path.Dir(name)] = true
+		}
+	}
+	return slices.DeleteFunc(files, func(name string) bool {
+		for dir := path.Dir(name); dir != w.Old; dir = path.Dir(dir) {
+			if modules[dir] {
+				return true
+			}
+		}
+		return path.Ext(strings.TrimSuffix(name, ".json")) != ".tfvars"
+	})
+}
+
+// readVariableFiles parses those that the patch may hold. One that does not parse is
+// encrypted or a template, and Terraform could not read it either.
+func (w *writer) readVariableFiles() error {
+	for _, name := range w.variableFileNames() {
+		if w.repo.Ignored(name) || path.Ext(name) == ".json" {
+			continue
+		}
+		content, err := w.repo.Read(name)
+		if err != nil {
+			return err
+		}
+		if file, err := hcledit.Parse(name, content); err == nil {
+			w.tfvars[name] = file
+		}
+	}
+	return nil
+}
+
+// keepsVariable says whether a side's tfvars keep a value. The old root keeps any that it does not declare.
+func (w *writer) keepsVariable(name string, side graph.Side) bool {
+	if variable := w.Root.Node("var." + name); variable != nil {
+		return variable.On(side)
+	}
+	return side == graph.Old
+}
+
+func (w *writer) writeVariableFiles() error {
+	for _, name := range w.variableFileNames() {
+		var err error
+		switch file := w.tfvars[name]; {
+		case file != nil:
+			w.divideVariables(file)
+		case path.Ext(name) == ".json" && !w.repo.Ignored(name):
+			err = w.divideJSONVariables(name)
+		default:
+			err = w.carry(name, w.inNew(name), false)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *writer) divideVariables(file *hcledit.File) {
+	for _, side := range sides {
+		editor := w.edit(half{w.Root, side}, file)
+		kept := editor.Filter(nil, func(item hclsyntax.Node) bool {
+			attribute, ok := item.(*hclsyntax.Attribute)
+			return ok && w.keepsVariable(attribute.Name, side)
+		})
+		if editor.Changed() || side == graph.New {
+			w.writeVariables(file.Name, side, editor.Bytes(), kept)
+		}
+	}
+}
+
+func (w *writer) divideJSONVariables(name string) error {
+	content, err := w.repo.Read(name)
+	if err == nil {
+		content, err = text.Decode(content)
+	}
+	var values map[string]jsontext.Value
+	if err != nil || json.Unmarshal(content, &values) != nil {
+		return fmt.Errorf("%s is not a JSON object", name)
+	}
+	for _, side := range sides {
+		kept := maps.Clone(values)
+		maps.DeleteFunc(kept, func(name string, _ jsontext.Value) bool { return !w.keepsVariable(name, side) })
+		encoded, err := json.Marshal(kept, json.Deterministic(true), jsontext.WithIndent("  "))
+		if err != nil {
+			return err
+		}
+		if len(kept) < len(values) || side == graph.New {
+			w.writeVariables(name, side, append(encoded, '\n'), len(kept))
+		}
+	}
+	return nil
+}
+
+var loadedUnasked = regexp.MustCompile(`^(terraform|.*\.auto)\.tfvars(\.json)?$`)
+
+// writeVariables keeps even an empty file if a pipeline may name it with -var-file.
+func (w *writer) writeVariables(name string, side graph.Side, content []byte, count int) {
+	isNeeded := count > 0 || !loadedUnasked.MatchString(repository.Relative(w.Old, name))
+	if side == graph.New {
+		name = w.inNew(name)
+	}
+	switch {
+	case isNeeded && len(bytes.TrimSpace(content)) == 0:
+		w.Changes.Write(name, []byte("# This root needs no values from this file.\n"))
+	case isNeeded:
+		w.Changes.Write(name, content)
+	case side == graph.Old:
+		w.Changes[name] = nil
+	}
+}
+
+// writeLockFiles gives each root the entries that init would leave it.
+func (w *writer) writeLockFiles() error {
+	name := path.Join(w.Old, ".terraform.lock.hcl")
+	if !w.repo.Exists(name) {
+		return nil
+	}
+	if w.repo.Ignored(name) {
+		return w.carry(name, w.inNew(name), false)
+	}
+	content, err := w.repo.Read(name)
+	if err != nil {
+		return err
+	}
+	file, err := hcledit.Parse(name, content)
+	if err != nil {
+		return err
+	}
+	for side, target := range map[graph.Side]string{graph.Old: name, graph.New: w.inNew(name)} {
+		providers, editor := w.providersOf(half{w.Root, side}), file.Edit()
+		editor.Filter(nil, func(item hclsyntax.Node) bool {
+			block, ok := item.(*hclsyntax.Block)
+			return !ok || providers.needs(path.Base(strings.Join(block.Labels, "")))
+		})
+		if editor.Changed() || side == graph.New {
+			w.Changes.Write(target, editor.Bytes())
+		}
+	}
+	return nil
+}
+
+// writeDotFiles copies the files that choose a version of Terraform, and has git
+// ignore in the new root what it ignores in the old one.
+func (w *writer) writeDotFiles() error {
+	for _, base := range []string{".gitignore", ".terraform-version", ".opentofu-version", ".tool-versions"} {
+		name := path.Join(w.Old, base)
+		if !w.repo.Exists(name) || repository.Within(w.New, w.Old) {
+			continue
+		}
+		if err := w.carry(name, w.inNew(name), false); err != nil {
+			return err
+		}
+	}
+	if len(w.Private) == 0 {
+		return nil
+	}
+	name := path.Join(w.New, ".gitignore")
+	var content []byte
+	if copied := w.Changes[name]; copied != nil && copied.Mode != repository.Link {
+		content = append(bytes.TrimRight(copied.Content, "\n"), "\n\n"...)
+	}
+	content = append(content, "# Git ignores these in the cluster's root too.\n"...)
+	for _, private := range slices.Sorted(maps.Values(w.Private)) {
+		if repository.Within(private, w.New) {
+			content = append(content, "/"+globSpecial.ReplaceAllString(repository.Relative(w.New, private), `\$0`)+"\n"...)
+		}
+	}
+	w.Changes.Write(name, content)
+	return nil
+}
+
+var globSpecial = regexp.MustCompile(`[*?\[\\]`)

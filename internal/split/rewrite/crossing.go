@@ -1,0 +1,318 @@
+package rewrite
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclwrite"
+
+	"github.com/plangate/plangate/internal/addr"
+	"github.com/plangate/plangate/internal/catalog"
+	"github.com/plangate/plangate/internal/split/graph"
+	"github.com/plangate/plangate/internal/split/hcledit"
+	"github.com/plangate/plangate/internal/text"
+)
+
+// crossing is a value that the old half of a module outputs and its new half reads.
+// From a child module it goes out through each caller's outputs, and comes back in
+// through their inputs.
+type crossing struct {
+	module *graph.Module
+	// expression gives the value in the old half, and name is a wish for the output's name.
+	expression, name string
+	sensitivity      graph.Sensitivity
+	shape            shape
+	// stored is set when something other than a provider block reads the value. Only
+	// there can a needless sensitive mark plan an update.
+	stored, mayBeNull bool
+	// readers are each given the expression that has the value in the new half.
+	readers []func(expression string)
+}
+
+// shape says where in a value the sensitive marks are.
+type shape int
+
+const (
+	// single is a value that is sensitive as a whole or not at all.
+	single shape = iota
+	// object is a whole resource or module, whose attributes are marked one by one.
+	object
+	objectList
+	objectMap
+)
+
+// crossings collects them without repeats.
+type crossings []*crossing
+
+func (all *crossings) add(c *crossing) {
+	for _, known := range *all {
+		if known.module == c.module && known.expression == c.expression {
+			known.stored = known.stored || c.stored
+			known.readers = append(known.readers, c.readers...)
+			return
+		}
+	}
+	*all = append(*all, c)
+}
+
+func (w *writer) writeCrossings() error {
+	var all crossings
+	for _, r := range w.Crossings() {
+		if catalog.BuiltinMigration().WritesFile(r.Target.Resource) && r.Attribute() == "filename" {
+			return fmt.Errorf("%s: %s reads the file that %s writes, and a run of the new root would not have it; "+
+				"use the file's content instead", r.From.Position(), text.Span(r.From.Address()), text.Span(r.Target.Address()))
+		}
+		all.add(w.crossingOf(r))
+	}
+	// A module comes after its caller, so this order finishes each before its caller.
+	for _, m := range slices.Backward(slices.Collect(w.Root.All())) {
+		names := map[string]bool{}
+		for _, c := range all {
+			if c.module == m && m.Call != nil {
+				all.add(w.passThroughCall(c, names))
+			} else if c.module == m {
+				w.publish(c, names)
+			}
+		}
+	}
+	return nil
+}
+
+// crossingOf takes the least that the reference needs, and keeps the instance key in
+// the new root, where it fails or succeeds exactly as it did before:
+//
+//	aws_iam_role.team[each.key].arn
+//	output: { for key, instance in aws_iam_role.team : key => instance.arn }
+//	read as: OUTPUT[each.key]
+func (w *writer) crossingOf(r *graph.Reference) *crossing {
+	selected := *r
+	selected.Path = exportedPath(r)
+	steps := string(hclwrite.TokensForTraversal(selected.Path).Bytes())
+	c := &crossing{
+		module: r.From.Module, expression: r.Subject() + steps, name: outputName(&selected),
+		sensitivity: w.Sensitivity(&selected), stored: r.From.Kind != graph.Provider,
+	}
+	editor := w.edit(half{c.module, graph.New}, r.File)
+	replaced := r.SubjectRange
+	switch {
+	case r.Target.Kind == graph.Local:
+		c.mayBeNull = r.Target.MayBeNull()
+	case len(selected.Path) == 0:
+		c.shape = shapeOf(r.Target, object)
+	case r.Splat != nil:
+		c.expression = r.Subject() + "[*]" + steps
+		replaced = r.Splat.Range()
+	case r.Keyed:
+		c.expression = forEachInstance(r.Target, steps)
+		editor.Replace(selected.Path.SourceRange(), "")
+	default:
+		replaced = hcl.RangeBetween(replaced, selected.Path.SourceRange())
+		isSet := catalog.BuiltinMigration().NeverNull.Match(r.Attribute()) || c.sensitivity == graph.Sensitive
+		c.mayBeNull = c.stored && !isSet
+	}
+	c.readers = append(c.readers, func(expression string) { editor.Replace(replaced, expression) })
+	return c
+}
+
+// exportedPath stops at the first attribute where a later step might not exist,
+// since an output has no try or count around it.
+func exportedPath(r *graph.Reference) hcl.Traversal {
+	switch {
+	case r.Target.Kind == graph.Local:
+		return nil
+	case len(r.Path) == 0 || r.Splat != nil:
+		return r.Path
+	case r.Guarded() || r.Keyed || r.From.MayBeAbsent():
+		return r.Path[:1]
+	}
+	return r.Path
+}
+
+func shapeOf(n *graph.Node, ofInstance shape) shape {
+	switch {
+	case !n.Repeats():
+		return ofInstance
+	case ofInstance != object:
+		return single
+	case n.Has("count"):
+		return objectList
+	}
+	return objectMap
+}
+
+func forEachInstance(n *graph.Node, steps string) string {
+	switch {
+	case n.Has("count"):
+		return n.Name + "[*]" + steps
+	case n.Has("for_each"):
+		return fmt.Sprintf("{ for key, instance in %s : key => instance%s }", n.Name, steps)
+	}
+	return n.Name + steps
+}
+
+var notInName = regexp.MustCompile(`[^A-Za-z0-9]+`)
+
+// outputName turns aws_iam_role.web.arn into iam_role_web_arn.
+func outputName(r *graph.Reference) string {
+	var words []string
+	if r.Target.Kind == graph.Managed {
+		words = strings.Split(r.Target.Resource.Type, "_")[1:]
+	}
+	if !slices.Contains([]string{"this", "main", "default"}, r.Target.Label()) || len(words) == 0 {
+		words = append(words, r.Target.Label())
+	}
+	for _, step := range addr.PathOf(r.Path) {
+		if step != "0" {
+			words = append(words, string(step))
+		}
+	}
+	return joinWords(words...)
+}
+
+// joinWords says each word once.
+func joinWords(parts ...string) string {
+	var words []string
+	for _, word := range notInName.Split(strings.Join(parts, "_"), -1) {
+		if word != "" && !slices.Contains(words, word) {
+			words = append(words, word)
+		}
+	}
+	name := strings.Join(words, "_")
+	if name == "" || name[0] <= '9' {
+		return "value_" + name
+	}
+	return name
+}
+
+// output returns the name of an output that has the value, adding one if need be.
+func (w *writer) output(c *crossing, isSensitive bool, names map[string]bool) string {
+	for _, n := range c.module.Nodes {
+		if n.Kind != graph.Output || !n.On(graph.Old) {
+			continue
+		}
+		value, file := n.Argument("value")
+		isSame := value != nil && file.Text(value.Expr.Range()) == c.expression
+		if isSame && (n.Setting("sensitive") == "true") == isSensitive && !n.Has("ephemeral") {
+			return n.Label()
+		}
+	}
+	name := unique(c.name, func(name string) bool { return names[name] || c.module.Node("output."+name) != nil })
+	block := fmt.Sprintf("output %q {\nvalue = %s\n", name, c.expression)
+	if isSensitive {
+		block += "sensitive = true\n"
+	}
+	if len(names) == 0 {
+		block = "# The workloads root reads the outputs below.\n\n" + block
+	}
+	names[name] = true
+	w.appendTo(half{c.module, graph.Old}, block+"}", "outputs.tf", "output.tf")
+	return name
+}
+
+// passThroughCall gives a child module's halves an output and a variable, and returns what its caller must pass on.
+func (w *writer) passThroughCall(c *crossing, names map[string]bool) *crossing {
+	m, call := c.module, c.module.Call
+	output := w.output(c, c.sensitivity == graph.Sensitive, names)
+	variable := unique(output, func(name string) bool {
+		isReserved := slices.Contains([]string{"source", "version", "providers", "count", "locals", "lifecycle"}, name)
+		return isReserved || names["var."+name] || m.Node("var."+name) != nil
+	})
+	names["var."+variable] = true
+	description := hcledit.Quote("From the cluster's state: " + c.expression)
+	w.appendTo(half{m, graph.New}, fmt.Sprintf("variable %q {\ndescription = %s\ntype = any\n}", variable, description),
+		"variables.tf", "vars.tf")
+	for _, read := range c.readers {
+		read("var." + variable)
+	}
+
+	key := ""
+	if call.Has("count") {
+		key = "[count.index]"
+	} else if call.Has("for_each") {
+		key = "[each.key]"
+	}
+	return &crossing{
+		module: call.Module, expression: forEachInstance(call, "."+output), name: joinWords(call.Label(), output),
+		sensitivity: c.sensitivity, shape: shapeOf(call, c.shape), stored: c.stored, mayBeNull: c.mayBeNull && key == "",
+		readers: []func(string){func(expression string) {
+			w.edit(half{call.Module, graph.New}, call.Pieces[0].File).Add(call.Block(), variable+" = "+expression+key)
+		}},
+	}
+}
+
+// publish gives the old root an output, and has the new root read it with the marks that it had.
+func (w *writer) publish(c *crossing, names map[string]bool) {
+	if c.sensitivity == graph.Uncertain && w.hasPlainOutput(c) {
+		c.sensitivity = graph.Plain
+	}
+	if c.sensitivity == graph.Uncertain && !c.stored {
+		c.sensitivity = graph.Sensitive
+	}
+	name := w.output(c, c.sensitivity != graph.Plain, names)
+	w.Outputs = append(w.Outputs, name)
+	value := w.backend.read(name, c.sensitivity != graph.Plain, c.mayBeNull)
+	switch c.sensitivity {
+	case graph.Sensitive:
+		value = "sensitive(" + value + ")"
+	case graph.Uncertain:
+		value = w.restoreMarks(c, name, value, names)
+	case graph.Plain:
+	}
+	for _, read := range c.readers {
+		read(value)
+	}
+}
+
+// hasPlainOutput reports whether the root already outputs the value with no
+// sensitive argument, which Terraform allows only for a value with no mark.
+func (w *writer) hasPlainOutput(c *crossing) bool {
+	return slices.ContainsFunc(c.module.Nodes, func(n *graph.Node) bool {
+		value, file := n.Argument("value")
+		return n.Kind == graph.Output && value != nil && !n.Has("sensitive") && file.Text(value.Expr.Range()) == c.expression
+	})
+}
+
+// isMarked also works before issensitive existed, when nonsensitive failed on a value with no mark.
+func isMarked(value string) string {
+	return fmt.Sprintf("try(issensitive(%s), can(nonsensitive(%[1]s)))", value)
+}
+
+// restoreMarks has the old root say what is sensitive in a value, and returns a local that marks the same.
+func (w *writer) restoreMarks(c *crossing, name, value string, names map[string]bool) string {
+	const markedNames = "[for name, attribute in %s : name if %s]"
+	marks := &crossing{module: c.module, name: name + "_sensitive_attributes"}
+	switch c.shape {
+	case single:
+		marks.name = name + "_is_sensitive"
+		marks.expression = isMarked("jsonencode(" + c.expression + ")")
+	case object:
+		marks.expression = fmt.Sprintf(markedNames, c.expression, isMarked("attribute"))
+	case objectList, objectMap:
+		ofInstance := fmt.Sprintf(markedNames, "instance", isMarked("attribute"))
+		marks.expression = fmt.Sprintf("distinct(flatten([for instance in %s : %s]))", c.expression, ofInstance)
+	}
+	marked := w.backend.read(w.output(marks, false, names), false, false)
+
+	remark := func(instance string) string {
+		return fmt.Sprintf("merge(%s, {\nfor name in %s : name => sensitive(%[1]s[name])\n})", instance, marked)
+	}
+	var restored string
+	switch c.shape {
+	case single:
+		// A conditional would give its result the marks of both branches.
+		restored = fmt.Sprintf("[\n%s,\nsensitive(%[1]s),\n][%s ? 1 : 0]", value, marked)
+	case object:
+		restored = remark(value)
+	case objectList:
+		restored = fmt.Sprintf("[for instance in %s : %s]", value, remark("instance"))
+	case objectMap:
+		restored = fmt.Sprintf("{ for key, instance in %s : key => %s }", value, remark("instance"))
+	}
+	local := unique(name, func(name string) bool { return names["local."+name] || c.module.Node("local."+name) != nil })
+	names["local."+local] = true
+	w.backend.locals = append(w.backend.locals, local+" = "+restored)
+	return "local." + local
+}

@@ -1,0 +1,247 @@
+// Package rewrite turns a placed graph into changes to the repository: the old root
+// without what moves, and the new root with it.
+package rewrite
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/plangate/plangate/internal/split/graph"
+	"github.com/plangate/plangate/internal/split/hcledit"
+	"github.com/plangate/plangate/internal/split/repository"
+)
+
+// Suffix ends the names of the new root, its state and its workspaces.
+const Suffix = "workloads"
+
+var sides = []graph.Side{graph.Old, graph.New}
+
+// Options are what cannot be read from the root module.
+type Options struct {
+	// NewRoot is the new root's folder in the repository. Empty means beside the old one.
+	NewRoot string
+	// Backend completes the old root's backend, and NewBackend overrides the new one's.
+	Backend, NewBackend Settings
+	// Pins gives a moved resource a version argument, by the resource's address.
+	Pins map[string]string
+}
+
+// Result is the split's code, and what its reader must be told.
+type Result struct {
+	Changes repository.Changes
+	// Old and New are the roots' folders in the repository.
+	Old, New string
+	State    State
+	// StateFile is the file in which the new root reads the old one's outputs.
+	StateFile string
+	// Outputs names the outputs that the new root reads.
+	Outputs []string
+	// Private maps each file that git ignores and the new root needs to its place there.
+	Private map[string]string
+	// Forks maps a module that others share to the copy that the old root now calls.
+	Forks map[string]string
+	// Providers is the new root's provider blocks, with the blocks that they use.
+	Providers []byte
+}
+
+type writer struct {
+	*Result
+	*graph.Graph
+	repo    *repository.Repository
+	options Options
+	backend *backend
+
+	// mentions are the paths that the rest of the repository refers to.
+	mentions []mention
+	uses     []*pathUse
+	// dirs holds each local module's folder on each side.
+	dirs  map[half]string
+	taken map[string]bool
+	// tfvars holds the old root's variable files by path.
+	tfvars map[string]*hcledit.File
+	// editors holds each half's files by their path from its folder.
+	editors map[half]map[string]*editor
+}
+
+// half is what one side has of a module.
+type half struct {
+	*graph.Module
+	side graph.Side
+}
+
+type editor struct {
+	*hcledit.Editor
+	// isEmpty is set while none of the file's blocks remain.
+	isEmpty bool
+}
+
+// Write returns the changes.
+func Write(repo *repository.Repository, g *graph.Graph, options Options) (*Result, error) {
+	w := &writer{
+		Graph: g, repo: repo, options: options,
+		Result: &Result{
+			Changes: repository.Changes{}, Old: g.Root.Dir, New: cmp.Or(options.NewRoot, besideOld(g.Root.Dir)),
+			Private: map[string]string{}, Forks: map[string]string{},
+		},
+		dirs: map[half]string{}, taken: map[string]bool{}, editors: map[half]map[string]*editor{},
+		tfvars: map[string]*hcledit.File{},
+	}
+	steps := []func() error{
+		w.checkNewRoot, w.readBackend, w.readVariableFiles, w.findMentions, w.findPathUses, w.placeModules,
+		w.filterBlocks, w.writeCrossings, w.writeBackend, w.followPaths, w.writeModules,
+		w.writeVariableFiles, w.writeLockFiles, w.writeDotFiles,
+	}
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return nil, err
+		}
+	}
+	return w.Result, nil
+}
+
+// besideOld goes inside a root that is the top of its repository, which has no beside.
+func besideOld(dir string) string {
+	if dir == "." {
+		return Suffix
+	}
+	return dir + "-" + Suffix
+}
+
+func (w *writer) checkNewRoot() error {
+	isInUse := slices.ContainsFunc(w.repo.Files(), func(name string) bool { return repository.Within(name, w.New) })
+	if isInUse || repository.Within(w.Old, w.New) {
+		return fmt.Errorf("%s already has files; name a new folder with --new-root", w.New)
+	}
+	return nil
+}
+
+// halves lists the local modules that each side has.
+func (w *writer) halves() (all []half) {
+	for m := range w.Root.All() {
+		for _, side := range sides {
+			if m.Local && m.Dir != "" && m.On(side) {
+				all = append(all, half{m, side})
+			}
+		}
+	}
+	return all
+}
+
+// edit returns the editor for one of a half's files.
+func (w *writer) edit(h half, file *hcledit.File) *editor {
+	if w.editors[h] == nil {
+		w.editors[h] = map[string]*editor{}
+	}
+	name := repository.Relative(h.Dir, file.Name)
+	if w.editors[h][name] == nil {
+		w.editors[h][name] = &editor{Editor: file.Edit()}
+	}
+	return w.editors[h][name]
+}
+
+// appendTo adds blocks to the file of a half that has the first of the names, or else to a new one.
+func (w *writer) appendTo(h half, blocks string, names ...string) {
+	for _, name := range names {
+		if e := w.editors[h][name]; e != nil {
+			e.Append(blocks)
+			e.isEmpty = false
+			return
+		}
+	}
+	empty, _ := hcledit.Parse(path.Join(h.Dir, names[0]), nil)
+	w.edit(h, empty).Append(blocks)
+}
+
+// writeModules records the edited files of every half.
+func (w *writer) writeModules() error {
+	for _, h := range w.halves() {
+		for _, name := range slices.Sorted(maps.Keys(w.editors[h])) {
+			if !graph.IsConfiguration(name) {
+				continue
+			}
+			if err := w.writeFile(h, w.editors[h][name]); err != nil {
+				return err
+			}
+		}
+	}
+	w.Providers = w.providersFile()
+	return nil
+}
+
+func (w *writer) writeFile(h half, e *editor) error {
+	target := path.Join(w.dirs[h], path.Base(e.Name))
+	isInPlace := target == e.Name
+	if isInPlace && !h.Divided {
+		if e.Changed() {
+			return fmt.Errorf("%s would need other paths or another workspace name in the new root, but it is shared; "+
+				"put the new root beside the old one, or pass the value in as a variable", e.Name)
+		}
+		return nil
+	}
+	if e.isEmpty {
+		if isInPlace && len(e.Body.Blocks) > 0 && w.repo.Exists(target) {
+			w.Changes[target] = nil
+		}
+		return nil
+	}
+	content := e.Bytes()
+	if _, err := hcledit.Parse(target, content); err != nil {
+		return fmt.Errorf("internal error: the edited file is not valid (%w); please report it", err)
+	}
+	before, err := w.repo.Read(e.Name)
+	if err == nil && isInPlace && slices.Equal(before, content) {
+		return nil
+	}
+	if err == nil && w.repo.Ignored(e.Name) {
+		return fmt.Errorf("%s has blocks that the split must change or copy, but git ignores it; "+
+			"commit it or move it away", e.Name)
+	}
+	w.Changes.Write(target, content)
+	return nil
+}
+
+// unique returns the name, with a number after it if it is taken.
+func unique(name string, isTaken func(string) bool) string {
+	candidate := name
+	for n := 2; isTaken(candidate); n++ {
+		candidate = name + "_" + strconv.Itoa(n)
+	}
+	return candidate
+}
+
+// providersFile gathers the new root's provider blocks and all that they refer to.
+func (w *writer) providersFile() []byte {
+	root := half{w.Root, graph.New}
+	var blocks []string
+	for _, file := range w.Root.Files {
+		for _, block := range hcledit.Blocks(file.Body, "terraform") {
+			blocks = append(blocks, w.edit(root, file).Edited(block.Range()))
+		}
+	}
+	blocks = append(blocks, string(w.editors[root][w.backend.file].Bytes()))
+	queue := slices.DeleteFunc(slices.Clone(w.Root.Nodes), func(n *graph.Node) bool { return n.Kind != graph.Provider })
+	for seen := map[*graph.Node]bool{}; len(queue) > 0; queue = queue[1:] {
+		n := queue[0]
+		if n == nil || seen[n] || !n.On(graph.New) || n.HoldsObjects() {
+			continue
+		}
+		seen[n] = true
+		for _, piece := range n.Pieces {
+			block := w.edit(root, piece.File).Edited(piece.Syntax.Range())
+			if n.Kind == graph.Local {
+				block = "locals {\n" + block + "\n}"
+			}
+			blocks = append(blocks, block)
+		}
+		for _, r := range n.References {
+			queue = append(queue, r.Target)
+		}
+	}
+	blocks = slices.DeleteFunc(blocks, func(block string) bool { return block == "" })
+	return hcledit.Format(strings.Join(blocks, "\n\n"))
+}
