@@ -90,6 +90,9 @@ func (r *Report) gapRows() []row {
 	var rows []row
 	for _, w := range r.Unread {
 		rows = append(rows, row{"not read", w.Name, w.Cause})
+		if w.Stale {
+			rows = append(rows, row{"stale", w.Name, staleNotice(w.Run)})
+		}
 	}
 	for _, w := range r.Workspaces {
 		if w.Local {

@@ -20,7 +20,8 @@ func Token(address string) (string, error) {
 	if err != nil {
 		return "", errors.New("--tfe-url is not a URL")
 	}
-	for _, name := range []string{"TFE_TOKEN", "TF_TOKEN_" + strings.NewReplacer(".", "_", "-", "__").Replace(u.Host)} {
+	hostVariable := "TF_TOKEN_" + strings.NewReplacer(".", "_", "-", "__").Replace(u.Host)
+	for _, name := range []string{"TFE_TOKEN", hostVariable} {
 		if token := strings.TrimSpace(os.Getenv(name)); token != "" {
 			return token, nil
 		}

@@ -154,29 +154,31 @@ func (f *inputFlags) classify(subject *gate.Subject) error {
 	var head bytes.Buffer
 	isPlan, notJSON := plan.Resembles(io.TeeReader(io.LimitReader(subject.Plan, maxOtherBytes), &head))
 	subject.Plan = io.MultiReader(&head, subject.Plan)
-	switch {
-	case isTerraformJSON(subject.Name) && !isPlan:
-		// Only Rego reads it, so only then is its syntax a matter.
-	case isPlan:
+	if isPlan {
 		return nil
-	case format == "" && custom.NeedsConftest(subject.Name):
+	}
+	if format == "" && custom.NeedsConftest(subject.Name) {
 		return errors.New("plangate has no parser for this kind of file; check it with conftest")
-	case notJSON == nil:
-		format = cmp.Or(format, custom.JSON)
-	case format == "" || format == custom.JSON:
-		// It may be what is left of a plan. The plan reader names the fault.
-		return nil
 	}
 	content, err := io.ReadAll(io.LimitReader(subject.Plan, maxOtherBytes+1))
-	if len(content) > maxOtherBytes {
-		return fmt.Errorf("the file is no plan, and is larger than the limit of %d MiB", maxOtherBytes>>20)
+	if err != nil {
+		return err
 	}
-	if subject.Name == "-" && len(bytes.TrimSpace(content)) == 0 {
+	format = cmp.Or(format, custom.JSON)
+	isBrokenJSON := format == custom.JSON && notJSON != nil && !isTerraformJSON(subject.Name)
+	switch {
+	case isBrokenJSON && !plan.IsHandWritten(content):
+		// It may be what is left of a plan. The plan reader names the fault.
+		subject.Plan = io.MultiReader(bytes.NewReader(content), subject.Plan)
+		return nil
+	case len(content) > maxOtherBytes:
+		return fmt.Errorf("the file is no plan, and is larger than the limit of %d MiB", maxOtherBytes>>20)
+	case subject.Name == "-" && len(bytes.TrimSpace(content)) == 0:
 		return errors.New("the input is empty; check the command that writes it")
 	}
 	subject.Plan = nil
 	subject.Other = &gate.OtherFile{Format: format, Content: content}
-	return err
+	return nil
 }
 
 func (f *inputFlags) formatOf(name string) (custom.Format, error) {

@@ -3,6 +3,7 @@ package plan
 import (
 	"errors"
 	"io"
+	"regexp"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -35,6 +36,15 @@ func Resembles(r io.Reader) (bool, error) {
 			return false, err
 		}
 	}
+}
+
+// IsHandWritten reports whether text that is not JSON is JSON with comments or
+// trailing commas, as in a tsconfig.json, and has no trace of Terraform's output.
+func IsHandWritten(content []byte) bool {
+	opensAsJSON := regexp.MustCompile(`^\x{FEFF}?\s*(/[/*]|[{\[]\s*["{/])`)
+	hasLiberty := regexp.MustCompile(`(^|\s)/[/*]|,\s*[}\]]`)
+	hasTerraformKey := regexp.MustCompile(`"(format_version|planned_values|resource_changes|lineage|@level)"`)
+	return opensAsJSON.Match(content) && !hasTerraformKey.Match(content) && hasLiberty.Match(content)
 }
 
 func objectResembles(dec *jsontext.Decoder) (bool, error) {
