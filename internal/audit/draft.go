@@ -38,7 +38,9 @@ func (r *Report) WriteWaivers(w io.Writer, now time.Time) error {
 			}
 		}
 	}
-	slices.SortStableFunc(draft.Waivers, func(a, b settings.Waiver) int { return strings.Compare(a.Workspace, b.Workspace) })
+	slices.SortStableFunc(draft.Waivers, func(a, b settings.Waiver) int {
+		return strings.Compare(a.Workspace, b.Workspace)
+	})
 	fmt.Fprintln(w, draftHeader)
 	encoder := yaml.NewEncoder(w)
 	encoder.SetIndent(2)

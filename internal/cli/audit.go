@@ -48,7 +48,8 @@ func (a *app) auditCommand() *cobra.Command {
 	flags.StringVar(&f.htmlFile, "html", "", "file to write the report to as one HTML page")
 	flags.StringVar(&f.waiversFile, "waivers", "",
 		"new file to write draft settings to, with a waiver for each failing layout")
-	flags.StringVar(&f.earlierFile, "compare", "", "JSON report of an earlier audit, to show what is new and what is fixed")
+	flags.StringVar(&f.earlierFile, "compare", "",
+		"JSON report of an earlier audit, to show what is new and what is fixed")
 	return cmd
 }
 

@@ -58,7 +58,8 @@ func (a *app) rules(cmd *cobra.Command, f *rulesFlags, args []string) error {
 	}
 	if len(args) == 1 {
 		name := finding.Rule(args[0])
-		help = slices.DeleteFunc(slices.Clone(help), func(h finding.Help) bool { return h.Rule != name && h.RegoName != name })
+		isOther := func(h finding.Help) bool { return h.Rule != name && h.RegoName != name }
+		help = slices.DeleteFunc(slices.Clone(help), isOther)
 		if len(help) == 0 || name == "" {
 			return fmt.Errorf("there is no rule %q; `plangate rules` lists them, and -p adds your own", name)
 		}

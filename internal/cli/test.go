@@ -83,7 +83,7 @@ func (a *app) test(cmd *cobra.Command, f *testFlags, args []string) error {
 		return err
 	}
 	if len(results) == 0 {
-		return errors.New("nothing was checked: there is no plan, and no Rego for the other files; name your policies with -p")
+		return errors.New("nothing was checked: there is no plan, and no Rego for other files; name your policies with -p")
 	}
 	skip, err := f.skipsBuiltins(g)
 	if err != nil {
@@ -93,7 +93,7 @@ func (a *app) test(cmd *cobra.Command, f *testFlags, args []string) error {
 		results = slices.DeleteFunc(results, func(r finding.Result) bool { return r.Namespace == finding.BuiltinNamespace })
 	}
 	dropRepeatedNotices(results)
-	noteUndefined(&results[len(results)-1], g.Settings.Undefined)
+	note(results, "The settings name rules that this policy set does not define", g.Settings.Undefined)
 	return a.finish(&f.output, results)
 }
 
@@ -127,19 +127,32 @@ func (f *testFlags) check(
 			return nil, subject.Blame(err)
 		}
 		if len(found) == 0 {
-			unchecked = append(unchecked, text.Span(subject.Name))
+			unchecked = append(unchecked, subject.Name)
 		}
 		results = append(results, found...)
 	}
-	if len(results) > 0 && len(unchecked) > 0 {
-		last := &results[len(results)-1]
-		last.Notices = append(last.Notices, fmt.Sprintf("Not checked, since only your own Rego reads files that are no plans: %s.",
-			text.Clip(strings.Join(unchecked, ", "), maxListBytes)))
+	if len(results) > 0 {
+		note(results, "Not checked, since only your own Rego reads files that are no plans", unchecked)
 	}
 	return results, nil
 }
 
-const maxListBytes = 400
+// note adds a notice that lists the names, if there are any.
+func note[Name ~string](results []finding.Result, sentence string, names []Name) {
+	const mostListed = 8
+	if len(names) == 0 {
+		return
+	}
+	var listed []string
+	for _, name := range names[:min(len(names), mostListed)] {
+		listed = append(listed, text.Span(string(name)))
+	}
+	if len(names) > mostListed {
+		listed = append(listed, fmt.Sprintf("and %d more", len(names)-mostListed))
+	}
+	last := &results[len(results)-1]
+	last.Notices = append(last.Notices, sentence+": "+strings.Join(listed, ", ")+".")
+}
 
 // dropRepeatedNotices keeps a notice about the policies from following every file.
 func dropRepeatedNotices(results []finding.Result) {
@@ -154,19 +167,6 @@ func dropRepeatedNotices(results []finding.Result) {
 			return repeated
 		})
 	}
-}
-
-// noteUndefined keeps a misspelt name in the settings in view.
-func noteUndefined(result *finding.Result, rules []finding.Rule) {
-	if len(rules) == 0 {
-		return
-	}
-	names := make([]string, len(rules))
-	for i, rule := range rules {
-		names[i] = text.Span(string(rule))
-	}
-	result.Notices = append(result.Notices, fmt.Sprintf("The settings name rules that this policy set does not define: %s.",
-		text.Clip(strings.Join(names, ", "), maxListBytes)))
 }
 
 // skipsBuiltins names the sets that go without, so that a typo gives the built-in

@@ -28,9 +28,11 @@ type ModuleSource struct {
 func (p *Policies) Frozen() (Options, error) {
 	data, err := json.Marshal(p.data)
 	options := p.options
-	options.Snapshot = &Snapshot{Modules: map[string]ModuleSource{}, Sets: p.sets, Data: data, Capabilities: p.capabilities}
+	options.Snapshot = &Snapshot{
+		Modules: map[string]ModuleSource{}, Sets: p.sets, Data: data, Capabilities: p.capabilities,
+	}
 	for name, module := range p.modules {
-		options.Snapshot.Modules[name] = ModuleSource{Text: p.texts[name], Version: module.RegoVersion()}
+		options.Snapshot.Modules[name] = ModuleSource{Text: p.texts[name], Version: module.RegoVersionSpan().Min()}
 	}
 	return options, err
 }

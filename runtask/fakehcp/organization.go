@@ -128,7 +128,8 @@ func (o *servedOrganization) add(history History) {
 	for _, key := range slices.Sorted(maps.Keys(history.Tags)) {
 		const kind = "effective-tag-bindings"
 		attributes := map[string]any{"key": key, "value": history.Tags[key]}
-		workspace.toMany[kind] = append(workspace.toMany[kind], &resource{kind: kind, id: workspace.id + key, attributes: attributes})
+		tag := &resource{kind: kind, id: workspace.id + key, attributes: attributes}
+		workspace.toMany[kind] = append(workspace.toMany[kind], tag)
 	}
 	for _, past := range history.Runs {
 		run := o.newRun(past)
@@ -218,7 +219,8 @@ func writePage(w http.ResponseWriter, r *http.Request, all []*resource, includes
 	}
 	w.Header().Set("Content-Type", "application/vnd.api+json")
 	_ = json.NewEncoder(w).Encode(map[string]any{
-		"data": append([]*resource{}, all[from:to]...), "included": included, "meta": map[string]any{"pagination": pagination},
+		"data": append([]*resource{}, all[from:to]...), "included": included,
+		"meta": map[string]any{"pagination": pagination},
 	})
 }
 

@@ -80,7 +80,7 @@ func download(ctx context.Context, source string, options Options) (Files, error
 	// A login page or a wrong folder would otherwise leave the check with no rules.
 	if !slices.ContainsFunc(slices.Collect(maps.Keys(files)), isLoaded) {
 		return nil, errors.New("it holds no Rego and no data; a URL must end in .rego or in an archive's extension, " +
-			"or have ?archive=tar.gz, and a repository must start with git::")
+			"or have ?archive=tar.gz, and a repository needs git:: before its address")
 	}
 	return files, nil
 }
