@@ -5,6 +5,7 @@ package plangate.fixture_test
 _unset := {"state": "unset"}
 
 sound := {
+	"provider": "helm",
 	"label": "provider helm",
 	"position": {},
 	"from_plan": false,
@@ -14,7 +15,7 @@ sound := {
 	"exec_alpha": false,
 	"arguments": {
 		"endpoint": given("host"), "raw_kubeconfig": _unset, "token": _unset, "exec": _unset,
-		"kubeconfig": _unset, "context": _unset, "load_kubeconfig": _unset,
+		"kubeconfig": _unset, "context": _unset, "load_kubeconfig": _unset, "in_cluster": _unset,
 	},
 }
 
@@ -25,7 +26,8 @@ linked := {"links": [{"cluster": "eks.main", "evidence": "reference"}]}
 # Each of the parts "connection", "group", "cluster" and "top" is laid over the default.
 facts(parts) := object.union(
 	{
-		"planned": true, "errored": false, "source_unreadable": false, "commands": [], "unseen_modules": [],
+		"planned": true, "errored": false, "source_unreadable": false, "uploaded": false,
+		"commands": [], "unseen_modules": [], "offered": {}, "providers": {"helm": _helm},
 		"clusters": {"eks.main": object.union(_cluster, object.get(parts, "cluster", {}))},
 		"connections": {
 			"provider.helm": object.union(sound, object.get(parts, "connection", {})),
@@ -37,6 +39,11 @@ facts(parts) := object.union(
 )
 
 either := {"connections": ["provider.helm", "provider.helm.other"]}
+
+_helm := {"within": "kubernetes", "arguments": {
+	"endpoint": "host", "authority": "cluster_ca_certificate", "token": "token", "exec": "exec",
+	"load_kubeconfig": "load_config_file",
+}}
 
 _cluster := {"position": {}, "remains": true, "deleted": false, "replaced": false, "held": true}
 

@@ -1,8 +1,9 @@
 # METADATA
 # description: |
-#   What several rules share. A violation has an address and a message, and may
-#   have a position, a chain, notes, and the indexes of the groups it affects.
-#   Violations of one rule at one address are reported as one finding.
+#   What several rules share. The input is the facts, which schema/facts.schema.json describes.
+#
+#   A violation has an address and a message. It may have a position, a chain, notes, the index of the group that it
+#   affects, and a fix that replaces the rule's own. Violations of one rule at one address are reported as one finding.
 package plangate.lib
 
 # Messages put every address between backticks, with none inside.
@@ -24,6 +25,7 @@ paths contains {"group": use.group, "connection": use.address, "link": link} if 
 
 # The uses of a connection in the set, where the group can use no other.
 certain_uses(faulty) := {use |
+	count(faulty) > 0
 	some use in uses
 	use.address in faulty
 	every address in input.groups[use.group].connections {
@@ -48,10 +50,11 @@ about_cluster(path, message) := {
 	"chain": array.flatten([chain(path.group, path.connection), object.get(path.link, "through", []), path.link.cluster]),
 	"group": path.group,
 	"presumed": path.link.evidence == "presumed",
-	"notes": _link_notes(path.link.evidence, input.connections[path.connection].from_plan),
+	"notes": array.concat(
+		_link_notes(path.link.evidence, input.connections[path.connection].from_plan),
+		rests_on([path.link, input.groups[path.group]]),
+	),
 }
-
-pass_source := "The plan hides part of this configuration, and its source could change the verdict: pass --source."
 
 _presumption := concat(" ", [
 	"Nothing shows that this provider points elsewhere, so it is taken to reach this cluster.",
@@ -60,61 +63,25 @@ _presumption := concat(" ", [
 
 _link_notes("reference", _) := []
 
-_link_notes("name", _) := ["The provider looks up a cluster of the same name."]
+_link_notes("name", _) := ["The provider names a cluster of the same name."]
 
 _link_notes("endpoint", _) := ["The provider's endpoint is this cluster's."]
 
 _link_notes("presumed", false) := [_presumption]
 
-_link_notes("presumed", true) := [_presumption, pass_source]
+_link_notes("presumed", true) := [_presumption, source_may_differ]
 
-# Whether the provider would read a kubeconfig that it is given or finds.
-_loads_kubeconfig(connection) if {
-	connection.arguments.load_kubeconfig.state in {"unset", "set"}
-	not _exec_replaces_kubeconfig(connection)
-}
+# A note that names the unknown variables of the given facts, if they have any.
+rests_on(facts) := [sprintf("This rests on %s, whose value is not known here.", [codes(sort(names))]) |
+	names := {name | some fact in facts; some name in fact.variables}
+	count(names) > 0
+]
 
-_exec_replaces_kubeconfig(connection) if {
-	connection.exec_skips_kubeconfig
-	connection.arguments.exec.state in {"set", "hidden"}
-}
+source_may_differ := concat(" ", [
+	"The plan hides part of this configuration, and its source could change the verdict.",
+	supply_source,
+])
 
-# How each connection comes to read a kubeconfig file.
-kubeconfig[address] := "argument" if {
-	some address, connection in input.connections
-	connection.arguments.kubeconfig.state == "set"
-	_loads_kubeconfig(connection)
-}
+default supply_source := "Check the plan from its root module's folder, or name that folder with `--source`."
 
-kubeconfig[address] := "default" if {
-	some address, connection in input.connections
-	connection.arguments.kubeconfig.state == "unset"
-	_defaults_to_kubeconfig(connection)
-	_loads_kubeconfig(connection)
-}
-
-_defaults_to_kubeconfig(connection) if connection.default_kubeconfig
-
-# Only the versions with that default accept load_config_file.
-_defaults_to_kubeconfig(connection) if connection.arguments.load_kubeconfig.state == "set"
-
-uses_kubeconfig contains address if some address, _ in kubeconfig
-
-uses_kubeconfig contains address if {
-	some address, connection in input.connections
-	connection.arguments.context.state == "set"
-}
-
-unconfigured contains address if {
-	some address, connection in input.connections
-	connection.arguments.endpoint.state == "unset"
-	connection.arguments.raw_kubeconfig.state == "unset"
-	connection.arguments.kubeconfig.state != "hidden"
-	connection.arguments.load_kubeconfig.state != "hidden"
-	not kubeconfig[address]
-}
-
-# The connections for which a fact holds.
-having(fact) := {address | some address, connection in input.connections; connection[fact]}
-
-unknown := having("unknown")
+supply_source := "Start a new run whose uploaded configuration holds this module's source." if input.uploaded

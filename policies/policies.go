@@ -3,10 +3,10 @@ package policies
 
 import "embed"
 
-// Rules holds the shared Rego, the default levels and one folder for each rule.
+// Rules holds the shared Rego and one folder for each rule.
 // Rego tests sit beside the rules and are not compiled into a check.
 //
-//go:embed *.rego levels.yaml rules
+//go:embed *.rego rules
 var Rules embed.FS
 
 // Catalog holds what plangate knows about clouds, providers and modules.

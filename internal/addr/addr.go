@@ -45,6 +45,15 @@ func (m Module) Child(call string) Module {
 	return Module(join(string(m), modulePrefix+call))
 }
 
+// ModuleOf returns the module that the calls lead to from the root.
+func ModuleOf(calls []string) Module {
+	var module Module
+	for _, name := range calls {
+		module = module.Child(name)
+	}
+	return module
+}
+
 // Join returns the module at a path that starts from m.
 func (m Module) Join(inner Module) Module {
 	if inner == "" {

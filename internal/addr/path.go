@@ -15,6 +15,9 @@ type Step string
 // Every stands for all elements, and for an element whose key is not known.
 const Every Step = "\x00"
 
+// IndexStep returns the step to a position in a list.
+func IndexStep(index int) Step { return Step(strconv.Itoa(index)) }
+
 // Index returns the step as a position in a list, if it is a number.
 func (s Step) Index() (int, bool) {
 	if s == "" || s[0] > '9' {

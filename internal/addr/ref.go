@@ -53,11 +53,11 @@ func ParseRef(traversal hcl.Traversal) Ref {
 	return ref
 }
 
-// ParseRefText reads a reference that is given as text, as a plan gives them.
-// Text that does not parse to its end still names its subject.
-func ParseRefText(text string) Ref {
+// ParseTraversal reads a reference or an address that is given as text, as a plan
+// gives them. Text that does not parse to its end still names its subject.
+func ParseTraversal(text string) hcl.Traversal {
 	traversal, _ := hclsyntax.ParseTraversalAbs([]byte(text), "", hcl.InitialPos)
-	return ParseRef(traversal)
+	return traversal
 }
 
 // leadingNames counts the steps before the first index. Only those can name a subject.

@@ -4,9 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"github.com/plangate/plangate/internal/addr"
 )
 
@@ -35,7 +32,7 @@ func TestAReferenceNamesItsSubject(t *testing.T) {
 		{"lazy.a.b", addr.UnknownRef, "lazy", ".a.b"},
 		{"", addr.UnknownRef, "", ""},
 	} {
-		ref := addr.ParseRefText(c.text)
+		ref := addr.ParseRef(addr.ParseTraversal(c.text))
 		if ref.Kind != c.kind || ref.Subject() != c.subject || ref.Rest.String() != c.rest {
 			t.Errorf("%s is of kind %d, names %q and selects %q", c.text, ref.Kind, ref.Subject(), ref.Rest)
 		}
@@ -55,8 +52,7 @@ func TestATargetCoversWhatLiesInIt(t *testing.T) {
 		" t.n":                         false,
 	} {
 		from, text, _ := strings.Cut(written, " ")
-		traversal, _ := hclsyntax.ParseTraversalAbs([]byte(text), "", hcl.InitialPos)
-		target, ok := addr.ParseTarget(traversal)
+		target, ok := addr.ParseTarget(addr.ParseTraversal(text))
 		if !ok || target.Covers(addr.Module(from), resource) != want {
 			t.Errorf("%q: parsed %t as %+v, want covering to be %t", written, ok, target, want)
 		}

@@ -5,7 +5,6 @@ package catalog
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"slices"
 	"sync"
 
@@ -19,27 +18,16 @@ import (
 type Catalog struct {
 	Platforms []*Platform `yaml:"platforms"`
 	Providers []*Provider `yaml:"providers"`
-
-	Carriers          Kinds     `yaml:"carriers"`
-	OtherStates       Kinds     `yaml:"other_states"`
-	ShortLived        Kinds     `yaml:"short_lived"`
-	RunnerIdentities  Kinds     `yaml:"runner_identities"`
-	EndpointAttribute Pattern   `yaml:"endpoint_attribute"`
-	ClusterFlags      []string  `yaml:"cluster_flags"`
-	ClusterHint       Pattern   `yaml:"cluster_hint"`
-	ModuleHint        Pattern   `yaml:"module_hint"`
-	Commands          []Command `yaml:"commands"`
+	Roles     []Role      `yaml:"roles"`
+	// Actions maps a type of action to the arguments that make up its command line.
+	Actions map[string][]string `yaml:"actions"`
+	Signals `yaml:",inline"`
 
 	ownModules []Module
+	providers  map[string]*Provider
 	clusters   map[string]*Platform
 	lookups    map[string]*Platform
 	access     map[string]bool
-}
-
-// Additions are a user's own platforms and modules.
-type Additions struct {
-	Platforms []*Platform `yaml:"platforms"`
-	Modules   []Module    `yaml:"modules"`
 }
 
 // Builtin returns the embedded catalogue.
@@ -65,18 +53,14 @@ func mustDecode[T any](name string, into *T) {
 	}
 }
 
-// With returns a copy that also knows the additions. They win over built-in
-// entries for the same type or module.
-func (c *Catalog) With(additions Additions) *Catalog {
-	extended := *c
-	extended.Platforms = slices.Concat(c.Platforms, additions.Platforms)
-	extended.ownModules = additions.Modules
-	extended.index()
-	return &extended
-}
-
 func (c *Catalog) index() {
-	c.clusters, c.lookups, c.access = map[string]*Platform{}, map[string]*Platform{}, map[string]bool{}
+	c.providers = map[string]*Provider{}
+	for _, provider := range c.Providers {
+		c.providers[provider.Name] = provider
+	}
+	c.clusters = map[string]*Platform{}
+	c.lookups = map[string]*Platform{}
+	c.access = map[string]bool{}
 	for _, platform := range c.Platforms {
 		for _, kind := range platform.Clusters {
 			c.clusters[kind] = platform
@@ -107,54 +91,46 @@ func (c *Catalog) Lookup(r addr.Resource) *Platform {
 	return c.lookups[r.Kind()]
 }
 
+// IsPart reports whether the resource belongs to a cluster that something else made.
+func (c *Catalog) IsPart(r addr.Resource) bool {
+	if r.Mode != addr.Managed || c.Cluster(r) != nil {
+		return false
+	}
+	return slices.ContainsFunc(c.Platforms, func(p *Platform) bool { return p.Parts.Match(r.Type) })
+}
+
+// PassesThrough reports whether the resource only passes on what it is given.
+func (c *Catalog) PassesThrough(r addr.Resource) bool { return c.PassThrough.Match(r.Kind()) }
+
 // IsAccess reports whether the resource can stand in front of a cluster's API.
 func (c *Catalog) IsAccess(r addr.Resource) bool { return r.Mode == addr.Managed && c.access[r.Type] }
 
+// WritesFile reports whether the resource writes a file on the runner.
+func (c *Catalog) WritesFile(r addr.Resource) bool {
+	return r.Mode == addr.Managed && c.Files[r.Type].Path != ""
+}
+
+// RunsCommand reports whether the resource is an action that runs a command on the runner.
+func (c *Catalog) RunsCommand(r addr.Resource) bool {
+	return r.Mode == addr.Action && c.Actions[r.Type] != nil
+}
+
 // Provider returns the entry for a provider's type, or nil.
-func (c *Catalog) Provider(name string) *Provider {
-	for _, provider := range c.Providers {
-		if provider.Name == name {
-			return provider
-		}
+func (c *Catalog) Provider(name string) *Provider { return c.providers[name] }
+
+// NeedsValues reports whether the tracer may read the resource's attributes from
+// a plan, where the plan deletes it or where it does not. Any data source can supply an endpoint.
+func (c *Catalog) NeedsValues(r addr.Resource, deleted bool) bool {
+	if r.Mode != addr.Managed || (deleted && c.AuthMap[r.Type] != nil) {
+		return true
 	}
-	return nil
+	return c.clusters[r.Type] != nil || c.lookups[r.Type] != nil || c.access[r.Type] || c.WritesFile(r)
 }
 
-// NeedsValues reports whether the tracer may read the resource's attributes
-// from a plan. Any data source can supply an endpoint.
-func (c *Catalog) NeedsValues(r addr.Resource) bool {
-	return r.Mode == addr.Data || c.clusters[r.Type] != nil || c.lookups[r.Type] != nil || c.access[r.Type]
+// IsAddress reports whether some step of the attribute's path suggests that it holds an address.
+func (c *Catalog) IsAddress(attribute addr.Path) bool {
+	return slices.ContainsFunc(attribute, func(step addr.Step) bool { return c.EndpointAttribute.Match(string(step)) })
 }
 
-// Kinds lists resource types, with the prefix "data." on data sources.
-type Kinds []string
-
-// Has reports whether the resource is of a listed kind.
-func (k Kinds) Has(r addr.Resource) bool { return len(k) > 0 && slices.Contains(k, r.Kind()) }
-
-// Pattern is a regular expression. The zero value matches nothing.
-type Pattern struct{ re *regexp.Regexp }
-
-// UnmarshalYAML compiles the expression.
-func (p *Pattern) UnmarshalYAML(node *yaml.Node) (err error) {
-	if p.re, err = regexp.Compile(node.Value); err != nil {
-		return fmt.Errorf("line %d: %w", node.Line, err)
-	}
-	return nil
-}
-
-// Match reports whether the text holds a match.
-func (p Pattern) Match(text string) bool { return p.re != nil && p.re.MatchString(text) }
-
-// IsZero reports whether no expression was given.
-func (p Pattern) IsZero() bool { return p.re == nil }
-
-// Command describes a shell command that touches the default kubeconfig.
-type Command struct {
-	Tool     string  `yaml:"tool"`
-	Matches  Pattern `yaml:"matches"`
-	Unless   Pattern `yaml:"unless"`
-	Rewrites bool    `yaml:"rewrites"`
-	// Always is set when a KUBECONFIG variable makes no difference.
-	Always bool `yaml:"always"`
-}
+// IsPathAttribute reports whether an attribute's name suggests that it holds the path of a file.
+func (c *Catalog) IsPathAttribute(name addr.Step) bool { return c.PathAttribute.Match(string(name)) }

@@ -59,27 +59,27 @@ func TestGeneralPurposeTypesPassWhenTheyMakeNoCluster(t *testing.T) {
 	}
 }
 
-func TestEveryOutlineParses(t *testing.T) {
-	for _, module := range outlines(t) {
-		if err := source.CheckOutline(module); err != nil {
+func TestEveryStubParses(t *testing.T) {
+	for _, module := range stubs(t) {
+		if err := source.CheckStub(module); err != nil {
 			t.Errorf("%s: %v", module.Sources, err)
 		}
 	}
 }
 
 // A wildcard that comes too early would hide the entries after it.
-func TestEverySourceReachesItsOwnOutlines(t *testing.T) {
-	for _, module := range outlines(t) {
+func TestEverySourceReachesItsOwnStubs(t *testing.T) {
+	for _, module := range stubs(t) {
 		for _, pattern := range module.Sources {
 			found, ok := catalog.Builtin().Module(strings.ReplaceAll(pattern, "*", "x"), "", nil)
 			if !ok || !slices.Contains(found.Sources, pattern) {
-				t.Errorf("%s gets the outline of %q", pattern, found.Sources)
+				t.Errorf("%s gets the stub of %q", pattern, found.Sources)
 			}
 		}
 	}
 }
 
-func outlines(t *testing.T) []catalog.Module {
+func stubs(t *testing.T) []catalog.Module {
 	t.Helper()
 	content, err := policies.Catalog.ReadFile("catalog/modules.yaml")
 	if err != nil {
@@ -87,7 +87,7 @@ func outlines(t *testing.T) []catalog.Module {
 	}
 	var file catalog.Additions
 	if err := yaml.Unmarshal(content, &file); err != nil || len(file.Modules) == 0 {
-		t.Fatalf("read no outlines: %v", err)
+		t.Fatalf("read no stubs: %v", err)
 	}
 	return file.Modules
 }

@@ -7,20 +7,22 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/plangate/plangate/internal/addr"
 )
 
-// Module outlines what a module contains in a range of its versions. Strings
+// Module is a stub: what matters of a module, in a range of its versions. Strings
 // under When, Arguments, Providers and Outputs are HCL expressions.
 type Module struct {
 	// Sources are registry addresses or host/owner/repository, each with an
 	// optional //folder. They may hold * wildcards. A registry address also
 	// stands for its repository on GitHub.
-	Sources  []string `yaml:"sources"`
-	Versions Versions `yaml:"versions"`
-	// Telltales are inputs that only these versions accept. A call that sets one
-	// gets this outline if its constraint allows, even where newer ones exist.
-	Telltales []string `yaml:"telltales"`
-	// AnyRevision makes this the outline for a branch or a commit.
+	Sources  Wildcards `yaml:"sources"`
+	Versions Versions  `yaml:"versions"`
+	// OwnInputs are inputs that only these versions accept. A call that sets one
+	// gets this stub if its constraint allows, even where newer ones exist.
+	OwnInputs []string `yaml:"telltales"`
+	// AnyRevision makes this the stub for a branch or a commit.
 	AnyRevision bool `yaml:"any_revision"`
 
 	Defaults  map[string]Literal           `yaml:"defaults"`
@@ -30,20 +32,21 @@ type Module struct {
 	Outputs map[string]string `yaml:"outputs"`
 }
 
-// ModuleResource is a cluster, lookup or workload inside an outlined module.
+// ModuleResource is a cluster, lookup or workload inside a stub.
 type ModuleResource struct {
+	// Address is the resource's real address within the module, without instance keys.
 	Address string `yaml:"address"`
 	When    string `yaml:"when"`
 	// WhenAny is a wildcard for inputs of which one must also be true.
 	WhenAny string `yaml:"when_any"`
 	// Except lists wildcards for the inputs that WhenAny leaves out.
-	Except    []string          `yaml:"except"`
+	Except    Wildcards         `yaml:"except"`
 	Arguments map[string]string `yaml:"arguments"`
 }
 
 // SwitchedBy reports whether WhenAny covers the input.
 func (r ModuleResource) SwitchedBy(input string) bool {
-	return matchesAny([]string{r.WhenAny}, input) && !matchesAny(r.Except, input)
+	return Wildcards{r.WhenAny}.Match(input) && !r.Except.Match(input)
 }
 
 // builtinModules is read on first use, since checking a plan never needs it.
@@ -53,23 +56,36 @@ var builtinModules = sync.OnceValue(func() []Module {
 	return file.Modules
 })
 
-// Module returns the outline for a call, given its source, its version
+// UnknownVersion is the constraint of a call whose version cannot be worked out.
+const UnknownVersion = "?"
+
+// Module returns the stub for a call, given its source, its version
 // constraint and the names of the inputs that it sets.
 func (c *Catalog) Module(source, constraint string, inputs []string) (Module, bool) {
 	name, ref := splitSource(source)
-	entries := slices.DeleteFunc(slices.Concat(c.ownModules, builtinModules()), func(m Module) bool { return !m.describes(name) })
-	if tag := strings.TrimPrefix(strings.TrimPrefix(ref, "refs/"), "tags/"); releaseTag.MatchString(tag) {
-		constraint, ref = tag, ""
+	entries := c.stubsOf(name)
+	tag := strings.TrimPrefix(strings.TrimPrefix(ref, "refs/"), "tags/")
+	isRelease := releaseTag.MatchString(tag)
+	if isRelease {
+		constraint = tag
 	}
+	// A branch or a commit could be any version.
+	anyVersion := constraint == UnknownVersion || (ref != "" && !isRelease)
 	for _, entry := range entries {
-		if overlaps(entry.Telltales, inputs) && entry.Versions.meets(constraint) {
+		if overlaps(entry.OwnInputs, inputs) && entry.Versions.meets(constraint) {
 			return entry, true
 		}
 	}
+	if len(entries) == 0 {
+		return Module{}, false
+	}
+	newest := Newest(constraint)
 	for i, entry := range entries {
-		// A branch or a commit could be any version.
-		if ref != "" && (entry.AnyRevision || i == 0 && entry.Versions.IsZero()) ||
-			ref == "" && (entry.Versions.IsZero() || entry.Versions.Has(Newest(constraint))) {
+		fits := entry.Versions.IsZero() || entry.Versions.Has(newest)
+		if anyVersion {
+			fits = entry.AnyRevision || (i == 0 && entry.Versions.IsZero())
+		}
+		if fits {
 			return entry, true
 		}
 	}
@@ -82,17 +98,35 @@ var (
 	repositoryName = regexp.MustCompile(`^github\.com/([^/]+)/terraform-([^/-]+)-([^/]+)`)
 )
 
-func (m Module) describes(name string) bool {
-	registered := repositoryName.ReplaceAllString(name, "$1/$3/$2")
-	return matchesAny(m.Sources, name) || matchesAny(m.Sources, registered)
+// registered returns the registry address that a repository on GitHub would have.
+func registered(name string) string { return repositoryName.ReplaceAllString(name, "$1/$3/$2") }
+
+func (c *Catalog) stubsOf(name string) []Module {
+	address := registered(name)
+	var stubs []Module
+	for _, list := range [][]Module{c.ownModules, builtinModules()} {
+		for _, stub := range list {
+			if stub.Sources.Match(name) || (address != name && stub.Sources.Match(address)) {
+				stubs = append(stubs, stub)
+			}
+		}
+	}
+	return stubs
 }
 
-// matchesAny reports whether one of the wildcards matches, whatever the case.
-func matchesAny(wildcards []string, name string) bool {
-	return slices.ContainsFunc(wildcards, func(wildcard string) bool {
-		matched, _ := path.Match(strings.ToLower(wildcard), strings.ToLower(name))
-		return matched
-	})
+// publishedFor matches the provider's name in a registry address, or in a
+// repository's name that follows the registry's rule.
+var publishedFor = regexp.MustCompile(`^(?:[^/]+\.[^/]+/)?[^/.]+/[^/]+/([^/]+)$|/terraform-([^/-]+)-[^/]+$`)
+
+// PublishedFor returns the Kubernetes provider that a module's source says it is written for, or nil.
+func (c *Catalog) PublishedFor(source string) *Provider {
+	name, _ := splitSource(source)
+	name, _, _ = strings.Cut(name, "//")
+	match := publishedFor.FindStringSubmatch(name)
+	if match == nil || strings.HasPrefix(name, ".") {
+		return nil
+	}
+	return c.Provider(match[1] + match[2])
 }
 
 func overlaps(a, b []string) bool {
@@ -119,12 +153,13 @@ func splitSource(source string) (name, ref string) {
 	if _, rest, ok := strings.Cut(name, "@"); ok {
 		name = strings.Replace(rest, ":", "/", 1)
 	}
-	for _, host := range []string{"registry.terraform.io/", "registry.opentofu.org/"} {
-		name = strings.TrimPrefix(name, host)
+	for _, host := range []string{addr.TerraformRegistry, addr.OpenTofuRegistry} {
+		name = strings.TrimPrefix(name, host+"/")
 	}
 	name, inner, _ := strings.Cut(name, "//")
 	name = strings.TrimSuffix(strings.TrimSuffix(name, "/"), ".git")
-	if folder = path.Join(inner, folder); folder != "" && folder != "." {
+	folder = path.Join(inner, folder)
+	if folder != "" && folder != "." {
 		name += "//" + strings.TrimPrefix(folder, "/")
 	}
 	return name, ref

@@ -1,5 +1,7 @@
 package catalog
 
+import "cmp"
+
 // Platform describes one kind of cluster. Attributes are dotted paths, in which
 // a list stands for all of its elements.
 type Platform struct {
@@ -8,6 +10,8 @@ type Platform struct {
 	// OnlyIf narrows a general-purpose type: one condition must hold.
 	OnlyIf  map[string][]Condition `yaml:"only_if"`
 	Lookups Kinds                  `yaml:"lookups"`
+	// Parts are the resources that belong to an existing cluster, such as a node group.
+	Parts Wildcards `yaml:"parts"`
 
 	// Names identify a cluster, on the cluster and on its lookups.
 	Names []string `yaml:"names"`
@@ -23,6 +27,17 @@ type Platform struct {
 	// Network names the cluster's arguments that access rules attach to.
 	Network []string `yaml:"network"`
 	Access  []Access `yaml:"access"`
+	// APIPort is the port that a network rule must cover. It is 443 if left out.
+	APIPort int `yaml:"api_port"`
+
+	// IgnoresAuthMap holds if the cluster takes no access from the map that Signals.AuthMap describes.
+	IgnoresAuthMap *Condition `yaml:"ignores_auth_map"`
+}
+
+// Port returns the port that the API listens on.
+func (p *Platform) Port() int {
+	const https = 443
+	return cmp.Or(p.APIPort, https)
 }
 
 // Condition holds when an attribute matches or, with no pattern, when it is set.
@@ -42,4 +57,7 @@ type Access struct {
 	// When and Unless narrow a network rule's type to the rules that matter.
 	When   *Condition `yaml:"when"`
 	Unless *Condition `yaml:"unless"`
+	// FromPort and ToPort name the arguments that hold a network rule's range of ports.
+	FromPort string `yaml:"from_port"`
+	ToPort   string `yaml:"to_port"`
 }

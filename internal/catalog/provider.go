@@ -1,11 +1,16 @@
 package catalog
 
+import "slices"
+
 // Provider describes how one provider connects to a cluster.
 type Provider struct {
+	// Name is the last part of the provider's source address.
 	Name string `yaml:"name"`
+	// Official is set when the provider is published under Terraform's default namespace.
+	Official bool `yaml:"official"`
 	// Within is the block or object that holds the connection's arguments.
-	Within    string            `yaml:"within"`
-	Arguments map[Role][]string `yaml:"arguments"`
+	Within    string                `yaml:"within"`
+	Arguments map[RoleName][]string `yaml:"arguments"`
 	// PerResource is set when each resource carries its own connection.
 	PerResource bool `yaml:"per_resource"`
 	// ActiveIf lists arguments of which one must be set for the provider to
@@ -27,24 +32,64 @@ type Provider struct {
 }
 
 // Role is what an argument contributes to a connection.
-type Role string
+type Role struct {
+	Name RoleName     `yaml:"name"`
+	Type ArgumentType `yaml:"type"`
+	// Identifies says what the argument's origin shows about the cluster. It may be empty.
+	Identifies Identification `yaml:"identifies"`
+	// UnsetWhenHidden is set for a switch that excuses something, and so must be seen to count.
+	UnsetWhenHidden bool `yaml:"unset_when_hidden"`
+}
 
-// The roles.
+// RoleName is the name by which providers' entries and the rules know a role.
+type RoleName string
+
+// The roles to which the tracer gives a meaning of their own. The catalogue may have others.
 const (
-	Endpoint Role = "endpoint"
+	Endpoint RoleName = "endpoint"
 	// RawKubeconfig is a kubeconfig's content, which carries an endpoint.
-	RawKubeconfig  Role = "raw_kubeconfig"
-	Authority      Role = "authority"
-	Token          Role = "token"
-	Credential     Role = "credential"
-	Exec           Role = "exec"
-	Kubeconfig     Role = "kubeconfig"
-	Context        Role = "context"
-	LoadKubeconfig Role = "load_kubeconfig"
+	RawKubeconfig RoleName = "raw_kubeconfig"
+	// Kubeconfig is the path of a kubeconfig file.
+	Kubeconfig RoleName = "kubeconfig"
+	Token      RoleName = "token"
+	Exec       RoleName = "exec"
+	// InCluster chooses the cluster that the runner's pod lives in.
+	InCluster RoleName = "in_cluster"
 )
 
-// Roles lists every role, the strongest evidence of a cluster first.
-var Roles = []Role{Endpoint, RawKubeconfig, Authority, Token, Credential, Exec, Kubeconfig, Context, LoadKubeconfig}
+// ArgumentType says which values switch an argument off.
+type ArgumentType string
 
-// Locates reports whether the role says where the API is.
-func (r Role) Locates() bool { return r == Endpoint || r == RawKubeconfig }
+// The types of argument. Null and an empty text leave any of them unset.
+const (
+	// Text is never off.
+	Text ArgumentType = "text"
+	// FilePath is off when it is the null device, or false.
+	FilePath ArgumentType = "path"
+	// Switch is off when it is false.
+	Switch ArgumentType = "switch"
+)
+
+// IsOff reports whether the value, as text, switches such an argument off.
+func (t ArgumentType) IsOff(value string) bool {
+	switch t {
+	case FilePath:
+		return slices.Contains([]string{"/dev/null", "false"}, value)
+	case Switch:
+		return value == "false"
+	}
+	return false
+}
+
+// Identification is a kind of evidence about a cluster.
+type Identification string
+
+// The kinds of evidence.
+const (
+	// ByEndpoint says where the API is.
+	ByEndpoint Identification = "endpoint"
+	// ByAuthority says which API is trusted.
+	ByAuthority Identification = "authority"
+	// ByCredential says which API would let the provider in.
+	ByCredential Identification = "credential"
+)

@@ -66,10 +66,12 @@ func Newest(constraints ...string) *version.Version {
 	}
 	// "~> 2" allows 2.x in Terraform, but any later version in the library.
 	for _, constraint := range all {
-		if major, ok := strings.CutPrefix(strings.TrimSpace(constraint.String()), "~>"); ok && !strings.Contains(major, ".") {
-			if line, err := version.NewConstraint("~>" + major + ".0"); err == nil {
-				all = append(all, line...)
-			}
+		major, pessimistic := strings.CutPrefix(strings.TrimSpace(constraint.String()), "~>")
+		if !pessimistic || strings.Contains(major, ".") {
+			continue
+		}
+		if line, err := version.NewConstraint("~>" + major + ".0"); err == nil {
+			all = append(all, line...)
 		}
 	}
 	slices.SortFunc(candidates, func(a, b *version.Version) int { return b.Compare(a) })

@@ -12,6 +12,7 @@ import (
 
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/rules"
+	"github.com/plangate/plangate/internal/settings"
 	"github.com/plangate/plangate/internal/text"
 )
 
@@ -34,8 +35,14 @@ func (a *app) rulesCommand() *cobra.Command {
 	return cmd
 }
 
+// builtinHelp describes every finding that plangate itself gives.
+func builtinHelp() ([]finding.Help, error) {
+	help, err := rules.Help()
+	return append(slices.Clip(help), settings.ExpiringWaiverHelp), err
+}
+
 func completeRule(*cobra.Command, []string, string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
-	help, _ := rules.Help()
+	help, _ := builtinHelp()
 	for _, h := range help {
 		names = append(names, cobra.CompletionWithDesc(string(h.Rule), h.Title))
 	}
@@ -43,7 +50,7 @@ func completeRule(*cobra.Command, []string, string) (names []cobra.Completion, _
 }
 
 func (a *app) rules(cmd *cobra.Command, f *rulesFlags, args []string) error {
-	help, err := rules.Help()
+	help, err := builtinHelp()
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 type Node struct {
 	scope    *Scope
 	kind     nodeKind
-	name     Step
+	name     string
 	resource addr.Resource
 }
 
@@ -38,10 +38,13 @@ func (o Object) Node() Node {
 // Object returns the resource that the vertex stands for, if it is one.
 func (n Node) Object() (Object, bool) { return n.scope.Object(n.resource), n.kind == resourceNode }
 
+// Module returns the module that the vertex stands for, whole or by one output.
+func (n Node) Module() (*Scope, bool) { return n.scope, n.kind == endNode || n.kind == outputNode }
+
 // Hidden reports whether the model lacks some of the vertex's dependencies.
 func (n Node) Hidden() bool {
 	if n.kind == localNode {
-		return n.scope.Module.Locals[string(n.name)] == nil
+		return n.scope.Module.Locals[n.name] == nil
 	}
 	return n.kind != variableNode && n.kind != startNode && n.scope.Module.Basis < model.FromPlan
 }
@@ -56,30 +59,47 @@ func (n Node) Dependencies() []Node {
 			return append(s.Nodes(config.Body(), config.Count, config.ForEach, config.DependsOn), start)
 		}
 	case localNode:
-		return s.Nodes(s.Module.Locals[string(n.name)])
+		return s.Nodes(s.Module.Locals[n.name])
 	case outputNode:
-		if output := s.output(n.name); output != nil {
+		if output := s.output(addr.Step(n.name)); output != nil {
 			return append(s.Nodes(output.Value(), output.DependsOn), start)
 		}
 	case variableNode:
 		if s.Parent != nil {
-			return s.Parent.Nodes(s.Call.Body()[string(n.name)])
+			return s.Parent.Nodes(s.Call.Body()[n.name])
 		}
 	case startNode:
 		if s.Parent != nil {
-			return append(s.Parent.Nodes(s.Call.Count, s.Call.ForEach, s.Call.DependsOn), Node{scope: s.Parent, kind: startNode})
+			outer := Node{scope: s.Parent, kind: startNode}
+			return append(s.Parent.Nodes(s.Call.Count, s.Call.ForEach, s.Call.DependsOn), outer)
 		}
 	case endNode:
-		var nodes []Node
-		for _, resource := range Sorted(s.Module.Resources) {
-			nodes = append(nodes, Node{scope: s, resource: resource})
-		}
-		for _, name := range s.CallNames() {
-			nodes = append(nodes, Node{scope: s.Child(name), kind: endNode})
-		}
-		return nodes
+		return s.contents()
 	}
 	return nil
+}
+
+func (s *Scope) contents() []Node {
+	var nodes []Node
+	for _, resource := range Sorted(s.Module.Resources) {
+		nodes = append(nodes, Node{scope: s, resource: resource})
+	}
+	for _, name := range s.CallNames() {
+		nodes = append(nodes, Node{scope: s.Child(name), kind: endNode})
+	}
+	return nodes
+}
+
+// WaitsFor returns what the depends_on of the block, and of each module around it, names.
+func (o Object) WaitsFor() []Node {
+	var nodes []Node
+	if o.Config() != nil {
+		nodes = o.Scope.Nodes(o.Config().DependsOn)
+	}
+	for s := o.Scope; s.Parent != nil; s = s.Parent {
+		nodes = append(nodes, s.Parent.Nodes(s.Call.DependsOn)...)
+	}
+	return nodes
 }
 
 // Sorted lists a module's resources in a stable order.
@@ -96,8 +116,12 @@ func (s *Scope) Nodes(exprs ...model.Expr) []Node {
 		if expr == nil {
 			continue
 		}
-		for _, traversal := range expr.Variables() {
-			if node, ok := s.node(pathOf(traversal)); ok && s.evaluator.spend(1) {
+		traversals := expr.Variables()
+		if !s.evaluator.spend(len(traversals)) {
+			return nil
+		}
+		for _, traversal := range traversals {
+			if node, ok := s.node(addr.ParseRef(traversal)); ok {
 				nodes = append(nodes, node)
 			}
 		}
@@ -105,25 +129,20 @@ func (s *Scope) Nodes(exprs ...model.Expr) []Node {
 	return nodes
 }
 
-func (s *Scope) node(path Path) (Node, bool) {
-	if len(path) < 2 {
-		return Node{}, false
-	}
-	switch path[0] {
-	case "var":
-		return Node{scope: s, kind: variableNode, name: path[1]}, true
-	case "local":
-		return Node{scope: s, kind: localNode, name: path[1]}, true
-	case "module":
-		child, rest := s.enter(path[1], path[2:])
-		if child == nil {
-			return Node{}, false
+func (s *Scope) node(ref addr.Ref) (Node, bool) {
+	switch ref.Kind {
+	case addr.VariableRef:
+		return Node{scope: s, kind: variableNode, name: ref.Name}, true
+	case addr.LocalRef:
+		return Node{scope: s, kind: localNode, name: ref.Name}, true
+	case addr.ResourceRef:
+		return Node{scope: s, resource: ref.Resource}, s.Module.Resources[ref.Resource] != nil
+	case addr.ModuleRef:
+		child, rest := s.enter(ref.Name, ref.Rest)
+		if len(rest) == 0 {
+			return Node{scope: s.Child(ref.Name), kind: endNode}, child != nil
 		}
-		if child = s.Child(child.name); len(rest) == 0 {
-			return Node{scope: child, kind: endNode}, true
-		}
-		return Node{scope: child, kind: outputNode, name: rest[0]}, true
+		return Node{scope: s.Child(ref.Name), kind: outputNode, name: string(rest[0])}, child != nil
 	}
-	o, _, ok := s.object(path)
-	return Node{scope: s, resource: o.Addr}, ok && o.Config() != nil
+	return Node{}, false
 }

@@ -4,17 +4,23 @@
 // It follows variables, locals and outputs across modules, on demand, and
 // remembers each answer, so its cost is linear in what was asked about. It runs
 // nothing, and knows nothing of Kubernetes.
+//
+// Whatever it cannot work out is unknown. It says that a value has no such part
+// only where it can show that.
 package eval
 
 import (
 	"context"
 	"errors"
+	"fmt"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/model"
+	"github.com/plangate/plangate/internal/text"
 )
 
 const (
@@ -26,10 +32,13 @@ const (
 	maxKeys = 64
 	// maxKeyedScopes is how many module instances are, in all.
 	maxKeyedScopes = 5_000
+	// cancelInterval is how much work is done between looks at the context.
+	cancelInterval = 1 << 14
 )
 
 // ErrTooCostly reports expressions that go past the limits above.
-var ErrTooCostly = errors.New("the configuration's expressions exceed the evaluation limit (10 million steps, references 10,000 deep); simplify the largest loops and values")
+var ErrTooCostly = errors.New("the configuration's expressions exceed the evaluation limit " +
+	"(10 million steps, references 10,000 deep); simplify the largest loops and values")
 
 // Evaluator evaluates one root module. It is not safe for concurrent use.
 type Evaluator struct {
@@ -43,7 +52,11 @@ type Evaluator struct {
 	decoded     map[*byte]cty.Value
 	work, depth int
 	keyedScopes int
-	err         error
+	// templates counts the template files that are being rendered, one inside another.
+	templates int
+	err       error
+	// stoppedAt is the expression that was being evaluated when err was set.
+	stoppedAt hcl.Range
 }
 
 // New returns an evaluator. With withoutVariables, defaults and tfvars count
@@ -59,10 +72,18 @@ func New(ctx context.Context, root *model.Root, withoutVariables bool) *Evaluato
 
 // Err returns the limit or cancellation that cut evaluation short. After one,
 // no answer can be trusted.
-func (e *Evaluator) Err() error { return e.err }
+func (e *Evaluator) Err() error {
+	if errors.Is(e.err, ErrTooCostly) && e.stoppedAt.Filename != "" {
+		return fmt.Errorf("%s:%d: %w", text.Line(e.stoppedAt.Filename), e.stoppedAt.Start.Line, e.err)
+	}
+	return e.err
+}
 
 // Root returns the root module's scope.
 func (e *Evaluator) Root() *Scope { return e.top }
+
+// Plan returns the plan, or nil for source alone.
+func (e *Evaluator) Plan() *model.Plan { return e.root.Plan }
 
 // Scope returns the scope for all instances of a module. One that has left the
 // configuration is empty.
@@ -71,7 +92,7 @@ func (e *Evaluator) Scope(module addr.Module) *Scope {
 	for _, name := range module.Calls() {
 		child := scope.Child(name)
 		if child == nil {
-			child = &Scope{Module: &model.Module{}, Path: scope.Path.Child(name), Parent: scope, Call: &model.Call{}, evaluator: e, key: Every}
+			child = scope.newChild(name, addr.Every, &model.Call{Module: &model.Module{}})
 		}
 		scope = child
 	}
@@ -86,10 +107,20 @@ func (e *Evaluator) spend(work int) bool {
 	case e.err != nil:
 	case e.work > maxWork || e.depth > maxDepth:
 		e.err = ErrTooCostly
-	case before>>14 != e.work>>14:
+	case before/cancelInterval != e.work/cancelInterval:
 		e.err = context.Cause(e.ctx)
 	}
 	return e.err == nil
+}
+
+// noteStop records the innermost expression that has a position, once evaluation has stopped.
+func (e *Evaluator) noteStop(expr model.Expr) {
+	if e.err == nil || e.stoppedAt.Filename != "" {
+		return
+	}
+	if written, ok := expr.(hcl.Expression); ok {
+		e.stoppedAt = written.Range()
+	}
 }
 
 // decode reads encoded JSON once, however often it is asked for.

@@ -161,7 +161,7 @@ func TestOriginsLeaveOutWhatIsNotChosen(t *testing.T) {
 		[{ l = [{ h = t.a.host }], t = t.b.token }][*].l[*].h ==> t.a.host
 		t.a[*].host                                           ==> t.a.host
 		{ for k, v in { x = t.a, y = t.b } : k => v }.y.host  ==> t.b.host
-		{ for k, v in { x = t.a, y = t.b } : "x${k}" => v }.xy.host ==> t.a.host t.b.host
+		{ for k, v in { x = t.a, y = t.b } : "x${k}" => v }.xy.host ==> t.b.host
 		{ for k, v in { x = 1 } : k => k }.x                  ==> "x"
 		[for v in [t.a] : v.host if var.unset]                ==> t.a.host?
 		try(t.none[0].host, {}.absent, t.a.host, t.b.host)    ==> t.a.host
@@ -183,15 +183,15 @@ func TestOriginsLeaveOutWhatIsNotChosen(t *testing.T) {
 		merge([{ h = t.a.host }]...).h                        ==> t.a.host
 		"https://${t.a.host}"                                 ==> t.a.host
 		ephemeral.t.e.token                                   ==> ephemeral.t.e.token
-		[t.two[1].host, t.two[2].host, t.absent.host, data.t] ==> t.two.host
+		[t.two[1].host, t.two[2].host, t.absent.host, data.t] ==> data t.absent t.two.host
 		[t.many["none"].host, t.open["x"].host]               ==> t.many.host t.open.host?
 		[t.null["x"].host, t.scalar["x"].host]                ==> t.null.host? t.scalar.host?
 		module.each["x"].out                                  ==> t.a.host
 		module.each["y"].out                                  ==> "plain"
 		module.m                                              ==> "m" t.a.host
-		[module.off[0].out, module.absent.out, module.m.absent] ==>
+		[module.off[0].out, module.absent.out, module.m.absent] ==> module.absent
 		module.remote.host                                    ==> module.remote
-		[var, local.cycle]                                    ==> ?`) {
+		[var, local.cycle]                                    ==> ? var`) {
 		e, expr := parse(t.Context(), t, c[0])
 		var got []string
 		for _, origin := range e.Root().Env().Origins(expr, nil) {

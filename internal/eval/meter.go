@@ -2,6 +2,7 @@ package eval
 
 import (
 	"reflect"
+	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -12,26 +13,38 @@ import (
 // more memory than there is. So each place where a value can be repeated or
 // grow is wrapped in a meter, which charges the value's size to the evaluator.
 
-// meterVariable carries the evaluator in a context. No reference can spell it.
+// meterVariable carries the meter in a context. No reference can spell it.
 const meterVariable = "#meter"
 
-var meterType = cty.Capsule("meter", reflect.TypeFor[Evaluator]())
+var meterType = cty.Capsule("meter", reflect.TypeFor[meter]())
 
-type metered struct{ *hclsyntax.ParenthesesExpr }
+// meter serves one evaluation of one expression.
+type meter struct {
+	*Evaluator
+	// searched holds the collections that are the same in every turn of a loop.
+	searched map[*hclsyntax.ParenthesesExpr]cty.Value
+}
+
+type metered struct {
+	*hclsyntax.ParenthesesExpr
+	// once is set on a collection that a loop searches and does not change, as in
+	//
+	//	[for name in var.names : name if contains(local.allowed, name)]
+	//
+	// It is evaluated and charged once. The searching function charges its own work.
+	once bool
+}
+
+var searchingFunctions = []string{"contains", "element", "index", "length", "lookup"}
 
 // Meter prepares a parsed expression for evaluation under the limits. The
 // source reader calls it once on every expression that it reads.
 func Meter(expr hclsyntax.Expression) hclsyntax.Expression {
-	wrap := func(places ...*hclsyntax.Expression) {
-		for _, place := range places {
-			if literal, ok := (*place).(*hclsyntax.LiteralValueExpr); *place != nil && (!ok || size(literal.Val, 64) > 64) {
-				*place = metered{&hclsyntax.ParenthesesExpr{Expression: *place, SrcRange: (*place).Range()}}
-			}
-		}
-	}
+	var loopVariables []string
 	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
 		switch node := node.(type) {
 		case *hclsyntax.ForExpr:
+			loopVariables = append(loopVariables, node.KeyVar, node.ValVar)
 			wrap(&node.CollExpr, &node.KeyExpr, &node.ValExpr, &node.CondExpr)
 		case *hclsyntax.SplatExpr:
 			wrap(&node.Source)
@@ -46,29 +59,76 @@ func Meter(expr hclsyntax.Expression) hclsyntax.Expression {
 				wrap(&node.Parts[i])
 			}
 		case *hclsyntax.FunctionCallExpr:
-			for i := range node.Args {
-				wrap(&node.Args[i])
-			}
+			wrapArguments(node, loopVariables)
 		}
 		return nil
 	})
 	return expr
 }
 
+// wrap leaves small constants bare, since most expressions are little else.
+func wrap(places ...*hclsyntax.Expression) {
+	const small = 64
+	for _, place := range places {
+		literal, isLiteral := (*place).(*hclsyntax.LiteralValueExpr)
+		if *place == nil || (isLiteral && size(literal.Val, small) <= small) {
+			continue
+		}
+		*place = metered{ParenthesesExpr: &hclsyntax.ParenthesesExpr{Expression: *place, SrcRange: (*place).Range()}}
+	}
+}
+
+func wrapArguments(call *hclsyntax.FunctionCallExpr, loopVariables []string) {
+	for i := range call.Args {
+		wrap(&call.Args[i])
+	}
+	searches := len(call.Args) > 0 && !call.ExpandFinal && slices.Contains(searchingFunctions, call.Name)
+	if !searches || len(loopVariables) == 0 {
+		return
+	}
+	if collection, ok := call.Args[0].(metered); ok {
+		collection.once = !slices.ContainsFunc(collection.Variables(), func(reference hcl.Traversal) bool {
+			return slices.Contains(loopVariables, reference.RootName())
+		})
+		call.Args[0] = collection
+	}
+}
+
+// Unwrap takes the meter off an expression.
+func Unwrap(expr hclsyntax.Expression) hclsyntax.Expression {
+	if wrapped, ok := expr.(metered); ok {
+		return wrapped.Expression
+	}
+	return expr
+}
+
 func (m metered) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
-	for c := ctx; c != nil; c = c.Parent() {
-		if capsule, ok := c.Variables[meterVariable]; ok {
-			e := capsule.EncapsulatedValue().(*Evaluator)
-			if !e.spend(4) {
-				return cty.DynamicVal, nil
-			}
-			if value, diagnostics := m.Expression.Value(ctx); e.measure(value) && e.spend(16*len(diagnostics)) {
-				return value, diagnostics
-			}
-			return cty.DynamicVal, nil
+	for outer := ctx; outer != nil; outer = outer.Parent() {
+		if capsule, ok := outer.Variables[meterVariable]; ok {
+			return capsule.EncapsulatedValue().(*meter).evaluate(m, ctx)
 		}
 	}
 	return m.Expression.Value(ctx)
+}
+
+func (m *meter) evaluate(expr metered, ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+	if !m.spend(4) {
+		return cty.DynamicVal, nil
+	}
+	if value, ok := m.searched[expr.ParenthesesExpr]; ok {
+		return value, nil
+	}
+	value, diagnostics := expr.Expression.Value(ctx)
+	if !m.measure(value) || !m.spend(16*len(diagnostics)) {
+		return cty.DynamicVal, nil
+	}
+	if expr.once && len(diagnostics) == 0 {
+		if m.searched == nil {
+			m.searched = map[*hclsyntax.ParenthesesExpr]cty.Value{}
+		}
+		m.searched[expr.ParenthesesExpr] = value
+	}
+	return value, diagnostics
 }
 
 // measure charges a value's size, and reports whether evaluation may go on.
@@ -93,7 +153,8 @@ func size(value cty.Value, limit int) int {
 	}
 	total := 1
 	for _, element := range value.Elements() {
-		if total += 1 + size(element, limit-total); total > limit {
+		total += 1 + size(element, limit-total)
+		if total > limit {
 			break
 		}
 	}

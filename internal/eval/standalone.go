@@ -6,7 +6,6 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/function"
 
 	"github.com/plangate/plangate/internal/model"
 )
@@ -35,9 +34,7 @@ func (s Standalone) Value(
 	expr hclsyntax.Expression, variables map[string]cty.Value, functions map[string]Function,
 ) (cty.Value, bool) {
 	e := s.evaluator
-	ctx := (&hcl.EvalContext{Functions: e.functionTable()}).NewChild()
-	ctx.Variables = map[string]cty.Value{meterVariable: cty.CapsuleVal(meterType, e)}
-	ctx.Functions = map[string]function.Function{}
+	ctx := e.newContext(map[string]cty.Value{})
 	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
 		e.spend(1)
 		switch node := node.(type) {
@@ -48,10 +45,9 @@ func (s Standalone) Value(
 				ctx.Variables[name] = value
 			}
 		case *hclsyntax.FunctionCallExpr:
+			ctx.Functions[node.Name] = e.function(node.Name)
 			if own := functions[node.Name]; own != nil {
-				ctx.Functions[node.Name] = define(0, own.onceKnown)
-			} else if _, supported := ctx.Parent().Functions[node.Name]; !supported {
-				ctx.Functions[node.Name] = unknownFunction
+				ctx.Functions[node.Name] = define(0, whenKnown(implementation(own)))
 			}
 		}
 		return nil
@@ -64,11 +60,4 @@ func (s Standalone) Value(
 		return cty.DynamicVal, !diagnostics.HasErrors()
 	}
 	return value, true
-}
-
-func (f Function) onceKnown(args []cty.Value) (cty.Value, error) {
-	if !cty.TupleVal(args).IsWhollyKnown() {
-		return cty.DynamicVal, nil
-	}
-	return f(args)
 }

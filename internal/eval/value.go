@@ -7,9 +7,9 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function"
 
+	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/model"
 )
 
@@ -38,19 +38,29 @@ func (env Env) attempt(expr model.Expr) (cty.Value, bool) {
 		}
 		return cty.ObjectVal(attributes), true
 	case model.List:
-		return env.list(expr), true
+		return env.listValue(expr), true
 	case hclsyntax.Expression:
-		value, diagnostics := expr.Value(env.context(expr))
-		_, isObject := expr.(*hclsyntax.ObjectConsExpr)
-		if !e.measure(value) || diagnostics.HasErrors() && !isObject {
-			return cty.DynamicVal, !diagnostics.HasErrors()
-		}
-		return value, true
+		return env.writtenValue(expr)
 	}
 	return cty.DynamicVal, true
 }
 
-func (env Env) list(list model.List) cty.Value {
+func (env Env) writtenValue(expr hclsyntax.Expression) (cty.Value, bool) {
+	e := env.scope.evaluator
+	value, diagnostics := expr.Value(env.context(expr))
+	accepted := !diagnostics.HasErrors()
+	if !e.measure(value) {
+		e.noteStop(expr)
+		return cty.DynamicVal, accepted
+	}
+	// An object keeps its other members when one of them fails.
+	if _, isObject := expr.(*hclsyntax.ObjectConsExpr); !accepted && !isObject {
+		return cty.DynamicVal, false
+	}
+	return value, accepted
+}
+
+func (env Env) listValue(list model.List) cty.Value {
 	var elements []cty.Value
 	for _, element := range list {
 		dynamic, ok := element.(*model.Dynamic)
@@ -69,29 +79,17 @@ func (env Env) list(list model.List) cty.Value {
 	return cty.TupleVal(elements)
 }
 
-// expand returns the environment of each block that a dynamic block makes, or
-// one environment for all of them if they are not known.
-func (env Env) expand(dynamic *model.Dynamic) (blocks []Env, known bool) {
-	collection := env.Value(dynamic.ForEach)
-	if !collection.IsKnown() || collection.IsNull() || !collection.CanIterateElements() || collection.LengthInt() > maxKeys {
-		return []Env{env.withPair(dynamic.Iterator, dynamic.ForEach, cty.DynamicVal, cty.DynamicVal)}, false
-	}
-	for key, element := range collection.Elements() {
-		blocks = append(blocks, env.withPair(dynamic.Iterator, dynamic.ForEach, key, element))
-	}
-	return blocks, true
-}
-
 // Select returns the values at a path into an expression, evaluating as little
 // of the rest as it can.
-func (env Env) Select(expr model.Expr, path Path) []cty.Value {
-	if object, ok := expr.(model.Object); ok && len(path) > 0 {
-		if argument := object[string(path[0])]; argument != nil {
-			return env.Select(argument, path[1:])
-		}
-		return nil
+func (env Env) Select(expr model.Expr, path addr.Path) []cty.Value {
+	object, isObject := expr.(model.Object)
+	if !isObject || len(path) == 0 {
+		return Select(env.Value(expr), path)
 	}
-	return Select(env.Value(expr), path)
+	if argument := object[string(path[0])]; argument != nil {
+		return env.Select(argument, path[1:])
+	}
+	return nil
 }
 
 // context holds only what the expression refers to. Evaluating a whole module
@@ -99,123 +97,77 @@ func (env Env) Select(expr model.Expr, path Path) []cty.Value {
 func (env Env) context(expr hclsyntax.Expression) *hcl.EvalContext {
 	var tree valueTree
 	for _, traversal := range expr.Variables() {
-		path := pathOf(traversal)
-		value, length := env.resolve(path)
-		tree.put(path[:length], value)
+		tree.put(env.resolve(traversal))
 	}
 	e := env.scope.evaluator
-	variables := tree.members()
-	variables[meterVariable] = cty.CapsuleVal(meterType, e)
-	ctx := (&hcl.EvalContext{Functions: e.functionTable()}).NewChild()
-	ctx.Variables, ctx.Functions = variables, map[string]function.Function{}
-
-	// An unsupported function must not fail, or try() would take its fallback.
+	ctx := e.newContext(tree.members())
 	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
 		e.spend(1)
 		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok {
-			if _, supported := e.functions[call.Name]; !supported {
-				ctx.Functions[call.Name] = unknownFunction
-			}
+			ctx.Functions[call.Name] = e.function(call.Name)
 		}
 		return nil
 	})
 	return ctx
 }
 
-// resolve evaluates the start of a reference, and says how many steps that took.
-func (env Env) resolve(path Path) (value cty.Value, length int) {
+// newContext returns a context with the variables and a meter, and no functions yet.
+func (e *Evaluator) newContext(variables map[string]cty.Value) *hcl.EvalContext {
+	variables[meterVariable] = cty.CapsuleVal(meterType, &meter{Evaluator: e})
+	return &hcl.EvalContext{Variables: variables, Functions: map[string]function.Function{}}
+}
+
+// resolve evaluates the start of a reference. It returns the steps that it took, and their value.
+func (env Env) resolve(traversal hcl.Traversal) (addr.Path, cty.Value) {
+	if it := env.iteratorOf(traversal); it != nil {
+		return addr.Path{addr.Step(it.name)}, it.value
+	}
 	s := env.scope
-	if b := env.binding(path[0]); b != nil {
-		return b.value, 1
+	ref := addr.ParseRef(traversal)
+	value := cty.DynamicVal
+	steps := 0
+	switch ref.Kind {
+	case addr.VariableRef:
+		value = s.variableValue(ref.Name)
+	case addr.LocalRef:
+		value = s.localValue(ref.Name)
+	case addr.PathRef:
+		value = s.folder(ref.Name)
+	case addr.ModuleRef:
+		value, steps = s.moduleValue(ref.Name, ref.Rest)
+	case addr.ResourceRef:
+		value, steps = s.resourceValue(ref.Resource, ref.Rest)
 	}
-	if len(path) < 2 {
-		return cty.DynamicVal, 1
-	}
-	switch path[0] {
-	case "var":
-		return s.variableValue(path[1]), 2
-	case "local":
-		return s.namedValue("local", path[1], named{s.Module.Locals[string(path[1])], s.Env()}), 2
-	case "path":
-		if path[1] == "module" {
-			return cty.StringVal(cmp.Or(s.Module.Dir, ".")), 2
-		}
-		return cty.StringVal("."), 2
-	case "terraform", "self", "each", "count":
-		return cty.DynamicVal, 1
-	case "module":
-		return s.outputValue(path)
-	}
-	o, rest, ok := s.object(path)
-	if !ok {
-		return cty.DynamicVal, 1
-	}
-	length = len(path) - len(rest)
-	if o.key != Every {
-		length--
-	}
-	switch {
-	case s.Object(o.Addr).repeats() && s.Object(o.Addr).Presence() == Absent:
-		return cty.EmptyTupleVal, length
-	case len(rest) == 0:
-		return cty.DynamicVal, len(path)
-	}
-	return o.value(rest[0]), len(path) - len(rest) + 1
+	return append(ref.Written, ref.Rest[:steps]...), value
 }
 
-func (s *Scope) outputValue(path Path) (cty.Value, int) {
-	child, rest := s.enter(path[1], path[2:])
-	switch {
-	case child == nil:
-		return cty.DynamicVal, 2
-	case s.repetition(&child.Call.Meta).presence(Every) == Absent:
-		return cty.EmptyTupleVal, 2
-	case len(rest) == 0 || child.output(rest[0]) == nil:
-		return cty.DynamicVal, len(path)
+func (s *Scope) localValue(name string) cty.Value {
+	return s.rememberValue(symbol{localSymbol, name}, func() cty.Value { return s.Env().Value(s.Module.Locals[name]) })
+}
+
+// folder returns path.module, path.root or path.cwd, as a path from the root module.
+func (s *Scope) folder(name string) cty.Value {
+	if name == "module" {
+		return cty.StringVal(cmp.Or(s.Module.Dir, "."))
 	}
-	return child.namedValue("output", rest[0], named{child.output(rest[0]).Value(), child.Env()}), len(path) - len(rest) + 1
-}
-
-func (s *Scope) namedValue(kind, name Step, definition named) cty.Value {
-	return remember(s.evaluator, &s.values, [2]Step{kind, name}, cty.DynamicVal, func() cty.Value {
-		return definition.env.Value(definition.expr)
-	})
-}
-
-func (s *Scope) variableValue(name Step) cty.Value {
-	return remember(s.evaluator, &s.values, [2]Step{"var", name}, cty.DynamicVal, func() cty.Value {
-		given := s.variable(name)
-		if given.expr == nil {
-			return cty.DynamicVal
-		}
-		value, declared := given.env.Value(given.expr), s.Module.Variables[string(name)]
-		if declared == nil || declared.Type == cty.NilType {
-			return value
-		}
-		if declared.Optional != nil && !value.IsNull() {
-			value = declared.Optional.Apply(value)
-		}
-		if converted, err := convert.Convert(value, declared.Type); err == nil && s.evaluator.measure(converted) {
-			return converted
-		}
-		return cty.DynamicVal
-	})
+	return cty.StringVal(".")
 }
 
 // valueTree assembles the objects that references select from. A value put at
 // a shorter path covers everything below it.
 type valueTree struct {
 	value    cty.Value
-	children map[Step]*valueTree
+	children map[addr.Step]*valueTree
 }
 
-func (t *valueTree) put(path Path, value cty.Value) {
-	if cut := slices.Index(path, Every); cut >= 0 {
-		path, value = path[:cut], cty.DynamicVal
+func (t *valueTree) put(path addr.Path, value cty.Value) {
+	if cut := slices.Index(path, addr.Every); cut >= 0 {
+		t.put(path[:cut], cty.DynamicVal)
+		return
 	}
 	for _, step := range path {
 		if t.children == nil {
-			t.children = map[Step]*valueTree{}
+			t.children = map[addr.Step]*valueTree{}
 		}
 		if t.children[step] == nil {
 			t.children[step] = &valueTree{}
@@ -228,9 +180,11 @@ func (t *valueTree) put(path Path, value cty.Value) {
 func (t *valueTree) members() map[string]cty.Value {
 	members := make(map[string]cty.Value, len(t.children)+1)
 	for step, child := range t.children {
-		if members[string(step)] = child.value; child.value.Type() == cty.NilType {
-			members[string(step)] = cty.ObjectVal(child.members())
+		value := child.value
+		if value.Type() == cty.NilType {
+			value = cty.ObjectVal(child.members())
 		}
+		members[string(step)] = value
 	}
 	return members
 }

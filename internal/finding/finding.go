@@ -74,6 +74,12 @@ type Finding struct {
 	Builtin bool
 	// Existing marks a mixed state that the prior state already held.
 	Existing bool
+	// Added lists those of the Workloads that the plan brings into the state.
+	Added []string
+	// Advisory marks a finding that only warns by default, although its rule fails.
+	Advisory bool
+	// Unreadable marks a finding about source that could not be read. The level warn does not lower it.
+	Unreadable bool
 	// WaiverLine is the line in the settings of the waiver that covers it.
 	WaiverLine int
 	// Override is set if that, and no waiver, let the finding through.

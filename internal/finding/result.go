@@ -49,6 +49,8 @@ type Help struct {
 	Title  string `json:"title"`
 	Impact string `json:"impact"`
 	Fix    string `json:"fix"`
+	// NeedsPlan is set for a built-in rule that has nothing to judge in source alone.
+	NeedsPlan bool `json:"needs_plan,omitzero"`
 	// RegoName and Link are set only for a user's rule, as in a Finding.
 	RegoName Rule   `json:"rego_name,omitempty"`
 	Link     string `json:"link,omitempty"`

@@ -11,6 +11,7 @@ import (
 
 	"github.com/plangate/plangate/internal/custom"
 	"github.com/plangate/plangate/internal/finding"
+	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/rules"
 	"github.com/plangate/plangate/internal/settings"
 	"github.com/plangate/plangate/internal/trace"
@@ -25,6 +26,7 @@ type Gate struct {
 
 // inspection is one plan, or one reading of source, ready to be judged.
 type inspection struct {
+	root  *model.Root
 	facts *trace.Facts
 	// certain leaves out what a plan might contradict. It is set only for a
 	// provisional check.
@@ -89,4 +91,14 @@ func (g *Gate) Facts(ctx context.Context, subject Subject) (facts []*trace.Facts
 		facts = append(facts, in.facts)
 	}
 	return facts, err
+}
+
+func (g *Gate) trace(ctx context.Context, subject Subject, root *model.Root, certainOnly bool) (*trace.Facts, error) {
+	facts, err := trace.Trace(ctx, root, trace.Options{Catalog: g.Settings.Catalog(), CertainOnly: certainOnly})
+	if err != nil {
+		return nil, err
+	}
+	// Only a run of HCP Terraform has a stage.
+	facts.Uploaded = subject.Run.Stage != ""
+	return facts, nil
 }

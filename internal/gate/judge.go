@@ -6,6 +6,7 @@ import (
 
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/rules"
+	"github.com/plangate/plangate/internal/settings"
 )
 
 // judge runs all the rules on the readings of one root module.
@@ -14,42 +15,115 @@ func (g *Gate) judge(ctx context.Context, subject Subject, readings []inspection
 	if err != nil || g.Policies == nil {
 		return []finding.Result{result}, err
 	}
-	own, err := g.custom(ctx, subject, readings[0])
-	return append([]finding.Result{result}, own...), err
+	var own []finding.Result
+	for _, in := range readings {
+		found, err := g.custom(ctx, subject, in)
+		if err != nil {
+			return nil, err
+		}
+		own = unionOfResults(own, found)
+	}
+	return append([]finding.Result{result}, own...), nil
 }
 
 func (g *Gate) builtin(ctx context.Context, subject Subject, readings []inspection) (finding.Result, error) {
 	result := finding.Result{Name: subject.Name, Namespace: finding.BuiltinNamespace}
-	var findings, certain []finding.Finding
-	for i, in := range readings {
+	var findings []finding.Finding
+	for _, in := range readings {
 		found, err := rules.Judge(ctx, in.facts)
 		if err != nil {
 			return result, err
 		}
-		findings, result.Notices = union(findings, in.gaps.qualify(found)), in.notices
-		if subject.Provisional {
-			if found, err = rules.Judge(ctx, in.certain); err != nil {
-				return result, err
-			}
-			// The plan will follow one reading, so only what holds in each is certain.
-			certain = slices.DeleteFunc(found, func(f finding.Finding) bool { return i > 0 && !has(certain, f) })
-		}
+		findings = union(findings, in.gaps.qualify(found), sameCause)
 	}
-	findings = g.level(findings, func(f finding.Finding) bool { return subject.Provisional && !has(certain, f) })
-	fired := map[finding.Rule]bool{}
-	for _, f := range findings {
-		fired[f.Rule] = true
+	certain, err := certainFindings(ctx, subject, readings)
+	if err != nil {
+		return result, err
 	}
-	help, err := rules.Help()
-	result.Successes, result.Findings = len(help)-len(fired), g.waive(findings, subject)
+	findings = g.level(findings, func(f finding.Finding) bool {
+		return subject.Provisional && !slices.ContainsFunc(certain, sameCause(f))
+	})
+
+	last := readings[len(readings)-1]
+	result.Notices = last.notices
+	if !slices.ContainsFunc(findings, isFailureOrUntraced) {
+		result.Notices = append(slices.Clip(result.Notices), unreadNotices(last.facts)...)
+	}
+	result.Successes, err = g.countPassed(findings, last.facts.Planned)
+	result.Findings = g.waive(findings, subject)
 	finding.Sort(result.Findings)
 	return result, err
 }
 
-func has(findings []finding.Finding, f finding.Finding) bool {
-	return slices.ContainsFunc(findings, func(other finding.Finding) bool { return other.Rule == f.Rule && other.Address == f.Address })
+func isFailureOrUntraced(f finding.Finding) bool {
+	return f.Level == finding.Fail || f.Rule == rules.Untraced
 }
 
-func union(a, b []finding.Finding) []finding.Finding {
-	return append(a, slices.DeleteFunc(b, func(f finding.Finding) bool { return has(a, f) })...)
+// certainFindings returns what no plan could contradict. The plan will follow one
+// reading, so a finding must hold in each.
+func certainFindings(ctx context.Context, subject Subject, readings []inspection) ([]finding.Finding, error) {
+	if !subject.Provisional {
+		return nil, nil
+	}
+	var certain []finding.Finding
+	for i, in := range readings {
+		found, err := rules.Judge(ctx, in.certain)
+		if err != nil {
+			return nil, err
+		}
+		if i > 0 {
+			found = slices.DeleteFunc(found, func(f finding.Finding) bool { return !slices.ContainsFunc(certain, sameCause(f)) })
+		}
+		certain = found
+	}
+	return certain, nil
+}
+
+// countPassed counts the rules that ran and found nothing.
+func (g *Gate) countPassed(findings []finding.Finding, planned bool) (int, error) {
+	help, err := rules.Help()
+	passed := 0
+	for _, rule := range help {
+		ran := g.Settings.LevelOf(rule.Rule) != settings.Off && (planned || !rule.NeedsPlan)
+		fired := slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Rule == rule.Rule })
+		if ran && !fired {
+			passed++
+		}
+	}
+	return passed, err
+}
+
+// matcher returns a test for the findings that repeat one.
+type matcher func(finding.Finding) func(finding.Finding) bool
+
+func sameCause(f finding.Finding) func(finding.Finding) bool {
+	return func(other finding.Finding) bool { return other.Rule == f.Rule && other.Address == f.Address }
+}
+
+func sameMessage(f finding.Finding) func(finding.Finding) bool {
+	return func(other finding.Finding) bool { return sameCause(f)(other) && other.Message == f.Message }
+}
+
+// union adds the findings of a further reading that the earlier ones did not give.
+func union(earlier, more []finding.Finding, repeats matcher) []finding.Finding {
+	isNew := func(f finding.Finding) bool { return !slices.ContainsFunc(earlier, repeats(f)) }
+	all := slices.Clip(earlier)
+	for _, f := range more {
+		if isNew(f) {
+			all = append(all, f)
+		}
+	}
+	return all
+}
+
+// unionOfResults joins what users' rules found in two readings. Both list the same namespaces.
+func unionOfResults(earlier, more []finding.Result) []finding.Result {
+	if earlier == nil {
+		return more
+	}
+	for i := range earlier {
+		earlier[i].Findings = union(earlier[i].Findings, more[i].Findings, sameMessage)
+		earlier[i].Successes = min(earlier[i].Successes, more[i].Successes)
+	}
+	return earlier
 }

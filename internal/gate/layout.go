@@ -100,7 +100,7 @@ func (gaps gaps) qualify(findings []finding.Finding) []finding.Finding {
 	for i := range findings {
 		// What was not read may hold the endpoint, so advice to add one would be wrong.
 		if f := &findings[i]; f.Rule == "unconfigured-provider" {
-			untraced := gapFinding(all[0], finding.Fail)
+			untraced := gapFinding(all[0])
 			untraced.Message = text.Span(f.Address) + " shows no endpoint, and " + untraced.Message
 			untraced.Address = f.Address
 			untraced.Workloads = f.Workloads
@@ -113,15 +113,17 @@ func (gaps gaps) qualify(findings []finding.Finding) []finding.Finding {
 	}
 	// A root gets one warning for all that was not read.
 	findings = slices.DeleteFunc(findings, func(f finding.Finding) bool {
-		return f.Rule == rules.Untraced && f.Level == finding.Warn
+		return f.Rule == rules.Untraced && f.Advisory
 	})
-	return append(findings, gapFinding(gaps.serious[0], finding.Warn))
+	warning := gapFinding(gaps.serious[0])
+	warning.Advisory = true
+	return append(findings, warning)
 }
 
-func gapFinding(gap terragrunt.Gap, level finding.Level) finding.Finding {
+func gapFinding(gap terragrunt.Gap) finding.Finding {
 	return finding.Finding{
 		Rule:     rules.Untraced,
-		Level:    level,
+		Level:    finding.Fail,
 		Builtin:  true,
 		Address:  unitAddress,
 		Position: gap.Position,

@@ -4,9 +4,6 @@ import (
 	"context"
 	"sync"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/model"
@@ -58,11 +55,10 @@ func readModule(ctx context.Context, subject Subject, openTofu bool) *model.Modu
 // the repository, and at the last call on the way to a block that is gone.
 func positionIn(module *model.Module, address string) finding.Position {
 	var position finding.Position
-	traversal, diagnostics := hclsyntax.ParseTraversalAbs([]byte(address), "", hcl.InitialPos)
-	if module == nil || diagnostics.HasErrors() {
+	if module == nil {
 		return position
 	}
-	target, _ := addr.ParseTarget(traversal)
+	target, _ := addr.ParseTarget(addr.ParseTraversal(address))
 	for _, name := range target.Module.Calls() {
 		call := module.Calls[name]
 		if call == nil {

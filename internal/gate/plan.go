@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/merge"
 	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/plan"
@@ -31,26 +28,12 @@ func (g *Gate) inspectPlans(ctx context.Context, subject Subject, combined bool)
 		if plans[i], err = g.inspectPlan(ctx, subject, root); err != nil {
 			return nil, err
 		}
-		if plans[i].input = ast.NewObject(); inputs != nil {
+		plans[i].input = ast.NewObject()
+		if inputs != nil {
 			plans[i].input = inputs[i]
 		}
 	}
 	return plans, nil
-}
-
-// Trace returns the subject's one plan, with every resource's values, and the
-// facts about it.
-func (g *Gate) Trace(ctx context.Context, subject Subject) (root *model.Root, facts *trace.Facts, err error) {
-	defer guard(&err)
-	roots, err := plan.Read(subject.Plan, func(addr.Resource) bool { return true })
-	if err != nil {
-		return nil, nil, err
-	}
-	if len(roots) > 1 {
-		return nil, nil, errors.New("the file holds several plans; pass one")
-	}
-	in, err := g.inspectPlan(ctx, subject, roots[0])
-	return roots[0], in.facts, err
 }
 
 // read feeds one pass over the input to the plan reader and, beside it, to the
@@ -79,66 +62,46 @@ func (g *Gate) read(r io.Reader, combined bool) (roots []*model.Root, inputs []a
 	return roots, inputs, err
 }
 
-// inspectPlan opens source only for a plan with something that source can explain.
+// inspectPlan opens source only for a plan with something to trace. Source that
+// cannot be used leaves the plan to be judged alone.
 func (g *Gate) inspectPlan(ctx context.Context, subject Subject, root *model.Root) (inspection, error) {
-	options := trace.Options{Catalog: g.Settings.Catalog()}
-	facts, err := trace.Trace(ctx, root, options)
-	in := inspection{facts: facts, openTofu: root.Plan.OpenTofu}
-	if err != nil || subject.Source == nil || !facts.NeedsSource {
-		return in, err
-	}
-	reading, err := readFor(ctx, subject, root)
-	switch {
-	case ctx.Err() != nil:
-		return in, context.Cause(ctx)
-	case subject.SourceGuessed && errors.Is(err, source.ErrNoFiles):
-		return in, nil
-	case errors.Is(err, terragrunt.ErrNoWorkingCopy):
-		in.notices = []string{"Judged from the plan alone, since " + err.Error() + "."}
-		return in, nil
-	case err == nil:
-		in.notices = notices(merge.Into(ctx, root, reading.Root))
-		facts, err = trace.Trace(ctx, root, options)
-		err = cmp.Or(err, reading.Unkept())
-		if err == nil {
-			in.facts = facts
-			return in, nil
+	var (
+		notices    []string
+		unreadable bool
+	)
+	if subject.Source != nil && trace.Concerns(root, g.Settings.Catalog()) {
+		in, err := g.inspectWithSource(ctx, subject, root)
+		switch {
+		case err == nil || ctx.Err() != nil:
+			return in, context.Cause(ctx)
+		case subject.SourceGuessed && errors.Is(err, source.ErrNoFiles):
+		case errors.Is(err, terragrunt.ErrNoWorkingCopy):
+			notices = []string{"Judged from the plan alone, since " + err.Error() + "."}
+		default:
+			unreadable = true
+			notices = []string{"The source could not be read, so the plan was checked alone: " + text.Span(err.Error())}
 		}
 	}
-	in.facts.SourceUnreadable = true
-	in.notices = []string{"The source could not be read, so the plan was checked alone: " + text.Span(err.Error())}
-	return in, context.Cause(ctx)
+	facts, err := g.trace(ctx, subject, root, false)
+	if err != nil {
+		return inspection{}, err
+	}
+	facts.SourceUnreadable = unreadable
+	return inspection{root: root, facts: facts, notices: notices, openTofu: root.Plan.OpenTofu}, nil
 }
 
-func readFor(ctx context.Context, subject Subject, root *model.Root) (source.Reading, error) {
+func (g *Gate) inspectWithSource(ctx context.Context, subject Subject, planned *model.Root) (inspection, error) {
 	place, err := subject.Source()
 	if err != nil {
-		return source.Reading{}, err
+		return inspection{}, err
 	}
-	return place.Reader.Read(ctx, place.Dir, source.Options{OpenTofu: root.Plan.OpenTofu})
-}
-
-func notices(report merge.Report) []string {
-	var all []string
-	for _, kind := range []struct {
-		modules []addr.Module
-		why     string
-	}{{report.Differing, "does not match the plan"}, {report.Absent, "is not there"}} {
-		const most = 3
-		var names []string
-		for _, module := range kind.modules[:min(len(kind.modules), most)] {
-			if module == "" {
-				names = append(names, "the root module")
-			} else {
-				names = append(names, text.Span(string(module)))
-			}
-		}
-		if more := len(kind.modules) - most; more > 0 {
-			names = append(names, fmt.Sprintf("and %d more", more))
-		}
-		if len(names) > 0 {
-			all = append(all, fmt.Sprintf("Judged from the plan alone, since the source %s: %s.", kind.why, strings.Join(names, ", ")))
-		}
+	options := source.Options{OpenTofu: planned.Plan.OpenTofu, Planned: planned.Variables}
+	reading, err := place.Reader.Read(ctx, place.Dir, options)
+	if err != nil {
+		return inspection{}, err
 	}
-	return all
+	root, report := merge.Over(ctx, planned, reading.Root)
+	facts, err := g.trace(ctx, subject, root, false)
+	in := inspection{root: root, facts: facts, notices: mergeNotices(report), openTofu: options.OpenTofu}
+	return in, cmp.Or(err, reading.Unkept())
 }

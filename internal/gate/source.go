@@ -13,7 +13,6 @@ import (
 	"github.com/plangate/plangate/internal/rules"
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/text"
-	"github.com/plangate/plangate/internal/trace"
 )
 
 // Archive returns a Subject's Source for a folder in a .tar.gz. In a large archive,
@@ -74,11 +73,11 @@ func (g *Gate) inspectLayout(ctx context.Context, subject Subject, l layout) ([]
 			return nil, err
 		}
 		in := g.begin(l, reading)
-		options := trace.Options{Catalog: g.Settings.Catalog()}
-		in.facts, err = trace.Trace(ctx, reading.Root, options)
+		in.root = reading.Root
+		in.openTofu = openTofu
+		in.facts, err = g.trace(ctx, subject, reading.Root, false)
 		if err == nil && subject.Provisional {
-			options.CertainOnly = true
-			in.certain, err = trace.Trace(ctx, reading.Root, options)
+			in.certain, err = g.trace(ctx, subject, reading.Root, true)
 		}
 		err = cmp.Or(err, reading.Unkept())
 		readings = append(readings, in)
@@ -91,11 +90,18 @@ func (g *Gate) inspectLayout(ctx context.Context, subject Subject, l layout) ([]
 
 // unread reports source that could not be had as a finding, so that it can be waived.
 func (g *Gate) unread(subject Subject, cause error) ([]finding.Result, error) {
-	findings := g.Settings.Level([]finding.Finding{{
-		Rule: rules.Untraced, Level: finding.Fail, Builtin: true, Address: "configuration",
-		Message: "the configuration could not be read: " + text.Span(cause.Error()),
-		Impact:  "Nothing was checked before the plan.",
-		Fix:     "Correct the cause and start a new run. If this workspace never has a configuration archive, ask the gate's operator for a waiver.",
-	}})
-	return []finding.Result{{Name: subject.Name, Namespace: finding.BuiltinNamespace, Findings: g.waive(findings, subject)}}, nil
+	unreadable := finding.Finding{
+		Rule:       rules.Untraced,
+		Level:      finding.Fail,
+		Builtin:    true,
+		Unreadable: true,
+		Address:    "configuration",
+		Message:    "the configuration could not be read: " + text.Span(cause.Error()),
+		Impact:     "Nothing was checked before the plan.",
+		Fix: "Correct the cause and start a new run. " +
+			"If this workspace never has a configuration archive, ask the gate's operator for a waiver.",
+	}
+	findings := g.level([]finding.Finding{unreadable}, func(finding.Finding) bool { return false })
+	result := finding.Result{Name: subject.Name, Namespace: finding.BuiltinNamespace, Findings: g.waive(findings, subject)}
+	return []finding.Result{result}, nil
 }

@@ -18,7 +18,8 @@ func (g *Gate) TracePlan(
 ) (root *model.Root, facts *trace.Facts, err error) {
 	defer guard(&err)
 	known := g.Settings.Catalog()
-	roots, err := plan.Read(subject.Plan, func(r addr.Resource) bool { return known.NeedsValues(r) || keep(r) })
+	wanted := func(r addr.Resource, deleted bool) bool { return known.NeedsValues(r, deleted) || keep(r) }
+	roots, err := plan.Read(subject.Plan, wanted)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -26,7 +27,7 @@ func (g *Gate) TracePlan(
 		return nil, nil, errors.New("the file holds several plans; pass one")
 	}
 	in, err := g.inspectPlan(ctx, subject, roots[0])
-	return roots[0], in.facts, err
+	return in.root, in.facts, err
 }
 
 // TraceSource returns the facts about a root module's source: first with the variables

@@ -5,10 +5,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/model"
 )
 
@@ -22,7 +22,11 @@ func (m *merger) agrees(planned, written model.Expr) bool {
 			// The plan writes an empty block like an expression that it cannot show.
 			return true
 		}
-		return written != nil && maps.Equal(subjects(planned), subjects(written)) && (len(planned) > 0 || callsFunction(written))
+		if written == nil || !maps.Equal(subjects(planned), subjects(written)) {
+			return false
+		}
+		// With no references, only a function keeps the plan from showing a constant.
+		return len(planned) > 0 || callsFunction(written)
 	case model.List:
 		blocks := static(written)
 		return slices.EqualFunc(planned, blocks, func(a model.Expr, b model.Object) bool { return m.agrees(a, b) })
@@ -40,7 +44,9 @@ func (m *merger) sameBlock(planned, written model.Object) bool {
 		}
 	}
 	for name, expr := range written {
-		if _, isBlocks := expr.(model.List); planned[name] == nil && (!isBlocks || len(static(expr)) > 0) {
+		_, isBlocks := expr.(model.List)
+		onlyDynamic := isBlocks && len(static(expr)) == 0
+		if planned[name] == nil && !onlyDynamic {
 			return false
 		}
 	}
@@ -77,16 +83,7 @@ func (m *merger) sameConstant(planned model.JSON, written model.Expr) bool {
 func subjects(expr model.Expr) map[string]bool {
 	found := map[string]bool{}
 	for _, traversal := range expr.Variables() {
-		name, length := traversal.RootName(), 2
-		if name == "data" || name == "ephemeral" {
-			length = 3
-		}
-		for _, step := range traversal[1:min(length, len(traversal))] {
-			if attribute, ok := step.(hcl.TraverseAttr); ok {
-				name += "." + attribute.Name
-			}
-		}
-		found[name] = true
+		found[addr.ParseRef(traversal).Subject()] = true
 	}
 	return found
 }

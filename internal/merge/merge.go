@@ -9,6 +9,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/eval"
@@ -26,17 +27,20 @@ type merger struct {
 	constants eval.Env
 }
 
-// Into adds the source to the plan's model.
-func Into(ctx context.Context, plan, source *model.Root) Report {
+// Over returns the plan's model with the source laid over it. It changes neither.
+func Over(ctx context.Context, plan, source *model.Root) (*model.Root, Report) {
 	if plan.Module == nil {
-		return Report{Differing: []addr.Module{""}}
+		return plan, Report{Differing: []addr.Module{""}}
 	}
 	m := &merger{constants: eval.New(ctx, &model.Root{}, true).Root().Env()}
-	plan.Module = m.module("", plan.Module, source.Module)
-	if plan.Module.Basis == model.FromSource {
-		plan.Locked, plan.ReadFile = source.Locked, source.ReadFile
+	merged := *plan
+	merged.Module = m.module("", plan.Module, source.Module)
+	if merged.Module.Basis == model.FromSource {
+		merged.Locked = source.Locked
+		merged.ReadFile = source.ReadFile
+		merged.ParseTemplate = source.ParseTemplate
 	}
-	return m.Report
+	return &merged, m.Report
 }
 
 func (m *merger) module(path addr.Module, planned, written *model.Module) *model.Module {
@@ -44,32 +48,37 @@ func (m *merger) module(path addr.Module, planned, written *model.Module) *model
 		m.Absent = append(m.Absent, path)
 		return planned
 	}
-	matches := m.matches(planned, written)
-	if !matches {
+	var merged model.Module
+	if m.matches(planned, written) {
+		merged = m.combine(planned, written)
+	} else {
 		m.Differing = append(m.Differing, path)
+		merged = *planned
 	}
-	for _, name := range slices.Sorted(maps.Keys(planned.Calls)) {
-		if call, other := planned.Calls[name], written.Calls[name]; other != nil {
-			call.Module = m.module(path.Child(name), call.Module, other.Module)
+	// A child can agree with the plan where its caller does not.
+	calls := merged.Calls
+	merged.Calls = make(map[string]*model.Call, len(calls))
+	for _, name := range slices.Sorted(maps.Keys(calls)) {
+		call := *calls[name]
+		if other := written.Calls[name]; other != nil {
+			call.Module = m.module(path.Child(name), planned.Calls[name].Module, other.Module)
 		}
+		merged.Calls[name] = &call
 	}
-	if !matches {
-		return planned
-	}
+	return &merged
+}
 
+// combine returns the written module, with what only the plan knows of its resources and providers.
+func (m *merger) combine(planned, written *model.Module) model.Module {
 	merged := *written
-	merged.Calls, merged.Resources = map[string]*model.Call{}, map[addr.Resource]*model.Resource{}
-	for name, call := range written.Calls {
-		own := *call
-		own.Module, merged.Calls[name] = planned.Calls[name].Module, &own
-	}
+	merged.Resources = make(map[addr.Resource]*model.Resource, len(written.Resources))
 	for address, resource := range written.Resources {
 		merged.Resources[address] = m.resource(planned.Resources[address], resource)
 	}
 	merged.Providers = providers(planned, written)
 	merged.Requires = maps.Clone(written.Requires)
 	for name, requirement := range planned.Requires {
-		if requirement.Source.Type == "" {
+		if requirement.Source.Namespace == "" && written.Requires[name].Source.Type != "" {
 			requirement.Source = written.Requires[name].Source
 		}
 		if len(requirement.Constraints) == 0 {
@@ -77,12 +86,22 @@ func (m *merger) module(path addr.Module, planned, written *model.Module) *model
 		}
 		merged.Requires[name] = requirement
 	}
-	return &merged
+	return merged
 }
 
 func (m *merger) matches(planned, written *model.Module) bool {
+	sameCall := func(a, b *model.Call) bool { return m.agrees(a.Body(), b.Body()) }
+	return sameResources(planned, written) &&
+		m.sameOutputs(planned, written) &&
+		m.sameProviders(planned, written) &&
+		maps.EqualFunc(planned.Calls, written.Calls, sameCall)
+}
+
+// sameResources leaves out the ephemeral resources and actions, which a plan need not list.
+func sameResources(planned, written *model.Module) bool {
 	for address := range written.Resources {
-		if planned.Resources[address] == nil && address.Mode != addr.Ephemeral {
+		listed := address.Mode == addr.Managed || address.Mode == addr.Data
+		if listed && planned.Resources[address] == nil {
 			return false
 		}
 	}
@@ -91,50 +110,64 @@ func (m *merger) matches(planned, written *model.Module) bool {
 			return false
 		}
 	}
+	return true
+}
+
+func (m *merger) sameOutputs(planned, written *model.Module) bool {
 	for name, output := range planned.Outputs {
 		if other := written.Outputs[name]; other == nil || !m.agrees(output.Value(), other.Value()) {
 			return false
 		}
 	}
+	return true
+}
+
+func (m *merger) sameProviders(planned, written *model.Module) bool {
+	blocks := byRef(written.Providers)
 	for _, entry := range planned.Providers {
 		var body model.Object
-		if block := find(written.Providers, entry.ProviderRef); block != nil {
+		if block := blocks[entry.ProviderRef]; block != nil {
 			body = block.Body
 		}
 		if !m.agrees(entry.Body, body) {
 			return false
 		}
+		delete(blocks, entry.ProviderRef)
 	}
-	for _, block := range written.Providers {
-		if find(planned.Providers, block.ProviderRef) == nil && len(block.Body) > 0 {
+	for _, unplanned := range blocks {
+		if len(unplanned.Body) > 0 {
 			return false
 		}
 	}
-	return maps.EqualFunc(planned.Calls, written.Calls, func(a, b *model.Call) bool { return m.agrees(a.Body(), b.Body()) })
+	return true
 }
 
-func find(providers []*model.Provider, ref model.ProviderRef) *model.Provider {
-	if i := slices.IndexFunc(providers, func(p *model.Provider) bool { return p.ProviderRef == ref }); i >= 0 {
-		return providers[i]
+func byRef(providers []*model.Provider) map[addr.ProviderRef]*model.Provider {
+	index := make(map[addr.ProviderRef]*model.Provider, len(providers))
+	for _, provider := range providers {
+		index[provider.ProviderRef] = provider
 	}
-	return nil
+	return index
 }
 
 // providers gives the source's blocks their keys in the plan, and keeps the
 // plan's other entries as implied ones.
 func providers(planned, written *model.Module) []*model.Provider {
+	entries := byRef(planned.Providers)
+	blocks := byRef(written.Providers)
 	var all []*model.Provider
 	for _, block := range written.Providers {
 		own := *block
-		if entry := find(planned.Providers, block.ProviderRef); entry != nil {
+		if entry := entries[block.ProviderRef]; entry != nil {
 			own.PlanKey = entry.PlanKey
 		}
 		all = append(all, &own)
 	}
 	for _, entry := range planned.Providers {
-		if find(written.Providers, entry.ProviderRef) == nil {
-			entry.Implied = true
-			all = append(all, entry)
+		if blocks[entry.ProviderRef] == nil {
+			implied := *entry
+			implied.Implied = true
+			all = append(all, &implied)
 		}
 	}
 	return all
@@ -149,20 +182,18 @@ func (m *merger) resource(planned, written *model.Resource) *model.Resource {
 	}
 	merged := *written
 	merged.PlanKey = planned.PlanKey
-	var body model.Object
-	merged.Body = func() model.Object {
-		if body == nil {
-			body = model.Object{}
-			maps.Copy(body, written.Body())
-			for name, expr := range planned.Body() {
-				if !m.agrees(expr, body[name]) {
-					body[name] = expr
-				}
+	merged.Body = sync.OnceValue(func() model.Object {
+		body := model.Object{}
+		maps.Copy(body, written.Body())
+		for name, expr := range planned.Body() {
+			if !m.agrees(expr, body[name]) {
+				body[name] = expr
 			}
 		}
 		return body
-	}
-	if !slices.EqualFunc(planned.Commands, written.Commands, func(a, b model.Object) bool { return m.agrees(a["command"], b["command"]) }) {
+	})
+	sameCommand := func(a, b model.Object) bool { return m.agrees(a["command"], b["command"]) }
+	if !slices.EqualFunc(planned.Commands, written.Commands, sameCommand) {
 		merged.Commands = slices.Concat(planned.Commands, written.Commands)
 	}
 	return &merged

@@ -25,11 +25,16 @@ type Root struct {
 	Reusable bool
 	// Variables holds the root variables that were given a value.
 	Variables map[string]Expr
-	// Locked maps a provider's type to its version in the lock file.
-	Locked map[string]string
+	// VariablesHidden is set when a tfvars file is encrypted. It may set any
+	// variable, so no default counts.
+	VariablesHidden bool
+	// Locked holds each provider's version in the lock file.
+	Locked map[addr.ProviderSource]string
 	// ReadFile reads a file by its path from the root module. It is nil
 	// without source.
 	ReadFile func(path string) ([]byte, error)
+	// ParseTemplate parses the content of a template file. It is nil without source.
+	ParseTemplate func(name string, content []byte) (Expr, error)
 }
 
 // Basis says where a module's description came from.
@@ -39,7 +44,7 @@ type Basis int
 const (
 	// Missing is a module of which only the call is known.
 	Missing Basis = iota
-	// FromCatalog is the catalogue's outline of a module that is not downloaded.
+	// FromCatalog is the catalogue's stub of a module that is not downloaded.
 	FromCatalog
 	// FromPlan has no locals, dynamic blocks, providers maps or positions.
 	FromPlan
@@ -56,20 +61,22 @@ type Module struct {
 	Calls     map[string]*Call
 	Variables map[string]*Variable
 	Outputs   map[string]*Output
-	// AnyOutput answers for the outputs that an outline does not name.
+	// AnyOutput answers for the outputs that a stub does not name.
 	AnyOutput *Output
 	Locals    map[string]Expr
 	Providers []*Provider
 	// Requires is keyed by the provider's local name.
 	Requires map[string]Requirement
+	// Destroyed lists what removed blocks ask to have destroyed.
+	Destroyed []addr.Target
 }
 
 // Source returns the provider that a local name stands for in this module.
-func (m *Module) Source(localName string) ProviderSource {
+func (m *Module) Source(localName string) addr.ProviderSource {
 	if source := m.Requires[localName].Source; source.Type != "" {
 		return source
 	}
-	return ProviderSource{Type: localName}
+	return addr.ProviderSource{Type: localName}
 }
 
 // Meta holds what resources and module calls have in common.
@@ -88,15 +95,22 @@ type Meta struct {
 // Repeats reports whether count or for_each is set.
 func (m *Meta) Repeats() bool { return m.Count != nil || m.ForEach != nil }
 
-// Resource is a resource, data or ephemeral block.
+// Conditional reports whether the block can have no instance at all.
+func (m *Meta) Conditional() bool { return m.Repeats() || m.Enabled != nil }
+
+// Resource is a resource, data, ephemeral or action block.
 type Resource struct {
 	Meta
 	// Provider is the configuration that the block names or its type implies.
-	Provider ProviderRef
+	Provider ProviderChoice
 	// PlanKey is the plan's provider_config_key. It can dangle or mislead.
 	PlanKey string
 	// Commands are the bodies of the local-exec provisioners.
 	Commands []Object
+	// Provisioned is set when the block has a provisioner of any type.
+	Provisioned bool
+	// Nested is set in a stub, to the inner module that really holds the block.
+	Nested addr.Module
 }
 
 // Call is a module block.
@@ -104,8 +118,10 @@ type Call struct {
 	Meta
 	Source string
 	// Passed maps the child's provider names to the caller's.
-	Passed map[ProviderRef]ProviderRef
-	Module *Module
+	Passed map[addr.ProviderRef]ProviderChoice
+	// ChosenByVariable is set when a root variable decides the source or the version.
+	ChosenByVariable bool
+	Module           *Module
 }
 
 // Local reports whether the call's source is a folder beside its caller.
@@ -123,6 +139,8 @@ type Variable struct {
 	Optional *typeexpr.Defaults
 	// NotNull is set by nullable = false.
 	NotNull bool
+	// Ephemeral is set for a variable whose value no plan holds.
+	Ephemeral bool
 }
 
 // Output is an output block.
@@ -131,63 +149,29 @@ type Output struct {
 	DependsOn Expr
 }
 
-// ProviderRef names a provider configuration within one module.
-type ProviderRef struct {
-	Name  string
-	Alias string
-}
-
-// ParseProviderRef reads kubernetes or kubernetes.alias.
-func ParseProviderRef(text string) ProviderRef {
-	name, alias, _ := strings.Cut(text, ".")
-	return ProviderRef{Name: name, Alias: alias}
-}
-
-func (r ProviderRef) String() string {
-	if r.Alias == "" {
-		return r.Name
-	}
-	return r.Name + "." + r.Alias
+// ProviderChoice is a provider argument, or a value in a call's providers map.
+type ProviderChoice struct {
+	addr.ProviderRef
+	// Key selects an instance of an OpenTofu provider with for_each. It is nil otherwise.
+	Key Expr
 }
 
 // Provider is a provider block, or a plan's entry for an implied one.
 type Provider struct {
-	ProviderRef
+	addr.ProviderRef
 	// PlanKey is the entry's key in the plan's provider_config.
 	PlanKey string
 	// Implied is set when source shows that no block stands behind the entry.
 	Implied bool
 	// Version is the constraint that old configurations put in the block.
-	Version  string
-	Body     Object
-	ForEach  Expr
-	Position finding.Position
+	Version string
+	Body    Object
+	// Meta holds the block's position and OpenTofu's for_each.
+	Meta Meta
 }
 
 // Requirement is what a module says about one provider.
 type Requirement struct {
-	Source      ProviderSource
+	Source      addr.ProviderSource
 	Constraints []string
-}
-
-// ProviderSource is a provider's source address without its host, so that a
-// mirror is the same provider. Namespace is empty where it was not stated.
-type ProviderSource struct {
-	Namespace string
-	Type      string
-}
-
-// ParseProviderSource reads [host/][namespace/]type.
-func ParseProviderSource(text string) ProviderSource {
-	parts := strings.Split(strings.ToLower(text), "/")
-	source := ProviderSource{Type: parts[len(parts)-1]}
-	if len(parts) > 1 && parts[len(parts)-2] != "-" {
-		source.Namespace = parts[len(parts)-2]
-	}
-	return source
-}
-
-// Same reports whether two sources can be one provider.
-func (s ProviderSource) Same(other ProviderSource) bool {
-	return s.Type == other.Type && (s.Namespace == other.Namespace || s.Namespace == "" || other.Namespace == "")
 }

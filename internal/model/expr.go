@@ -8,6 +8,8 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/plangate/plangate/internal/addr"
 )
 
 // Expr is an hclsyntax.Expression or one of the types in this file.
@@ -38,6 +40,23 @@ func (l List) Variables() []hcl.Traversal {
 		all = append(all, element.Variables()...)
 	}
 	return all
+}
+
+// At returns the arguments that a path of names leads to, through nested blocks.
+func At(expr Expr, path addr.Path) []Expr {
+	if len(path) == 0 && expr != nil {
+		return []Expr{expr}
+	}
+	var found []Expr
+	switch expr := expr.(type) {
+	case Object:
+		return At(expr[string(path[0])], path[1:])
+	case List:
+		for _, block := range expr {
+			found = append(found, At(block, path)...)
+		}
+	}
+	return found
 }
 
 // Dynamic is a dynamic block. It stands in a List for the blocks that it makes.

@@ -10,9 +10,30 @@ type Plan struct {
 	Version  string
 	OpenTofu bool
 	Errored  bool
-	// HasVariables is false when the plan lists no variables at all.
-	HasVariables bool
-	Resources    map[addr.ConfigResource][]*Instance
+	Coverage Coverage
+	// Changes counts the planned actions on managed resources, no-ops included.
+	Changes   map[Action]int
+	Resources map[addr.ConfigResource][]*Instance
+}
+
+// Coverage says whether a plan takes in the whole configuration.
+type Coverage int
+
+// The coverages.
+const (
+	// Unstated is that of OpenTofu's plans, and of Terraform's before 1.8.
+	Unstated Coverage = iota
+	Complete
+	// Partial is that of a plan that errored, was targeted or deferred something.
+	Partial
+)
+
+// OnlyDestroys reports whether the plan is that of a destroy, targeted or not.
+// Any other plan lists the resources that it keeps as no-ops.
+func (p *Plan) OnlyDestroys() bool {
+	keeps := p.Changes[NoOp]+p.Changes[Create]+p.Changes[Update]+p.Changes[Replace] > 0
+	destroysEmptyState := p.Coverage == Complete && len(p.Resources) == 0
+	return !p.Errored && !keeps && (p.Changes[Delete] > 0 || destroysEmptyState)
 }
 
 // Action is what a plan does to one instance.
@@ -40,8 +61,8 @@ func (a Action) Pending() bool {
 // Instance is one object, folded from every section of the plan that names it.
 type Instance struct {
 	Addr addr.Instance
-	// Provider is the provider's type, such as kubernetes.
-	Provider string
+	// Provider has only a type in a plan from before Terraform 0.13.
+	Provider addr.ProviderSource
 	Action   Action
 
 	InPrior   bool
@@ -50,6 +71,9 @@ type Instance struct {
 	Vanished  bool
 	Importing bool
 	Deposed   bool
+	// Dropped is set when the plan says that it deletes the instance because the
+	// configuration no longer has it.
+	Dropped bool
 
 	// Before and After are kept only for the types that the reader was asked for.
 	Before JSON
@@ -66,6 +90,14 @@ func (i *Instance) Remains() bool {
 		return i.InPrior || i.InPlanned
 	}
 	return i.Action != Delete && i.Action != Forget
+}
+
+// Values returns the attributes after the plan or, failing that, before it.
+func (i *Instance) Values() JSON {
+	if i.After != nil {
+		return i.After
+	}
+	return i.Before
 }
 
 // Exists reports whether the instance is a real object before the apply.

@@ -35,6 +35,8 @@ func (r *reader) configuration() {
 		r.root.Module = &model.Module{Basis: model.FromPlan}
 	}
 	slices.SortFunc(entries, func(a, b *providerEntry) int { return cmp.Compare(a.PlanKey, b.PlanKey) })
+	lacksSource := func(entry *providerEntry) bool { return entry.fullName == "" }
+	r.hasSources = len(entries) > 0 && !slices.ContainsFunc(entries, lacksSource)
 	for _, entry := range entries {
 		r.attach(entry)
 	}
@@ -61,9 +63,9 @@ func (r *reader) provider(key string) *providerEntry {
 }
 
 // splitProviderKey reads a key such as module.a:kubernetes.alias.
-func splitProviderKey(key string) (module string, ref model.ProviderRef) {
+func splitProviderKey(key string) (module string, ref addr.ProviderRef) {
 	colon := strings.LastIndexByte(key, ':')
-	return key[:max(colon, 0)], model.ParseProviderRef(key[colon+1:])
+	return key[:max(colon, 0)], addr.ParseProviderRef(key[colon+1:])
 }
 
 func (r *reader) attach(entry *providerEntry) {
@@ -83,10 +85,8 @@ func (r *reader) attach(entry *providerEntry) {
 	module.Providers = append(module.Providers, &entry.Provider)
 
 	requirement := module.Requires[entry.Name]
-	r.lacksSources = r.lacksSources || entry.fullName == ""
 	if entry.fullName != "" {
-		r.providerType(entry.fullName)
-		requirement.Source = model.ParseProviderSource(entry.fullName)
+		requirement.Source = r.providerSource(entry.fullName)
 	}
 	if entry.constraint != "" {
 		requirement.Constraints = append(requirement.Constraints, entry.constraint)
@@ -99,8 +99,9 @@ func (r *reader) attach(entry *providerEntry) {
 func (r *reader) inferSources(module *model.Module, path addr.Module) {
 	for address, resource := range module.Resources {
 		instances := r.root.Plan.Resources[addr.ConfigResource{Module: path, Resource: address}]
-		if requirement := module.Requires[resource.Provider.Name]; len(instances) > 0 && requirement.Source.Type == "" {
-			requirement.Source.Type = instances[0].Provider
+		requirement := module.Requires[resource.Provider.Name]
+		if len(instances) > 0 && requirement.Source.Type == "" {
+			requirement.Source = instances[0].Provider
 			put(&module.Requires, resource.Provider.Name, requirement)
 		}
 	}
@@ -134,9 +135,8 @@ func (r *reader) module(depth int) *model.Module {
 			}
 		case "variables":
 			for name := range r.object() {
-				variable := &model.Variable{}
-				put(&module.Variables, r.intern(name), variable)
-				r.member("default", func() { variable.Default = model.JSON(slices.Clone(r.raw())) })
+				name := r.intern(name)
+				put(&module.Variables, name, r.variable())
 			}
 		case "outputs":
 			for name := range r.object() {
@@ -148,6 +148,21 @@ func (r *reader) module(depth int) *model.Module {
 		}
 	}
 	return module
+}
+
+func (r *reader) variable() *model.Variable {
+	variable := &model.Variable{}
+	for key := range r.object() {
+		switch string(key) {
+		case "default":
+			variable.Default = model.JSON(slices.Clone(r.raw()))
+		case "ephemeral":
+			variable.Ephemeral = r.isTrue()
+		default:
+			r.raw()
+		}
+	}
+	return variable
 }
 
 // meta reads a member that resources and calls share, and skips any other.
@@ -186,6 +201,7 @@ func (r *reader) resource() (addr.Resource, *model.Resource) {
 			resource.PlanKey = r.string()
 		case "provisioners":
 			resource.Commands = r.commands()
+			resource.Provisioned = true
 		default:
 			r.meta(key, &resource.Meta)
 		}
@@ -193,7 +209,7 @@ func (r *reader) resource() (addr.Resource, *model.Resource) {
 	if e.Mode == "" || e.Type == "" || e.Name == "" {
 		e.completeFrom(address)
 	}
-	_, resource.Provider = splitProviderKey(cmp.Or(resource.PlanKey, e.ImpliedProvider()))
+	_, resource.Provider.ProviderRef = splitProviderKey(cmp.Or(resource.PlanKey, e.ImpliedProvider()))
 	return e.Resource, resource
 }
 

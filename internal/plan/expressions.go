@@ -5,9 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
-
+	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/model"
 )
 
@@ -104,21 +102,22 @@ func (s *stream) expression() model.Expr {
 func longest(references []string) []string {
 	var kept []string
 	for i, reference := range references {
-		if i > 0 {
-			if rest, ok := strings.CutPrefix(references[i-1], reference); ok && rest != "" && (rest[0] == '.' || rest[0] == '[') {
-				continue
-			}
+		if i == 0 || !isPrefix(reference, references[i-1]) {
+			kept = append(kept, reference)
 		}
-		kept = append(kept, reference)
 	}
 	return kept
+}
+
+func isPrefix(short, long string) bool {
+	rest, ok := strings.CutPrefix(long, short)
+	return ok && (strings.HasPrefix(rest, ".") || strings.HasPrefix(rest, "["))
 }
 
 func parseReferences(references []string) model.Hidden {
 	hidden := model.Hidden{}
 	for _, reference := range references {
-		// A reference that does not parse to its end still names its subject.
-		traversal, _ := hclsyntax.ParseTraversalAbs([]byte(reference), "", hcl.InitialPos)
+		traversal := addr.ParseTraversal(reference)
 		if len(traversal) > 0 {
 			hidden = append(hidden, traversal)
 		}

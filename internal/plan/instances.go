@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	tfjson "github.com/hashicorp/terraform-json"
 
@@ -31,6 +32,8 @@ type entry struct {
 	deposed   string
 	action    model.Action
 	importing bool
+	// dropped is set when the action's reason is that the configuration no longer has the instance.
+	dropped bool
 
 	before, after, unknown, sensitive []byte
 }
@@ -44,6 +47,13 @@ func (r *reader) changes(from section) {
 func (r *reader) deferredChanges() {
 	for range r.array() {
 		r.member("resource_change", func() { r.record(planned, r.entry()) })
+	}
+}
+
+// invocations reads the actions that the plan would run. Their configuration stands for their values.
+func (r *reader) invocations() {
+	for range r.array() {
+		r.record(plannedValues, r.entry())
 	}
 }
 
@@ -88,7 +98,8 @@ func (r *reader) stateModule(from section, depth int) {
 
 func (r *reader) checkDepth(depth int) {
 	if depth > maxModuleDepth {
-		r.fail(&FormatError{fmt.Sprintf("modules nest deeper than the limit of %d levels", maxModuleDepth), "flatten the module tree"})
+		problem := fmt.Sprintf("modules nest deeper than the limit of %d levels", maxModuleDepth)
+		r.fail(&FormatError{problem, "flatten the module tree"})
 	}
 }
 
@@ -116,10 +127,14 @@ func (r *reader) entry() entry {
 			e.provider = r.string()
 		case "deposed", "deposed_key":
 			e.deposed = r.string()
+		case "action_reason":
+			e.dropped = strings.HasPrefix(r.string(), "delete_because_")
+		case "config_values":
+			e.after = slices.Concat([]byte(`{"config":`), r.raw(), []byte("}"))
 		case "values":
-			e.after = r.attributes(&e)
+			e.after = r.attributes(&e, false)
 		case "sensitive_values":
-			e.sensitive = r.attributes(&e)
+			e.sensitive = r.attributes(&e, false)
 		case "change":
 			r.change(&e)
 		default:
@@ -131,7 +146,8 @@ func (r *reader) entry() entry {
 		e.completeFrom(string(unquote(address)))
 	}
 	if e.Type == "" && r.err == nil {
-		r.fail(notAPlan(fmt.Sprintf("this is not a plan: the resource that ends at byte %d has no address", r.dec.InputOffset())))
+		end := r.dec.InputOffset()
+		r.fail(notAPlan(fmt.Sprintf("this is not a plan: the resource that ends at byte %d has no address", end)))
 	}
 	return e
 }
@@ -159,10 +175,13 @@ func (r *reader) key() addr.Key {
 	return addr.Key(r.intern(append(append(append(buffer[:0], '['), index...), ']')))
 }
 
+// retention says which instances of a resource's type keep their values.
+type retention struct{ any, deleted bool }
+
 // attributes keeps the next value unless the resource is known to be unwanted.
-// Its type may come later, and then record decides.
-func (r *reader) attributes(e *entry) []byte {
-	if e.Type != "" && e.Mode != "" && !r.keeps(e.Resource) {
+// Its type or its action may come later, and then record decides.
+func (r *reader) attributes(e *entry, mayBeDeleted bool) []byte {
+	if e.Type != "" && e.Mode != "" && !r.keeps(e.Resource, mayBeDeleted) {
 		r.raw()
 		return nil
 	}
@@ -170,11 +189,13 @@ func (r *reader) attributes(e *entry) []byte {
 }
 
 // keeps remembers its last answer, since one entry asks several times.
-func (r *reader) keeps(resource addr.Resource) bool {
-	if resource.Name = ""; resource != r.lastKind {
-		r.lastKind, r.lastKept = resource, r.keep(resource)
+func (r *reader) keeps(resource addr.Resource, deleted bool) bool {
+	resource.Name = ""
+	if resource != r.lastKind {
+		r.lastKind = resource
+		r.lastKept = retention{any: r.keep(resource, false), deleted: r.keep(resource, true)}
 	}
-	return r.lastKept
+	return r.lastKept.any || (deleted && r.lastKept.deleted)
 }
 
 func (r *reader) change(e *entry) {
@@ -188,11 +209,11 @@ func (r *reader) change(e *entry) {
 			}
 			e.action = fold(actions)
 		case "before":
-			e.before = r.attributes(e)
+			e.before = r.attributes(e, e.action == model.Delete || e.action == model.Unmentioned)
 		case "after":
-			e.after = r.attributes(e)
+			e.after = r.attributes(e, false)
 		case "before_sensitive":
-			e.sensitive = r.attributes(e)
+			e.sensitive = r.attributes(e, false)
 		case "after_unknown":
 			if unknown := r.raw(); bytes.Contains(unknown, []byte("true")) {
 				e.unknown = bytes.Clone(unknown)
@@ -231,15 +252,22 @@ func (r *reader) record(from section, e entry) {
 		return
 	}
 	instance := r.instance(&e)
-	if !r.keeps(e.Resource) {
-		e.before, e.after = nil, nil
+	if !r.keeps(e.Resource, from == planned && e.action == model.Delete) {
+		e.before = nil
+		e.after = nil
 	} else if bytes.Contains(e.sensitive, []byte("true")) {
 		instance.Sensitive = append(instance.Sensitive, e.sensitive)
 	}
 	switch from {
 	case planned:
 		instance.Action = cmp.Or(e.action, model.NoOp)
-		instance.Importing, instance.Unknown, instance.After = e.importing, e.unknown, e.after
+		instance.Importing = e.importing
+		instance.Dropped = e.dropped
+		instance.Unknown = e.unknown
+		instance.After = e.after
+		if e.Mode == addr.Managed {
+			r.root.Plan.Changes[instance.Action]++
+		}
 		if e.before != nil {
 			instance.Before = e.before
 		}
@@ -261,12 +289,13 @@ func (r *reader) record(from section, e entry) {
 func (r *reader) instance(e *entry) *model.Instance {
 	// Sections list their instances in much the same order, which saves a lookup.
 	r.position++
-	if r.position >= len(r.inOrder) || r.inOrder[r.position].Addr != e.Instance || r.inOrder[r.position].Deposed || e.deposed != "" {
+	isNext := r.position < len(r.inOrder) && r.inOrder[r.position].Addr == e.Instance
+	if !isNext || r.inOrder[r.position].Deposed || e.deposed != "" {
 		r.position = r.find(e)
 	}
 	instance := r.inOrder[r.position]
-	if instance.Provider == "" {
-		instance.Provider = r.providerType(e.provider)
+	if instance.Provider.Type == "" {
+		instance.Provider = r.providerSource(e.provider)
 	}
 	return instance
 }
@@ -281,7 +310,8 @@ func (r *reader) find(e *entry) int {
 	position, ok := r.positions[string(key)]
 	if !ok {
 		instance := &model.Instance{Addr: e.Instance, Deposed: e.deposed != ""}
-		position, r.inOrder = len(r.inOrder), append(r.inOrder, instance)
+		position = len(r.inOrder)
+		r.inOrder = append(r.inOrder, instance)
 		r.positions[string(key)] = position
 		resource := addr.ConfigResource{Module: r.configured(e.Module), Resource: e.Resource}
 		r.root.Plan.Resources[resource] = append(r.root.Plan.Resources[resource], instance)
@@ -291,7 +321,8 @@ func (r *reader) find(e *entry) int {
 
 func (r *reader) configured(instance addr.ModuleInstance) addr.Module {
 	if instance != r.lastInstance {
-		r.lastInstance, r.lastModule = instance, instance.Config()
+		r.lastInstance = instance
+		r.lastModule = instance.Config()
 	}
 	return r.lastModule
 }

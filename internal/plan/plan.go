@@ -16,8 +16,9 @@ import (
 	"github.com/plangate/plangate/internal/model"
 )
 
-// Keep says whether the attribute values of a resource's type are wanted.
-type Keep func(addr.Resource) bool
+// Keep says whether the attribute values of a resource's type are wanted, of an
+// instance that the plan deletes or of any other.
+type Keep func(resource addr.Resource, deleted bool) bool
 
 // Read returns each plan in the input.
 func Read(r io.Reader, keep Keep) ([]*model.Root, error) {
@@ -46,9 +47,9 @@ type reader struct {
 	// pending holds the entries of the modules whose address has yet to come.
 	pending   []entry
 	lastKind  addr.Resource
-	lastKept  bool
+	lastKept  retention
 	scratch   []byte
-	providers map[string]string
+	providers map[string]addr.ProviderSource
 	// The decoded configuration, keyed by its JSON.
 	bodies       map[string]func() model.Object
 	expressions  map[string]func() model.Expr
@@ -58,8 +59,8 @@ type reader struct {
 	lastModule   addr.Module
 	// openTofuHost is set when a provider comes from OpenTofu's registry.
 	openTofuHost bool
-	// lacksSources is set when a provider entry has no full_name.
-	lacksSources bool
+	// hasSources is set when the configuration gives each provider's source address.
+	hasSources bool
 }
 
 func newReader(dec *jsontext.Decoder, keep Keep) *reader {
@@ -67,11 +68,14 @@ func newReader(dec *jsontext.Decoder, keep Keep) *reader {
 		stream: newStream(dec),
 		keep:   keep,
 		root: &model.Root{
-			Plan:      &model.Plan{Resources: map[addr.ConfigResource][]*model.Instance{}},
+			Plan: &model.Plan{
+				Resources: map[addr.ConfigResource][]*model.Instance{},
+				Changes:   map[model.Action]int{},
+			},
 			Variables: map[string]model.Expr{},
 		},
 		positions: map[string]int{},
-		providers: map[string]string{},
+		providers: map[string]addr.ProviderSource{},
 
 		bodies:       map[string]func() model.Object{},
 		expressions:  map[string]func() model.Expr{},
@@ -80,46 +84,62 @@ func newReader(dec *jsontext.Decoder, keep Keep) *reader {
 }
 
 func (r *reader) document() (*model.Root, error) {
-	plan := r.root.Plan
 	format := ""
 	seen := map[string]bool{}
 	for key := range r.object() {
 		name := string(key)
 		seen[name] = true
-		switch name {
-		case "format_version":
+		if name == "format_version" {
 			format = strings.Trim(string(r.raw()), `"`)
-		case "terraform_version":
-			plan.Version = r.string()
-		case "errored":
-			plan.Errored = string(r.raw()) == "true" || plan.Errored
-		case "variables":
-			r.variables()
-		case "resource_changes":
-			r.changes(planned)
-		case "resource_drift":
-			r.changes(drifted)
-		case "deferred_changes":
-			r.deferredChanges()
-		case "planned_values":
-			r.values(plannedValues)
-		case "prior_state":
-			r.member("values", func() { r.values(priorValues) })
-		case "configuration":
-			r.configuration()
-		default:
-			r.skip()
+		} else {
+			r.section(name)
 		}
 	}
 	if r.err != nil {
 		return nil, r.err
 	}
-	if r.root.Module != nil && r.lacksSources {
+	if r.root.Module != nil && !r.hasSources {
 		r.inferSources(r.root.Module, "")
 	}
-	plan.HasVariables = seen["variables"]
+	plan := r.root.Plan
+	if plan.Errored {
+		plan.Coverage = model.Partial
+	}
 	plan.OpenTofu = !seen["applyable"] && (r.openTofuHost || hasApplyable(plan.Version))
 	return r.root, recognise(seen, format)
+}
+
+func (r *reader) section(name string) {
+	plan := r.root.Plan
+	switch name {
+	case "terraform_version":
+		plan.Version = r.string()
+	case "errored":
+		plan.Errored = r.isTrue() || plan.Errored
+	case "complete":
+		plan.Coverage = model.Partial
+		if r.isTrue() {
+			plan.Coverage = model.Complete
+		}
+	case "variables":
+		r.variables()
+	case "resource_changes":
+		r.changes(planned)
+	case "resource_drift":
+		r.changes(drifted)
+	case "deferred_changes":
+		r.deferredChanges()
+	case "action_invocations":
+		r.invocations()
+	case "planned_values":
+		r.values(plannedValues)
+	case "prior_state":
+		r.member("values", func() { r.values(priorValues) })
+	case "configuration":
+		r.configuration()
+	default:
+		r.skip()
+	}
 }
 
 // hasApplyable reports whether Terraform at this version would have written
@@ -132,17 +152,28 @@ func hasApplyable(text string) bool {
 // recognise tells a plan from the other JSON that gets passed for one.
 func recognise(keys map[string]bool, format string) error {
 	major, _, _ := strings.Cut(format, ".")
-	isPlan := keys["planned_values"] || keys["resource_changes"] || keys["configuration"]
+	hasInstances := keys["planned_values"] || keys["resource_changes"]
+	isPlan := hasInstances || (keys["configuration"] && format != "")
+	isState := keys["format_version"] && (keys["values"] || len(keys) == 1)
 	switch {
 	case isPlan && format != "" && major != "0" && major != "1":
-		return &FormatError{"the plan's format_version is not 0.x or 1.x", "upgrade plangate, or write the plan with `terraform show -json` of a 1.x release"}
-	case isPlan && (format != "" || keys["planned_values"] || keys["resource_changes"]):
+		return &FormatError{
+			"the plan's format_version is not 0.x or 1.x",
+			"upgrade plangate, or write the plan with `terraform show -json` of a 1.x release",
+		}
+	case isPlan:
 		return nil
 	case keys["@module"] || keys["@level"]:
-		return &FormatError{"this is the event stream of `terraform plan -json`", "run `terraform plan -out=PLANFILE`, then " + showCommand}
+		return &FormatError{
+			"this is the event stream of `terraform plan -json`",
+			"run `terraform plan -out=PLANFILE`, then " + showCommand,
+		}
 	case keys["remote_plan_format"]:
-		return &FormatError{"this is a bookmark for a plan saved in HCP Terraform", "log in with `terraform login`, then " + showCommand}
-	case keys["lineage"] || (keys["format_version"] && (keys["values"] || len(keys) == 1)):
+		return &FormatError{
+			"this is a bookmark for a plan saved in HCP Terraform",
+			"log in with `terraform login`, then " + showCommand,
+		}
+	case keys["lineage"] || isState:
 		return notAPlan("this is a state, not a plan")
 	}
 	return notAPlan("this JSON is not a Terraform plan")
@@ -169,14 +200,15 @@ func (r *reader) variables() {
 	}
 }
 
-// providerType reduces a provider_name to its type. Old plans give a local
-// name instead of a source address, at times with the alias appended.
-func (r *reader) providerType(name string) string {
-	kind, ok := r.providers[name]
+// providerSource reads a provider_name. Old plans give a local name instead of
+// a source address, at times with the alias appended.
+func (r *reader) providerSource(name string) addr.ProviderSource {
+	source, ok := r.providers[name]
 	if !ok {
-		r.openTofuHost = r.openTofuHost || strings.HasPrefix(name, "registry.opentofu.org/")
-		kind, _, _ = strings.Cut(model.ParseProviderSource(strings.TrimPrefix(name, "provider.")).Type, ".")
-		r.providers[name] = kind
+		r.openTofuHost = r.openTofuHost || strings.HasPrefix(name, addr.OpenTofuRegistry+"/")
+		source = addr.ParseProviderSource(strings.TrimPrefix(name, "provider."))
+		source.Type = addr.ParseProviderRef(source.Type).Name
+		r.providers[name] = source
 	}
-	return kind
+	return source
 }

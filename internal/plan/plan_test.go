@@ -23,7 +23,7 @@ import (
 	"github.com/plangate/plangate/internal/plan"
 )
 
-func everything(addr.Resource) bool { return true }
+func everything(addr.Resource, bool) bool { return true }
 
 // shuffled encodes a JSON value with its keys in a random order.
 func shuffled(r *rand.Rand, value any) string {
@@ -198,7 +198,7 @@ func TestProvidersFindTheirModuleAndSource(t *testing.T) {
 		t.Fatal(err)
 	}
 	root := roots[0].Module
-	want := model.Requirement{Source: model.ProviderSource{Namespace: "acme", Type: "helm"}, Constraints: []string{"< 3.0"}}
+	want := model.Requirement{Source: addr.ProviderSource{Host: "example.com", Namespace: "acme", Type: "helm"}, Constraints: []string{"< 3.0"}}
 	if diff := cmp.Diff(want, root.Requires["charts"]); diff != "" || len(root.Providers) != 1 {
 		t.Error(diff, root.Providers)
 	}

@@ -24,7 +24,8 @@ func newStream(dec *jsontext.Decoder) *stream {
 }
 
 func streamOf(raw []byte) *stream {
-	return newStream(jsontext.NewDecoder(bytes.NewBuffer(raw), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)))
+	lenient := []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+	return newStream(jsontext.NewDecoder(bytes.NewBuffer(raw), lenient...))
 }
 
 func (s *stream) fail(err error) {
@@ -41,7 +42,8 @@ func (s *stream) expect(kind jsontext.Kind, what string) bool {
 		return s.err == nil
 	}
 	offset := s.dec.InputOffset()
-	if s.raw(); next != 'n' {
+	s.raw()
+	if next != 'n' {
 		s.fail(notAPlan(fmt.Sprintf("this is not a plan: %s should follow byte %d", what, offset)))
 	}
 	return false
@@ -101,6 +103,8 @@ func (s *stream) copy() []byte {
 	}
 	return nil
 }
+
+func (s *stream) isTrue() bool { return string(s.raw()) == "true" }
 
 func (s *stream) string() string {
 	if !s.expect('"', "a string") {

@@ -18,49 +18,27 @@ type violation struct {
 	Message  string           `json:"message"`
 	Chain    []string         `json:"chain"`
 	Notes    []string         `json:"notes"`
+	Fix      string           `json:"fix"`
 	Group    *int             `json:"group"`
 	Presumed bool             `json:"presumed"`
-	Existing bool             `json:"existing"`
-	// Blocks raises a warning rule's finding to a failure.
-	Blocks bool `json:"blocks"`
+	// These are passed on to the gate, which decides the finding's level.
+	Existing   bool `json:"existing"`
+	Advisory   bool `json:"advisory"`
+	Unreadable bool `json:"unreadable"`
 }
 
-// fold makes one finding of the violations that share a rule and an address. It
-// speaks through the one with the best proof, and lists the workloads of all.
-func fold(violations []violation, facts *trace.Facts, help []finding.Help) ([]finding.Finding, error) {
-	slices.SortFunc(violations, func(a, b violation) int {
-		return cmp.Or(cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Address, b.Address), compareBool(b.Blocks, a.Blocks),
-			compareBool(a.Presumed, b.Presumed), slices.Compare(a.Chain, b.Chain), cmp.Compare(a.Message, b.Message))
-	})
-	var findings []finding.Finding
-	for _, v := range violations {
-		if last := len(findings) - 1; last < 0 || findings[last].Rule != v.Rule || findings[last].Address != v.Address {
-			i := slices.IndexFunc(help, func(h finding.Help) bool { return h.Rule == v.Rule })
-			if i < 0 {
-				return nil, fmt.Errorf("built-in rule %s has no level", v.Rule)
-			}
-			f := finding.Finding{
-				Rule: v.Rule, Level: help[i].Level, Message: text.Line(v.Message), Address: v.Address, Position: v.Position,
-				Chain: v.Chain, Impact: help[i].Impact, Fix: help[i].Fix, Notes: v.Notes, Builtin: true, Existing: v.Existing,
-			}
-			if v.Blocks {
-				f.Level = finding.Fail
-			}
-			findings = append(findings, f)
-		}
-		if f := &findings[len(findings)-1]; v.Group != nil {
-			f.Workloads = append(f.Workloads, facts.Groups[*v.Group].Workloads...)
-		}
-	}
-	for i := range findings {
-		slices.Sort(findings[i].Workloads)
-		findings[i].Workloads = slices.Compact(findings[i].Workloads)
-	}
-	finding.Sort(findings)
-	return findings, nil
+// compareProof puts the violation with the better proof first.
+func compareProof(a, b violation) int {
+	return cmp.Or(
+		falseFirst(a.Advisory, b.Advisory),
+		falseFirst(a.Presumed, b.Presumed),
+		cmp.Compare(len(a.Notes), len(b.Notes)),
+		cmp.Compare(a.Message, b.Message),
+		slices.Compare(a.Chain, b.Chain),
+	)
 }
 
-func compareBool(a, b bool) int {
+func falseFirst(a, b bool) int {
 	switch {
 	case a == b:
 		return 0
@@ -68,4 +46,61 @@ func compareBool(a, b bool) int {
 		return -1
 	}
 	return 1
+}
+
+// fold makes one finding of the violations that share a rule and an address. The
+// finding takes its text from the best proved of them, and lists the workloads of all.
+func fold(violations []violation, facts *trace.Facts, help []finding.Help) ([]finding.Finding, error) {
+	slices.SortFunc(violations, func(a, b violation) int {
+		return cmp.Or(cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Address, b.Address), compareProof(a, b))
+	})
+	var findings []finding.Finding
+	for i, v := range violations {
+		if i == 0 || violations[i-1].Rule != v.Rule || violations[i-1].Address != v.Address {
+			rule := slices.IndexFunc(help, func(h finding.Help) bool { return h.Rule == v.Rule })
+			if rule < 0 {
+				return nil, fmt.Errorf("built-in rule %s has no metadata", v.Rule)
+			}
+			findings = append(findings, v.finding(help[rule]))
+		}
+		if v.Group != nil {
+			addWorkloads(&findings[len(findings)-1], facts.Groups[*v.Group])
+		}
+	}
+	for i := range findings {
+		findings[i].Workloads = sortedSet(findings[i].Workloads)
+		findings[i].Added = sortedSet(findings[i].Added)
+	}
+	finding.Sort(findings)
+	return findings, nil
+}
+
+func (v violation) finding(rule finding.Help) finding.Finding {
+	return finding.Finding{
+		Rule:       v.Rule,
+		Level:      rule.Level,
+		Builtin:    true,
+		Message:    text.Line(v.Message),
+		Address:    v.Address,
+		Position:   v.Position,
+		Chain:      v.Chain,
+		Impact:     rule.Impact,
+		Fix:        cmp.Or(text.Line(v.Fix), rule.Fix),
+		Notes:      v.Notes,
+		Existing:   v.Existing,
+		Advisory:   v.Advisory,
+		Unreadable: v.Unreadable,
+	}
+}
+
+func addWorkloads(f *finding.Finding, group *trace.Group) {
+	f.Workloads = append(f.Workloads, group.Workloads...)
+	if f.Existing && group.Added {
+		f.Added = append(f.Added, group.Workloads...)
+	}
+}
+
+func sortedSet(addresses []string) []string {
+	slices.Sort(addresses)
+	return slices.Compact(addresses)
 }

@@ -1,45 +1,77 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
+	"math"
+	"slices"
 	"strings"
 	"sync"
 
-	"github.com/open-policy-agent/opa/v1/ast"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/policies"
 )
 
+// metadata is the METADATA comment at the top of a rule's file.
+type metadata struct {
+	rule   finding.Rule
+	Title  string `yaml:"title"`
+	Custom struct {
+		Level finding.Level `yaml:"level"`
+		// Rank orders the rules of one level. A rule without one comes last.
+		Rank      int    `yaml:"rank"`
+		NeedsPlan bool   `yaml:"needs_plan"`
+		Impact    string `yaml:"impact"`
+		Fix       string `yaml:"fix"`
+	} `yaml:"custom"`
+}
+
 // Help describes every rule, failing ones first. Callers must not change it.
 var Help = sync.OnceValues(func() ([]finding.Help, error) {
-	var file struct{ Levels []finding.Help }
-	levels, err := policies.Rules.ReadFile("levels.yaml")
-	if err == nil {
-		err = yaml.Unmarshal(levels, &file)
+	folders, err := policies.Rules.ReadDir("rules")
+	if err != nil {
+		return nil, err
 	}
-	for i := 0; i < len(file.Levels) && err == nil; i++ {
-		err = describe(&file.Levels[i])
+	all := make([]metadata, len(folders))
+	for i, folder := range folders {
+		all[i], err = readMetadata(folder.Name())
+		if err != nil {
+			return nil, fmt.Errorf("built-in rule %s: %w", folder.Name(), err)
+		}
 	}
-	return file.Levels, err
+	slices.SortStableFunc(all, func(a, b metadata) int {
+		return cmp.Or(cmp.Compare(a.Custom.Level, b.Custom.Level), cmp.Compare(a.Custom.Rank, b.Custom.Rank))
+	})
+	help := make([]finding.Help, len(all))
+	for i, m := range all {
+		help[i] = finding.Help{
+			Rule:      m.rule,
+			Level:     m.Custom.Level,
+			Title:     m.Title,
+			Impact:    m.Custom.Impact,
+			Fix:       m.Custom.Fix,
+			NeedsPlan: m.Custom.NeedsPlan,
+		}
+	}
+	return help, nil
 })
 
-// describe parses a rule's file only as far as its package, where the metadata is.
-func describe(help *finding.Help) error {
-	name := strings.ReplaceAll(string(help.Rule), "-", "_")
+// readMetadata reads the comment as YAML, which spares parsing the Rego below it.
+func readMetadata(name string) (metadata, error) {
+	m := metadata{rule: finding.Rule(strings.ReplaceAll(name, "_", "-"))}
+	m.Custom.Rank = math.MaxInt
 	content, err := policies.Rules.ReadFile("rules/" + name + "/" + name + ".rego")
 	if err != nil {
-		return err
+		return m, err
 	}
-	declaration := "\npackage plangate.rules." + name + "\n"
-	metadata, _, found := strings.Cut(strings.ReplaceAll(string(content), "\r\n", "\n"), declaration)
-	module, err := ast.ParseModuleWithOpts(name, metadata+declaration, ast.ParserOptions{ProcessAnnotation: true, Capabilities: capabilities()})
-	if !found || err != nil || len(module.Annotations) == 0 {
-		return fmt.Errorf("rule %s has no package of its name with metadata", help.Rule)
+	comment, _, found := strings.Cut(string(content), "\npackage plangate.rules."+name)
+	if err := yaml.Unmarshal([]byte(strings.ReplaceAll(comment, "\n#", "\n")), &m); err != nil {
+		return m, err
 	}
-	help.Title = module.Annotations[0].Title
-	help.Impact, _ = module.Annotations[0].Custom["impact"].(string)
-	help.Fix, _ = module.Annotations[0].Custom["fix"].(string)
-	return nil
+	if !found || (m.Custom.Level != finding.Fail && m.Custom.Level != finding.Warn) {
+		return m, fmt.Errorf("its file needs metadata with a level, and then the package plangate.rules.%s", name)
+	}
+	return m, nil
 }

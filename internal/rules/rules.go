@@ -21,21 +21,13 @@ import (
 	"github.com/plangate/plangate/policies"
 )
 
-// Untraced is the rule for a link that is missing.
+// Untraced is the rule for a verdict that hangs on something that could not be seen.
 const Untraced finding.Rule = "untraced-connection"
 
 var compiled = sync.OnceValues(compile)
 
 // Prepare starts compiling the rules, so that it overlaps with reading a plan.
 func Prepare() { go compiled() } //nolint:errcheck // Judge reports the error.
-
-// checksOnly are the compiler's stages that change nothing. The rules pass them
-// in their own tests, so a run need not spend its start-up on them.
-var checksOnly = []ast.StageID{
-	ast.StageCheckUnusedImports, ast.StageCheckKeywordOverrides, ast.StageCheckDuplicateImports, ast.StageCheckVoidCalls,
-	ast.StageCheckRuleConflicts, ast.StageCheckUndefinedFuncs, ast.StageCheckSafetyRuleHeads, ast.StageCheckRecursion, ast.StageCheckTypes,
-	ast.StageCheckUnsafeBuiltins, ast.StageCheckDeprecatedBuiltins, ast.StageBuildRequiredCapabilities,
-}
 
 var capabilities = sync.OnceValue(func() *ast.Capabilities { return ast.CapabilitiesForThisVersion() })
 
@@ -46,20 +38,26 @@ func compile() (rego.PreparedEvalQuery, error) {
 			return err
 		}
 		content, err := policies.Rules.ReadFile(name)
-		if err == nil {
-			modules[name], err = ast.ParseModuleWithOpts(name, string(content), ast.ParserOptions{Capabilities: capabilities()})
+		if err != nil {
+			return err
 		}
+		modules[name], err = ast.ParseModuleWithOpts(name, string(content), ast.ParserOptions{Capabilities: capabilities()})
 		return err
 	})
 	if err != nil {
 		return rego.PreparedEvalQuery{}, err
 	}
-	compiler := ast.NewCompiler().WithCapabilities(capabilities()).WithSkipStages(checksOnly...)
-	if compiler.Compile(modules); compiler.Failed() {
+	compiler := ast.NewCompiler().WithCapabilities(capabilities())
+	compiler.Compile(modules)
+	if compiler.Failed() {
 		return rego.PreparedEvalQuery{}, compiler.Errors
 	}
-	return rego.New(rego.Compiler(compiler), rego.Capabilities(capabilities()), rego.Query("data.plangate.main.violations"), rego.StrictBuiltinErrors(true)).
-		PrepareForEval(context.Background())
+	return rego.New(
+		rego.Compiler(compiler),
+		rego.Capabilities(capabilities()),
+		rego.Query("data.plangate.main.violations"),
+		rego.StrictBuiltinErrors(true),
+	).PrepareForEval(context.Background())
 }
 
 // Judge returns the rules' findings at their default levels, in order.
@@ -81,7 +79,8 @@ func evaluate(ctx context.Context, facts *trace.Facts) ([]violation, error) {
 	brief.Groups = make([]*trace.Group, len(facts.Groups))
 	for i, group := range facts.Groups {
 		first := *group
-		first.Workloads, brief.Groups[i] = group.Workloads[:1], &first
+		first.Workloads = group.Workloads[:1]
+		brief.Groups[i] = &first
 	}
 	input, err := regojson.From(brief)
 	if err != nil {

@@ -13,6 +13,15 @@ import (
 // ExpiringWaiver is the warning that a waiver in use is about to end.
 const ExpiringWaiver finding.Rule = "expiring-waiver"
 
+// ExpiringWaiverHelp describes that warning beside the built-in rules.
+var ExpiringWaiverHelp = finding.Help{
+	Rule:   ExpiringWaiver,
+	Level:  finding.Warn,
+	Title:  "A waiver that is in use should not be about to expire",
+	Impact: "After that day the waived finding counts again.",
+	Fix:    "Fix the waived finding, or ask the waiver's owner to extend it.",
+}
+
 // Scope is what decides whether a waiver or an override applies.
 type Scope struct {
 	// Workspace and Organization are empty when they are not known.
@@ -22,19 +31,19 @@ type Scope struct {
 	Now     time.Time
 }
 
-// Level applies the rules' levels and the ratchet.
-func (s *Settings) Level(findings []finding.Finding) []finding.Finding {
-	for i := range findings {
-		f := &findings[i]
-		if f.Level != finding.Waived {
-			f.Level = cmp.Or(s.levels[f.Rule], s.levels[f.RegoName], f.Level)
-		}
-		if s.ratchet && f.Existing && f.Level == finding.Fail {
-			f.Lower("With `existing: warn`, only a plan that newly mixes a state is blocked.")
+// LevelOf returns the level that the file gives a rule under any of its names. It
+// is empty if the file gives none.
+func (s *Settings) LevelOf(names ...finding.Rule) finding.Level {
+	for _, name := range names {
+		if level := s.levels[name]; level != "" {
+			return level
 		}
 	}
-	return slices.DeleteFunc(findings, func(f finding.Finding) bool { return f.Level == Off })
+	return ""
 }
+
+// Existing returns what to do about a state that is already mixed.
+func (s *Settings) Existing() Existing { return cmp.Or(s.existing, FailExisting) }
 
 // Waive marks the findings that a waiver covers, and warns of waivers that end soon.
 func (s *Settings) Waive(findings []finding.Finding, scope Scope) []finding.Finding {
@@ -62,10 +71,13 @@ func (s *Settings) Waive(findings []finding.Finding, scope Scope) []finding.Find
 	}
 	for _, w := range ending {
 		findings = append(findings, finding.Finding{
-			Rule: ExpiringWaiver, Level: finding.Warn, Builtin: true, Address: string(w.Rule),
+			Rule:    ExpiringWaiver,
+			Level:   ExpiringWaiverHelp.Level,
+			Builtin: true,
+			Address: string(w.Rule),
 			Message: fmt.Sprintf("the waiver of %s for %s ends on %s", text.Span(w.Owner), text.Span(string(w.Rule)), w.Expires),
-			Impact:  "After that day the waived finding counts again.",
-			Fix:     "Fix the waived finding, or ask the waiver's owner to extend it.",
+			Impact:  ExpiringWaiverHelp.Impact,
+			Fix:     ExpiringWaiverHelp.Fix,
 		})
 	}
 	return findings

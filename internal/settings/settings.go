@@ -26,6 +26,17 @@ const maxBytes = 4 << 20
 // Off is the level of a rule whose findings are dropped.
 const Off finding.Level = "off"
 
+// Existing says what same-state-cluster does about a state that is already mixed.
+type Existing string
+
+// The choices. The zero value fails.
+const (
+	FailExisting Existing = "fail"
+	WarnExisting Existing = "warn"
+	// FreezeExisting warns too, unless the plan adds a workload to that state.
+	FreezeExisting Existing = "freeze"
+)
+
 // Settings are immutable once read. The zero value is the defaults.
 type Settings struct {
 	// Waivers are in the file's order.
@@ -33,9 +44,9 @@ type Settings struct {
 	// Undefined lists the rules that the file names and that are not loaded.
 	Undefined []finding.Rule
 
-	levels  map[finding.Rule]finding.Level
-	ratchet bool
-	catalog *catalog.Catalog
+	levels   map[finding.Rule]finding.Level
+	existing Existing
+	catalog  *catalog.Catalog
 
 	overrides []*finding.Override
 
@@ -118,10 +129,11 @@ func parse(content []byte, known Known) (*Settings, error) {
 	known.external = f.ExternalRules
 
 	s := &Settings{levels: map[finding.Rule]finding.Level{}}
-	existing, err := level(&f.Existing, finding.Fail, finding.Warn)
-	if s.ratchet = existing == finding.Warn; err != nil {
+	existing, err := level(&f.Existing, FailExisting, WarnExisting, FreezeExisting)
+	if err != nil {
 		return nil, err
 	}
+	s.existing = existing
 	if err := s.readLevels(&f.Rules, known); err != nil {
 		return nil, err
 	}
@@ -132,11 +144,9 @@ func parse(content []byte, known Known) (*Settings, error) {
 	if s.overrides, err = readOverrides(f.Overrides, time.Now()); err != nil {
 		return nil, err
 	}
-	if len(f.Catalog.Platforms)+len(f.Catalog.Modules) > 0 {
-		if err := checkAdditions(f.Catalog); err != nil {
-			return nil, err
-		}
-		s.catalog = catalog.Builtin().With(f.Catalog)
+	s.catalog, err = extendCatalog(f.Catalog)
+	if err != nil {
+		return nil, err
 	}
 	return s, nil
 }
@@ -159,10 +169,7 @@ func (s *Settings) readLevels(rules *yaml.Node, known Known) error {
 		if err != nil {
 			return err
 		}
-		// Restating a default must not lower the findings that a rule raises itself.
-		if !slices.ContainsFunc(known.Builtin, func(h finding.Help) bool { return h.Rule == rule && h.Level == chosen }) {
-			s.levels[rule] = chosen
-		}
+		s.levels[rule] = chosen
 	}
 	return nil
 }
@@ -180,28 +187,20 @@ func scalar(node *yaml.Node) string {
 	return strings.TrimSpace(node.Value)
 }
 
-func level(node *yaml.Node, allowed ...finding.Level) (finding.Level, error) {
-	chosen := finding.Level(scalar(node))
+func level[T finding.Level | Existing](node *yaml.Node, allowed ...T) (T, error) {
+	chosen := T(scalar(node))
 	if !node.IsZero() && !slices.Contains(allowed, chosen) {
 		return "", at(node, fmt.Sprintf("%q is not a level; use one of %v", chosen, allowed))
 	}
 	return chosen, nil
 }
 
-// checkAdditions refuses entries that could never match, or whose HCL is broken.
-func checkAdditions(additions catalog.Additions) error {
-	for i, platform := range additions.Platforms {
-		if platform == nil || platform.Name == "" || len(platform.Clusters)+len(platform.Lookups) == 0 {
-			return fmt.Errorf("catalog platform %d needs a name, and clusters or lookups", i+1)
-		}
-	}
+// extendCatalog refuses entries that could never match, or whose HCL is broken.
+func extendCatalog(additions catalog.Additions) (*catalog.Catalog, error) {
 	for i, module := range additions.Modules {
-		if len(module.Sources) == 0 {
-			return fmt.Errorf("catalog module %d needs sources", i+1)
-		}
-		if err := source.CheckOutline(module); err != nil {
-			return fmt.Errorf("catalog module %d: %w", i+1, err)
+		if err := source.CheckStub(module); err != nil {
+			return nil, fmt.Errorf("catalog module %d: %w", i+1, err)
 		}
 	}
-	return nil
+	return catalog.Builtin().With(additions)
 }

@@ -72,7 +72,9 @@ func TestMistakesAreRefusedWithTheirLine(t *testing.T) {
 		"rules:\n  errored-plan: off\n  errored-plan: fail":                             "s.yaml:3: the rule errored-plan is given twice",
 		"catalog: {platforms: [{name: a}]}":                                             "clusters or lookups",
 		"catalog: {modules: [{sources: [a], resources: [{address: a}]}]}":               "TYPE.NAME",
-		"catalog: {modules: [{sources: [a], resources: [{address: module.m.a.b}]}]}":    "TYPE.NAME",
+		"catalog: {providers: [{name: a}]}":                                             "needs a name and arguments",
+		"catalog: {providers: [{name: a, arguments: {endpiont: [host]}}]}":              `"endpiont", which is not a role`,
+		"catalog: {roles: [{name: token, type: text}]}":                                 "no other role has",
 		"catalog: {modules: [{sources: [a], resources: [{address: 'a.b[0]'}]}]}":        "TYPE.NAME",
 		"existing: warn\n---\nexisting: fail":                                           "one YAML document",
 		"catalog: {modules: [{sources: [a], resources: [{address: a.b, when: '(('}]}]}": "catalog module 1",
@@ -106,7 +108,7 @@ func TestGoodFilesPassTheParserAndTheSchema(t *testing.T) {
 
 // Users write catalogue entries in the form of the built-in ones.
 func TestTheSchemaAcceptsTheBuiltInCatalogue(t *testing.T) {
-	for _, name := range []string{"platforms", "modules"} {
+	for _, name := range []string{"platforms", "providers", "modules"} {
 		content, err := os.ReadFile("../../policies/catalog/" + name + ".yaml")
 		if err != nil || !schemaAccepts(t, "catalog:\n  "+strings.ReplaceAll(string(content), "\n", "\n  ")) {
 			t.Error(name, err)
@@ -164,13 +166,6 @@ func TestAHugeFileIsRefusedAndNotCutShort(t *testing.T) {
 	}
 }
 
-func TestRestatingADefaultLowersNothing(t *testing.T) {
-	s, _ := settings.Parse("s.yaml", []byte("rules: {untraced-connection: warn}"), known())
-	if got := s.Level([]finding.Finding{{Rule: rules.Untraced, Level: finding.Fail}}); got[0].Level != finding.Fail {
-		t.Error(got)
-	}
-}
-
 func TestAWatcherKeepsTheLastGoodSettings(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "settings.yaml")
 	put := func(content string) {
@@ -209,7 +204,7 @@ func FuzzParse(f *testing.F) {
 			}
 			return
 		}
-		s.Waive(s.Level([]finding.Finding{{Rule: "errored-plan", Level: finding.Fail, Address: "a"}}), settings.Scope{Workspace: "w"})
+		s.Waive([]finding.Finding{{Rule: "errored-plan", Level: finding.Fail, Address: "a"}}, settings.Scope{Workspace: "w"})
 		for _, w := range s.Waivers {
 			if w.Rule == "" || w.Owner == "" || w.Reason == "" || w.Line == 0 {
 				t.Fatalf("%+v", w)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2/ext/typeexpr"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/model"
@@ -33,7 +34,8 @@ func combine(ordinary, overrides []block) ([]block, error) {
 			index[b.name()] = len(all)
 			all = append(all, b)
 		case i < len(ordinary):
-			return nil, &Error{Position: b.position, Cause: "this " + b.kind + " block repeats the one at " + all[at].position.String()}
+			cause := "this " + b.kind + " block repeats the one at " + all[at].position.String()
+			return nil, &Error{Position: b.position, Cause: cause}
 		default:
 			all[at].body = maps.Clone(all[at].body)
 			maps.Copy(all[at].body, b.body)
@@ -45,15 +47,15 @@ func combine(ordinary, overrides []block) ([]block, error) {
 // decoded is a module whose calls are not yet followed.
 type decoded struct {
 	*model.Module
-	// versions holds each call's version constraint.
-	versions map[string]string
+	// origins holds each call's source and version as they are written.
+	origins map[string]callOrigin
 	// These hint at whether it is a root module. An empty backend block names
 	// no state: Terragrunt asks for one in the modules that it deploys.
 	hasBackend, namesState, takesAliases bool
 }
 
 func decode(blocks []block) decoded {
-	m := decoded{versions: map[string]string{}, Module: newModule(model.FromSource)}
+	m := decoded{origins: map[string]callOrigin{}, Module: newModule(model.FromSource)}
 	for _, b := range blocks {
 		body := maps.Clone(b.body)
 		switch b.kind {
@@ -68,8 +70,11 @@ func decode(blocks []block) decoded {
 		case "provider":
 			m.provider(b, body)
 		case "module":
-			m.versions[b.labels[0]] = literal(take(body, "version"))
-			m.Calls[b.labels[0]] = call(b, body)
+			origin := callOrigin{source: take(body, "source"), version: take(body, "version")}
+			m.origins[b.labels[0]] = origin
+			m.Calls[b.labels[0]] = call(b, literal(origin.source), body)
+		case "removed":
+			m.removed(body)
 		default:
 			address := addr.Resource{Mode: addr.Mode(b.kind), Type: b.labels[0], Name: b.labels[1]}
 			if b.kind == "resource" {
@@ -104,40 +109,64 @@ func (m *decoded) settings(body model.Object) {
 	m.namesState = m.namesState || body["cloud"] != nil
 	for _, labelled := range objects(body["backend"]) {
 		for _, backend := range labelled {
-			m.namesState = m.namesState || slices.ContainsFunc(objects(backend), func(o model.Object) bool { return len(o) > 0 })
+			hasSettings := slices.ContainsFunc(objects(backend), func(o model.Object) bool { return len(o) > 0 })
+			m.namesState = m.namesState || hasSettings
 		}
 	}
 	for _, required := range objects(body["required_providers"]) {
 		for name, expr := range required {
-			requirement := model.Requirement{Constraints: []string{literal(expr)}}
-			for _, details := range objects(expr) {
-				requirement.Constraints = []string{literal(details["version"])}
-				requirement.Source = model.ParseProviderSource(literal(details["source"]))
-				m.takesAliases = m.takesAliases || details["configuration_aliases"] != nil
-			}
-			m.Requires[name] = requirement
+			m.require(name, expr)
 		}
 	}
+}
+
+// require reads an entry of required_providers, which old configurations give as a version alone.
+func (m *decoded) require(name string, entry model.Expr) {
+	requirement := model.Requirement{Constraints: []string{literal(entry)}}
+	for _, details := range objects(entry) {
+		requirement.Constraints = []string{literal(details["version"])}
+		requirement.Source = addr.ParseProviderSource(literal(details["source"]))
+		m.takesAliases = m.takesAliases || details["configuration_aliases"] != nil
+	}
+	m.Requires[name] = requirement
 }
 
 func (m *decoded) provider(b block, body model.Object) {
-	ref := model.ProviderRef{Name: b.labels[0], Alias: literal(take(body, "alias"))}
 	m.Providers = append(m.Providers, &model.Provider{
-		ProviderRef: ref, Version: literal(take(body, "version")), ForEach: take(body, "for_each"), Body: body, Position: b.position,
+		ProviderRef: addr.ProviderRef{Name: b.labels[0], Alias: literal(take(body, "alias"))},
+		Version:     literal(take(body, "version")),
+		Meta:        model.Meta{ForEach: take(body, "for_each"), Position: b.position},
+		Body:        body,
 	})
 }
 
-func variable(body model.Object) *model.Variable {
-	v := &model.Variable{Default: body["default"], NotNull: literal(body["nullable"]) == "false"}
-	kind, ok := body["type"].(hclsyntax.Expression)
-	if quoted := literal(body["type"]); quoted != "" {
-		kind, ok = expression(quoted)
+// removed notes a block that destroys, which is what Terraform does unless told otherwise.
+func (m *decoded) removed(body model.Object) {
+	forgets := func(lifecycle model.Object) bool { return literal(lifecycle["destroy"]) == "false" }
+	from, isAddress := unquoted(body["from"]).(*hclsyntax.ScopeTraversalExpr)
+	if !isAddress || slices.ContainsFunc(objects(body["lifecycle"]), forgets) {
+		return
 	}
+	if target, ok := addr.ParseTarget(from.Traversal); ok {
+		m.Destroyed = append(m.Destroyed, target)
+	}
+}
+
+func variable(body model.Object) *model.Variable {
+	v := &model.Variable{
+		Default:   body["default"],
+		NotNull:   literal(body["nullable"]) == "false",
+		Ephemeral: literal(body["ephemeral"]) == "true",
+	}
+	kind, ok := unquoted(body["type"]).(hclsyntax.Expression)
 	// Defaults inside a type are evaluated at once and under no limit.
-	if ok && !model.Contains[*hclsyntax.ForExpr](kind) {
-		if parsed, optional, diagnostics := typeexpr.TypeConstraintWithDefaults(kind); !diagnostics.HasErrors() {
-			v.Type, v.Optional = parsed, optional
-		}
+	if !ok || model.Contains[*hclsyntax.ForExpr](kind) {
+		return v
+	}
+	parsed, optional, diagnostics := typeexpr.TypeConstraintWithDefaults(kind)
+	if !diagnostics.HasErrors() {
+		v.Type = parsed
+		v.Optional = optional
 	}
 	return v
 }
@@ -153,10 +182,7 @@ func dependsOn(body model.Object) model.Expr {
 	}
 	var references model.Hidden
 	for _, element := range list {
-		if parsed, ok := expression(literal(element)); ok {
-			element = parsed
-		}
-		references = append(references, element.Variables()...)
+		references = append(references, unquoted(element).Variables()...)
 	}
 	return references
 }
@@ -173,22 +199,50 @@ func meta(b block, body model.Object) model.Meta {
 }
 
 func resource(b block, address addr.Resource, body model.Object) *model.Resource {
-	r := &model.Resource{Meta: meta(b, body), Provider: model.ProviderRef{Name: address.ImpliedProvider()}}
-	if name := keyword(take(body, "provider")); name != "" {
-		r.Provider = model.ParseProviderRef(name)
+	r := &model.Resource{Meta: meta(b, body), Provider: providerChoice(take(body, "provider"))}
+	if r.Provider.Name == "" {
+		r.Provider.Name = address.ImpliedProvider()
 	}
 	for _, provisioner := range objects(take(body, "provisioner")) {
+		r.Provisioned = true
 		r.Commands = append(r.Commands, objects(provisioner["local-exec"])...)
 	}
 	return r
 }
 
-func call(b block, body model.Object) *model.Call {
-	c := &model.Call{Meta: meta(b, body), Source: literal(take(body, "source")), Passed: map[model.ProviderRef]model.ProviderRef{}}
+func call(b block, source string, body model.Object) *model.Call {
+	c := &model.Call{
+		Meta:   meta(b, body),
+		Source: source,
+		Passed: map[addr.ProviderRef]model.ProviderChoice{},
+		Module: &model.Module{Basis: model.Missing},
+	}
 	for _, passed := range objects(take(body, "providers")) {
 		for inner, outer := range passed {
-			c.Passed[model.ParseProviderRef(inner)] = model.ParseProviderRef(keyword(outer))
+			c.Passed[addr.ParseProviderRef(inner)] = providerChoice(outer)
 		}
 	}
 	return c
+}
+
+// providerChoice reads kubernetes.alias, or with OpenTofu's instance key, kubernetes.alias[each.key].
+func providerChoice(expr model.Expr) model.ProviderChoice {
+	var choice model.ProviderChoice
+	switch expr := unquoted(expr).(type) {
+	case *hclsyntax.TemplateWrapExpr:
+		return providerChoice(expr.Wrapped)
+	case *hclsyntax.IndexExpr:
+		choice = providerChoice(expr.Collection)
+		choice.Key = expr.Key
+	case *hclsyntax.ScopeTraversalExpr:
+		steps := addr.PathOf(expr.Traversal)
+		choice.Name = string(steps[0])
+		if len(steps) > 1 {
+			choice.Alias = string(steps[1])
+		}
+		if len(steps) > 2 {
+			choice.Key = model.Constant(cty.StringVal(string(steps[2])))
+		}
+	}
+	return choice
 }

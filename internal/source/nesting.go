@@ -18,7 +18,8 @@ var (
 )
 
 func nestsTooDeep(json []byte) bool {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(json), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	lenient := []jsontext.Options{jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)}
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(json), lenient...)
 	for decoder.StackDepth() <= maxNesting {
 		if _, err := decoder.ReadToken(); err != nil {
 			// The HCL parser goes on after an error, so count what is left.
@@ -38,9 +39,10 @@ func checkNesting(content []byte, name string, lex lexer) hcl.Diagnostics {
 		return nil
 	}
 	lexed, _ := lex(content, name, hcl.InitialPos)
-	g := gauge{open: []level{{closer: hclsyntax.TokenEOF, byLine: true}}}
+	g := depthCounter{open: []level{{closer: hclsyntax.TokenEOF, byLine: true}}}
 	for _, token := range lexed {
-		switch g.take(token); {
+		g.take(token)
+		switch {
 		case g.depth > maxNesting:
 			return refusal(tooDeep, token.Range)
 		case g.blocks > maxFileBlocks:
@@ -50,8 +52,8 @@ func checkNesting(content []byte, name string, lex lexer) hcl.Diagnostics {
 	return nil
 }
 
-// gauge follows how deep the parser will be at each token.
-type gauge struct {
+// depthCounter follows how deep the parser will be at each token.
+type depthCounter struct {
 	open  []level
 	depth int
 	// blocks counts every block, closed or not. After a syntax error the parser
@@ -72,15 +74,19 @@ type level struct {
 }
 
 var closers = map[hclsyntax.TokenType]hclsyntax.TokenType{
-	hclsyntax.TokenOParen: hclsyntax.TokenCParen, hclsyntax.TokenOBrack: hclsyntax.TokenCBrack, hclsyntax.TokenOBrace: hclsyntax.TokenCBrace,
-	hclsyntax.TokenOQuote: hclsyntax.TokenCQuote, hclsyntax.TokenOHeredoc: hclsyntax.TokenCHeredoc,
-	hclsyntax.TokenTemplateInterp: hclsyntax.TokenTemplateSeqEnd, hclsyntax.TokenTemplateControl: hclsyntax.TokenTemplateSeqEnd,
+	hclsyntax.TokenOParen:          hclsyntax.TokenCParen,
+	hclsyntax.TokenOBrack:          hclsyntax.TokenCBrack,
+	hclsyntax.TokenOBrace:          hclsyntax.TokenCBrace,
+	hclsyntax.TokenOQuote:          hclsyntax.TokenCQuote,
+	hclsyntax.TokenOHeredoc:        hclsyntax.TokenCHeredoc,
+	hclsyntax.TokenTemplateInterp:  hclsyntax.TokenTemplateSeqEnd,
+	hclsyntax.TokenTemplateControl: hclsyntax.TokenTemplateSeqEnd,
 }
 
 // What follows an opening directive is nested in it.
 var directives = map[string]int{"if": 1, "for": 1, "endif": -1, "endfor": -1}
 
-func (g *gauge) take(token hclsyntax.Token) {
+func (g *depthCounter) take(token hclsyntax.Token) {
 	inner := &g.open[len(g.open)-1]
 	switch token.Type {
 	case hclsyntax.TokenNewline, hclsyntax.TokenComment:
@@ -100,9 +106,10 @@ func (g *gauge) take(token hclsyntax.Token) {
 		} else if g.previous == hclsyntax.TokenOBrace && string(token.Bytes) == "for" {
 			inner.byLine = false
 		}
-	case hclsyntax.TokenBang, hclsyntax.TokenQuestion, hclsyntax.TokenAnd, hclsyntax.TokenOr, hclsyntax.TokenPlus, hclsyntax.TokenMinus,
-		hclsyntax.TokenStar, hclsyntax.TokenSlash, hclsyntax.TokenPercent, hclsyntax.TokenEqualOp, hclsyntax.TokenNotEqual,
-		hclsyntax.TokenLessThan, hclsyntax.TokenLessThanEq, hclsyntax.TokenGreaterThan, hclsyntax.TokenGreaterThanEq:
+	case hclsyntax.TokenBang, hclsyntax.TokenQuestion, hclsyntax.TokenAnd, hclsyntax.TokenOr,
+		hclsyntax.TokenPlus, hclsyntax.TokenMinus, hclsyntax.TokenStar, hclsyntax.TokenSlash, hclsyntax.TokenPercent,
+		hclsyntax.TokenEqualOp, hclsyntax.TokenNotEqual, hclsyntax.TokenLessThan, hclsyntax.TokenLessThanEq,
+		hclsyntax.TokenGreaterThan, hclsyntax.TokenGreaterThanEq:
 		// A chain of operators nests like brackets.
 		g.depth++
 	default:
@@ -113,7 +120,7 @@ func (g *gauge) take(token hclsyntax.Token) {
 	g.previous = token.Type
 }
 
-func (g *gauge) enter(closer hclsyntax.TokenType) {
+func (g *depthCounter) enter(closer hclsyntax.TokenType) {
 	g.depth++
 	entered := level{closer: closer, depth: g.depth, byLine: closer == hclsyntax.TokenCBrace}
 	if closer == hclsyntax.TokenCBrack {

@@ -74,6 +74,8 @@ type Options struct {
 	OpenTofu bool
 	// Values are set after those in the root module's own tfvars files.
 	Values []Values
+	// Planned, unless nil, holds a plan's variables. No tfvars file is then read.
+	Planned map[string]model.Expr
 	// Inputs and Remote come from a wrapper such as Terragrunt.
 	Inputs Inputs
 	Remote *RemoteModule
@@ -103,26 +105,40 @@ func (r *Reader) Read(ctx context.Context, dir string, options Options) (Reading
 		modules: map[string]*model.Module{},
 		sizes:   map[*model.Module]int{},
 	}
-	l.readManifest()
-	m, err := l.module(root, nil, finding.Position{})
-	reading := Reading{Summary: m.summary(), SawTofu: l.sawTofu, tree: r.tree}
-	if err != nil {
-		return reading, err
+	m, err := l.decode(root, finding.Position{})
+	reading := Reading{Summary: m.summary(), tree: r.tree}
+	if err == nil {
+		reading.Root = &model.Root{Module: m.Module, ReadFile: l.readFile, ParseTemplate: ParseTemplate}
+		err = l.complete(&reading, m, options)
 	}
+	reading.SawTofu = l.sawTofu
+	return reading, err
+}
+
+// complete adds all that lies outside the root module's own files. The variables
+// come before the calls, whose sources they may choose.
+func (l *loader) complete(reading *Reading, m decoded, options Options) (err error) {
+	root := reading.Root
 	if options.Remote != nil {
-		reading.KnowsRemote, err = l.addRemote(m.Module, *options.Remote, options.Inputs)
+		reading.KnowsRemote, err = l.addRemote(root.Module, *options.Remote, options.Inputs)
 		if err != nil {
-			return Reading{}, err
+			return err
 		}
 	}
-	variables, err := r.variables(root, m.Module, options.Values)
-	if err != nil {
-		return Reading{}, err
+	root.Variables = options.Planned
+	if options.Planned == nil {
+		if err := l.setVariables(root, l.root, options.Values); err != nil {
+			return err
+		}
+		options.Inputs.apply(root)
 	}
-	options.Inputs.apply(m.Module, variables)
-	locked, err := r.locked(root)
-	reading.Root = &model.Root{Module: m.Module, Variables: variables, Locked: locked, ReadFile: l.readFile}
-	return reading, err
+	root.Locked, err = l.locked(l.root)
+	if err != nil {
+		return err
+	}
+	l.readManifest()
+	l.origins = newOriginReader(l.ctx, root)
+	return l.followCalls(l.root, m, nil, finding.Position{})
 }
 
 // loader follows the module calls of one root.
@@ -130,6 +146,7 @@ type loader struct {
 	*folders
 	root      string
 	downloads map[string]download
+	origins   *originReader
 	// modules is keyed by folder. A nil entry is a module that is being read.
 	modules map[string]*model.Module
 	// sizes counts the modules in and below each, once for every call.
@@ -167,67 +184,80 @@ func (l *loader) readFile(name string) ([]byte, error) {
 	return text.Decode(content)
 }
 
-// module reads the module in a folder; calls is the way there from the root. A
-// downloaded module is in nobody's repository, so its findings point at the call
-// that brought it in, which is downloadedAt.
-func (l *loader) module(dir string, calls []string, downloadedAt finding.Position) (decoded, error) {
-	m, err := l.decode(dir, downloadedAt)
-	if err != nil {
-		return decoded{}, err
-	}
+// followCalls reads the modules that the one in a folder calls; calls is the way
+// there from the root. A downloaded module is in nobody's repository, so its
+// findings point at the call that brought it in, which is downloadedAt.
+func (l *loader) followCalls(dir string, m decoded, calls []string, downloadedAt finding.Position) error {
 	m.Dir = Relative(l.root, dir)
-
+	computedBefore := l.origins.computed
+	constraints := l.origins.resolve(m, calls)
 	l.parseAhead(l.children(dir, m))
 	l.modules[dir] = nil
 	size := 1
 	for _, name := range slices.Sorted(maps.Keys(m.Calls)) {
 		call := m.Calls[name]
-		call.Module, err = l.follow(dir, call, m.versions[name], append(slices.Clip(calls), name), downloadedAt)
-		if err != nil {
-			return decoded{}, err
+		if err := l.follow(dir, call, constraints[name], append(slices.Clip(calls), name), downloadedAt); err != nil {
+			return err
 		}
 		size += max(l.sizes[call.Module], 1)
 		if size > maxModules {
 			cause := fmt.Sprintf("the module calls fan out to more than the limit of %d modules", maxModules)
-			return decoded{}, &Error{Position: call.Position, Cause: cause}
+			return &Error{Position: call.Position, Cause: cause}
 		}
 	}
-	l.modules[dir] = m.Module
 	l.sizes[m.Module] = size
-	return m, nil
+	l.modules[dir] = m.Module
+	if l.origins.computed > computedBefore {
+		// Another call may give the module other inputs, and so other children.
+		delete(l.modules, dir)
+	}
+	return nil
 }
 
-// follow returns a call's module: from its files, else from the catalogue.
+// follow gives a call its module: from its files, else from the catalogue.
 func (l *loader) follow(
 	from string, call *model.Call, constraint string, calls []string, downloadedAt finding.Position,
-) (*model.Module, error) {
+) error {
 	if err := context.Cause(l.ctx); err != nil {
-		return nil, err
+		return err
 	}
 	if len(calls) > maxModuleDepth {
 		cause := fmt.Sprintf("modules nest deeper than the limit of %d levels", maxModuleDepth)
-		return nil, &Error{Position: call.Position, Cause: cause}
+		return &Error{Position: call.Position, Cause: cause}
 	}
 	if !call.Local() {
 		downloadedAt = call.Position
 	}
 	if dir, ok := l.locate(from, call, constraint, calls); ok {
-		known, seen := l.modules[dir]
-		if seen && known == nil {
-			return nil, &Error{Position: call.Position, Cause: "this module call leads back to a module that is calling it"}
-		}
-		if seen {
-			return known, nil
-		}
-		m, err := l.module(dir, calls, downloadedAt)
+		err := l.followInto(dir, call, calls, downloadedAt)
 		if !errors.Is(err, ErrNoFiles) {
-			return m.Module, err
+			return err
 		}
 	}
-	if entry, ok := l.catalog.Module(call.Source, constraint, slices.Collect(maps.Keys(call.Body()))); ok {
-		return outline(entry, call)
+	entry, ok := l.catalog.Module(call.Source, constraint, slices.Collect(maps.Keys(call.Body())))
+	if !ok {
+		return nil
 	}
-	return &model.Module{Basis: model.Missing}, nil
+	stub, err := stubOf(entry, call)
+	call.Module = stub
+	return err
+}
+
+func (l *loader) followInto(dir string, call *model.Call, calls []string, downloadedAt finding.Position) error {
+	known, seen := l.modules[dir]
+	if seen && known == nil {
+		return &Error{Position: call.Position, Cause: "this module call leads back to a module that is calling it"}
+	}
+	if seen {
+		call.Module = known
+		return nil
+	}
+	m, err := l.decode(dir, downloadedAt)
+	if err != nil {
+		return err
+	}
+	call.Module = m.Module
+	return l.followCalls(dir, m, calls, downloadedAt)
 }
 
 // locate returns the folder of a call's module, if it is local or was downloaded.

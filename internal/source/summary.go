@@ -38,6 +38,7 @@ func (r *Reader) LocalCalls(ctx context.Context, dir string) []string {
 	for _, openTofu := range []bool{false, true} {
 		folders := r.folders(ctx, openTofu)
 		if m, err := folders.decode(dir, finding.Position{}); err == nil {
+			newOriginReader(ctx, &model.Root{Module: m.Module}).resolve(m, nil)
 			children = append(children, r.children(dir, m)...)
 		}
 		if !folders.sawTofu {

@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -9,6 +10,7 @@ import (
 	hcljson "github.com/hashicorp/hcl/v2/json"
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/eval"
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/model"
@@ -27,6 +29,7 @@ type block struct {
 var fileSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 	{Type: "terraform"},
 	{Type: "locals"},
+	{Type: "removed"},
 	{Type: "provider", LabelNames: []string{"name"}},
 	{Type: "variable", LabelNames: []string{"name"}},
 	{Type: "output", LabelNames: []string{"name"}},
@@ -35,12 +38,14 @@ var fileSchema = &hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{
 	{Type: "resource", LabelNames: []string{"type", "name"}},
 	{Type: "data", LabelNames: []string{"type", "name"}},
 	{Type: "ephemeral", LabelNames: []string{"type", "name"}},
+	{Type: "action", LabelNames: []string{"type", "name"}},
 }}
 
 // parse reads either syntax, going by the name.
 func parse(name string, content []byte) (hcl.Body, error) {
-	if bytes.HasPrefix(content, []byte("\x00GITCRYPT\x00")) {
-		return nil, &Error{Position: finding.Position{File: name}, Cause: "the file is encrypted; run `git-crypt unlock` first"}
+	if bytes.HasPrefix(content, []byte(gitCryptHeader)) {
+		cause := "the file is encrypted; run `git-crypt unlock` first"
+		return nil, &Error{Position: finding.Position{File: name}, Cause: cause}
 	}
 	content, err := text.Decode(content)
 	if err != nil {
@@ -58,7 +63,8 @@ func parse(name string, content []byte) (hcl.Body, error) {
 	case strings.HasSuffix(name, ".json"):
 		file, diagnostics = hcljson.Parse(content, name)
 	default:
-		if diagnostics = checkLimits(content, name, hclsyntax.LexConfig); diagnostics == nil {
+		diagnostics = checkLimits(content, name, hclsyntax.LexConfig)
+		if diagnostics == nil {
 			file, diagnostics = hclsyntax.ParseConfig(content, name, hcl.InitialPos)
 		}
 	}
@@ -78,7 +84,8 @@ func syntaxError(name string, diagnostics hcl.Diagnostics) error {
 	if _, ours := first.Extra.(pastLimit); ours {
 		return &Error{Position: position, Cause: first.Summary}
 	}
-	return &Error{Position: position, Cause: "syntax error: " + first.Summary + "; `terraform validate` gives the details"}
+	cause := "syntax error: " + first.Summary + "; `terraform validate` gives the details"
+	return &Error{Position: position, Cause: cause}
 }
 
 // blocks returns the top-level blocks that the model has a place for.
@@ -101,7 +108,8 @@ func blocks(name string, body hcl.Body) ([]block, error) {
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, block{found.Type, found.Labels, object, finding.Position{File: name, Line: found.DefRange.Start.Line}})
+		position := finding.Position{File: name, Line: found.DefRange.Start.Line}
+		all = append(all, block{found.Type, found.Labels, object, position})
 	}
 	return all, nil
 }
@@ -126,7 +134,8 @@ func arguments(name string, body hcl.Body, literal bool) (model.Object, error) {
 func nativeObject(body *hclsyntax.Body, literal bool) model.Object {
 	object := make(model.Object, len(body.Attributes))
 	for name, attribute := range body.Attributes {
-		if object[name] = attribute.Expr; !literal || name != "type" {
+		object[name] = attribute.Expr
+		if !literal || name != "type" {
 			eval.Meter(attribute.Expr)
 		}
 	}
@@ -162,16 +171,23 @@ func jsonExpr(expr hcl.Expression, literal bool, diagnostics *hcl.Diagnostics) m
 	if literal || value.Type() != cty.String || !strings.Contains(value.AsString(), "{") {
 		return model.Constant(value)
 	}
-	content, where := []byte(value.AsString()), expr.Range()
-	problems := checkLimits(content, where.Filename, hclsyntax.LexTemplate)
-	if problems == nil {
-		var template hclsyntax.Expression
-		if template, problems = hclsyntax.ParseTemplate(content, where.Filename, where.Start); !problems.HasErrors() {
-			return eval.Meter(template)
-		}
+	template, problems := parseTemplate([]byte(value.AsString()), expr.Range().Filename, expr.Range().Start)
+	if problems.HasErrors() {
+		*diagnostics = append(*diagnostics, problems...)
+		return model.Constant(value)
 	}
-	*diagnostics = append(*diagnostics, problems...)
-	return model.Constant(value)
+	return template
+}
+
+func parseTemplate(content []byte, name string, start hcl.Pos) (hclsyntax.Expression, hcl.Diagnostics) {
+	if problems := checkLimits(content, name, hclsyntax.LexTemplate); problems != nil {
+		return nil, problems
+	}
+	template, problems := hclsyntax.ParseTemplate(content, name, start)
+	if problems.HasErrors() {
+		return nil, problems
+	}
+	return eval.Meter(template), nil
 }
 
 // withDynamic moves each dynamic block among the blocks that it makes.
@@ -179,24 +195,25 @@ func withDynamic(object model.Object) model.Object {
 	for _, labelled := range objects(object["dynamic"]) {
 		for kind, bodies := range labelled {
 			for _, body := range objects(bodies) {
-				contents := objects(body["content"])
-				if body["for_each"] == nil || len(contents) == 0 {
-					continue
-				}
-				dynamic := &model.Dynamic{Iterator: kind, ForEach: body["for_each"], Content: contents[0]}
-				if iterator := keyword(body["iterator"]); iterator != "" {
-					dynamic.Iterator = iterator
-				}
-				list, isList := object[kind].(model.List)
-				if !isList && object[kind] != nil {
-					list = model.List{object[kind]}
-				}
-				object[kind] = append(list, dynamic)
-				delete(object, "dynamic")
+				addDynamic(object, kind, body)
 			}
 		}
 	}
 	return object
+}
+
+func addDynamic(object model.Object, kind string, body model.Object) {
+	contents := objects(body["content"])
+	if body["for_each"] == nil || len(contents) == 0 {
+		return
+	}
+	iterator := cmp.Or(keyword(body["iterator"]), kind)
+	list, isList := object[kind].(model.List)
+	if !isList && object[kind] != nil {
+		list = model.List{object[kind]}
+	}
+	object[kind] = append(list, &model.Dynamic{Iterator: iterator, ForEach: body["for_each"], Content: contents[0]})
+	delete(object, "dynamic")
 }
 
 // objects returns a nested block's bodies, however the syntax spelt them.
@@ -220,44 +237,50 @@ func objects(expr model.Expr) []model.Object {
 	return nil
 }
 
-// literal returns a plain string, number or bool as text.
+// literal returns a plain string, number or bool as text. It is empty for anything else.
 func literal(expr model.Expr) string {
-	if template, ok := expr.(*hclsyntax.TemplateExpr); ok {
+	text, _ := plainText(expr)
+	return text
+}
+
+func plainText(expr model.Expr) (string, bool) {
+	switch expr := expr.(type) {
+	case *hclsyntax.LiteralValueExpr:
+		return eval.Text(expr.Val)
+	case *hclsyntax.TemplateExpr:
 		var all strings.Builder
-		for _, part := range template.Parts {
-			if len(part.Variables()) > 0 {
-				return ""
+		for _, part := range expr.Parts {
+			text, ok := plainText(eval.Unwrap(part))
+			if !ok {
+				return "", false
 			}
-			all.WriteString(literal(eval.Unwrap(part)))
+			all.WriteString(text)
 		}
-		return all.String()
+		return all.String(), true
 	}
-	if constant, ok := expr.(*hclsyntax.LiteralValueExpr); ok {
-		value, _ := eval.Text(constant.Val)
-		return value
+	return "", false
+}
+
+// unquoted reads an expression that JSON syntax and old HCL put in quotes, such
+// as an address or a type. Any other expression stays as it is.
+func unquoted(expr model.Expr) model.Expr {
+	if text, ok := plainText(expr); ok {
+		if parsed, ok := expression(text); ok {
+			return parsed
+		}
 	}
-	return ""
+	return expr
 }
 
 // keyword returns a name such as kubernetes.alias, written bare or in quotes.
-// An instance key after it, which OpenTofu allows on a provider, is dropped.
 func keyword(expr model.Expr) string {
 	switch expr := expr.(type) {
 	case *hclsyntax.ObjectConsKeyExpr:
 		return keyword(expr.Wrapped)
-	case *hclsyntax.IndexExpr:
-		return keyword(expr.Collection)
 	case *hclsyntax.ScopeTraversalExpr:
-		name := expr.Traversal.RootName()
-		for _, step := range expr.Traversal[1:] {
-			if attribute, ok := step.(hcl.TraverseAttr); ok {
-				name += "." + attribute.Name
-			}
-		}
-		return name
+		return addr.PathOf(expr.Traversal).String()[1:]
 	}
-	name, _, _ := strings.Cut(literal(expr), "[")
-	return name
+	return literal(expr)
 }
 
 // expression parses an expression that is given as a string.

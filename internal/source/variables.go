@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/eval"
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/model"
@@ -20,6 +22,8 @@ import (
 // Values gives root variables their values, as one --var or --var-file does.
 type Values struct {
 	file model.Object
+	// encrypted is set for a file that the runner decrypts, and whose values are not known here.
+	encrypted bool
 	// name and text are those of a --var, whose meaning depends on the
 	// variable's type.
 	name, text string
@@ -44,12 +48,31 @@ func VarFile(name string) (Values, error) {
 }
 
 func varFile(name string, content []byte) (Values, error) {
+	if isEncrypted(content) {
+		return Values{encrypted: true}, nil
+	}
 	body, err := parse(name, content)
 	if err != nil {
 		return Values{}, err
 	}
 	file, err := arguments(name, body, strings.HasSuffix(name, ".json"))
 	return Values{file: file}, err
+}
+
+const gitCryptHeader = "\x00GITCRYPT\x00"
+
+// encryptedHeaders start the files that git-crypt, Ansible Vault, age, GnuPG, OpenSSL and Strongbox write.
+var encryptedHeaders = []string{
+	gitCryptHeader, "$ANSIBLE_VAULT;", "age-encryption.org/", "-----BEGIN AGE ENCRYPTED FILE", "-----BEGIN PGP MESSAGE",
+	"Salted__", "U2FsdGVkX1", "# STRONGBOX ENCRYPTED",
+}
+
+func isEncrypted(content []byte) bool {
+	// SOPS writes JSON, with its own key beside the encrypted values.
+	bySOPS := bytes.Contains(content, []byte(`"sops"`)) && bytes.Contains(content, []byte("ENC[AES256_GCM,"))
+	return bySOPS || slices.ContainsFunc(encryptedHeaders, func(header string) bool {
+		return bytes.HasPrefix(content, []byte(header))
+	})
 }
 
 // tfvars lists the files that Terraform loads by itself, in its order.
@@ -66,42 +89,59 @@ func (r *Reader) tfvars(dir string) []string {
 	return slices.Concat(plain, auto)
 }
 
-func (r *Reader) variables(dir string, module *model.Module, given []Values) (map[string]model.Expr, error) {
-	var all []Values
+// setVariables gives the root's variables their values, in Terraform's order.
+func (r *Reader) setVariables(root *model.Root, dir string, given []Values) error {
+	root.Variables = map[string]model.Expr{}
 	for _, name := range r.tfvars(dir) {
 		content, err := r.tree.ReadFile(name)
 		if err != nil {
-			return nil, failure(finding.Position{File: r.tree.Show(name)}, err)
+			return failure(finding.Position{File: r.tree.Show(name)}, err)
 		}
 		values, err := varFile(r.tree.Show(name), content)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		all = append(all, values)
+		values.setFile(root)
 	}
-	variables := map[string]model.Expr{}
-	for _, values := range append(all, given...) {
-		maps.Copy(variables, values.file)
-		declared := module.Variables[values.name]
-		switch {
-		case declared == nil:
-		case declared.Type == cty.NilType || declared.Type.IsPrimitiveType():
-			variables[values.name] = model.Constant(cty.StringVal(values.text))
-		default:
-			expr, ok := expression(values.text)
-			if !ok {
-				return nil, fmt.Errorf("the value of --var %s is not valid HCL", values.name)
-			}
-			variables[values.name] = eval.Meter(expr)
+	for _, values := range given {
+		values.setFile(root)
+		if err := values.setFlag(root); err != nil {
+			return err
 		}
 	}
-	return variables, nil
+	return nil
+}
+
+func (v Values) setFile(root *model.Root) {
+	if v.encrypted {
+		// It may replace any value that came before it.
+		clear(root.Variables)
+		root.VariablesHidden = true
+	}
+	maps.Copy(root.Variables, v.file)
+}
+
+// setFlag takes the text of a --var as it is for a primitive type, and as HCL for any other.
+func (v Values) setFlag(root *model.Root) error {
+	declared := root.Module.Variables[v.name]
+	switch {
+	case declared == nil:
+	case declared.Type == cty.NilType || declared.Type.IsPrimitiveType():
+		root.Variables[v.name] = model.Constant(cty.StringVal(v.text))
+	default:
+		expr, ok := expression(v.text)
+		if !ok {
+			return fmt.Errorf("the value of --var %s is not valid HCL", v.name)
+		}
+		root.Variables[v.name] = eval.Meter(expr)
+	}
+	return nil
 }
 
 const lockFile = ".terraform.lock.hcl"
 
 // locked returns the lock file's versions, or none if there is no such file.
-func (r *Reader) locked(dir string) (map[string]string, error) {
+func (r *Reader) locked(dir string) (map[addr.ProviderSource]string, error) {
 	name := path.Join(dir, lockFile)
 	content, err := r.tree.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -110,10 +150,10 @@ func (r *Reader) locked(dir string) (map[string]string, error) {
 		return nil, failure(finding.Position{File: r.tree.Show(name)}, err)
 	}
 	entries, err := parseBlocks(r.tree.Show(name), content)
-	versions := map[string]string{}
+	versions := map[addr.ProviderSource]string{}
 	for _, entry := range entries {
 		if entry.kind == "provider" {
-			versions[model.ParseProviderSource(entry.labels[0]).Type] = literal(entry.body["version"])
+			versions[addr.ParseProviderSource(entry.labels[0])] = literal(entry.body["version"])
 		}
 	}
 	return versions, err

@@ -31,14 +31,11 @@ func ParseTemplate(name string, content []byte) (model.Expr, error) {
 	if tokens(content) > maxFileTokens {
 		return nil, failure(finding.Position{File: name}, errTooDense)
 	}
-	if diagnostics := checkLimits(content, name, hclsyntax.LexTemplate); diagnostics != nil {
-		return nil, syntaxError(name, diagnostics)
-	}
-	template, diagnostics := hclsyntax.ParseTemplate(content, name, hcl.InitialPos)
+	template, diagnostics := parseTemplate(content, name, hcl.InitialPos)
 	if diagnostics.HasErrors() {
 		return nil, syntaxError(name, diagnostics)
 	}
-	return eval.Meter(template), nil
+	return template, nil
 }
 
 // ErrorAt returns an *Error that names the position, and no path on the machine.
@@ -66,8 +63,12 @@ func (in *Inputs) MakeUnknown() {
 }
 
 // apply gives values to the root variables that have none yet.
-func (in Inputs) apply(module *model.Module, variables map[string]model.Expr) {
-	for name, declared := range module.Variables {
+func (in Inputs) apply(root *model.Root) {
+	if root.VariablesHidden {
+		return
+	}
+	variables := root.Variables
+	for name, declared := range root.Module.Variables {
 		input, isSet := in.Values[name]
 		switch {
 		case variables[name] != nil:
@@ -129,7 +130,7 @@ func (l *loader) addRemote(root *model.Module, remote RemoteModule, inputs Input
 		arguments[name] = value
 	}
 	call := &model.Call{Meta: model.Meta{Position: remote.Position, Body: model.Fixed(arguments)}}
-	stub, err := outline(entry, call)
+	stub, err := stubOf(entry, call)
 	if err != nil {
 		return false, err
 	}

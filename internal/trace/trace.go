@@ -1,96 +1,133 @@
 // Package trace finds, for each workload, the provider configuration that it
 // really uses and the cluster that this reaches. It gathers facts and leaves
 // the judging to the rules. All that it knows of clouds is in the catalogue.
+//
+// Each stage is a package below this one, and takes what the earlier ones return:
+//
+//	inherit     which configuration a resource uses
+//	inventory   which resources are workloads and clusters, and what the plan does to them
+//	arguments   what a configuration sets, and where the values come from
+//	identity    which cluster that is
+//	stability   which of its inputs expire or become unknown
+//	access      what the runner needs to reach the cluster, and in which order it goes
+//	commands    what touches the default kubeconfig
 package trace
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
-	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/catalog"
 	"github.com/plangate/plangate/internal/eval"
 	"github.com/plangate/plangate/internal/model"
+	"github.com/plangate/plangate/internal/trace/access"
+	"github.com/plangate/plangate/internal/trace/commands"
+	"github.com/plangate/plangate/internal/trace/identity"
+	"github.com/plangate/plangate/internal/trace/inherit"
+	"github.com/plangate/plangate/internal/trace/inventory"
 )
 
 // Options adjust a trace.
 type Options struct {
 	Catalog *catalog.Catalog
 	// CertainOnly leaves out whatever rests on a root variable's value, on an
-	// unknown count or on a presumption.
+	// unknown count, on an unread module or on a presumption.
 	CertainOnly bool
-}
-
-type tracer struct {
-	Options
-	root  *model.Root
-	eval  *eval.Evaluator
-	facts *Facts
-
-	// What the survey found.
-	workloads   map[addr.ConfigResource]*workload
-	clusters    []*cluster
-	byResource  map[addr.ConfigResource][]*cluster
-	access      []eval.Object
-	unseen      []*eval.Scope
-	blocks      map[string]block
-	constraints map[string][]string
-	// connected is set once there is a workload or a Kubernetes provider's block.
-	connected bool
-
-	// links counts those of every connection.
-	links int
-
-	relevant    map[*model.Module]bool
-	leads       map[leadKey][]lead
-	connections map[string]*connection
-	reaches     map[[2]eval.Node]bool
-}
-
-// Trace returns the facts about a root module.
-func Trace(ctx context.Context, root *model.Root, options Options) (*Facts, error) {
-	t := &tracer{
-		Options: options,
-		root:    root,
-		eval:    eval.New(ctx, root, options.CertainOnly),
-		facts: &Facts{
-			Planned: root.Plan != nil, Errored: root.Plan != nil && root.Plan.Errored,
-			Clusters: map[string]*Cluster{}, Connections: map[string]*Connection{},
-			Groups: []*Group{}, Commands: []Command{}, UnseenModules: []*UnseenModule{},
-		},
-		workloads:   map[addr.ConfigResource]*workload{},
-		byResource:  map[addr.ConfigResource][]*cluster{},
-		blocks:      map[string]block{},
-		constraints: map[string][]string{},
-		relevant:    map[*model.Module]bool{},
-		leads:       map[leadKey][]lead{},
-		connections: map[string]*connection{},
-		reaches:     map[[2]eval.Node]bool{},
-	}
-	t.isRelevant(t.eval.Root().Module)
-	t.survey(t.eval.Root())
-	t.surveyOrphans()
-	slices.SortFunc(t.clusters, func(a, b *cluster) int { return cmp.Compare(a.address, b.address) })
-	t.group()
-	t.reportUnseen()
-	slices.SortFunc(t.facts.Commands, func(a, b Command) int { return cmp.Or(cmp.Compare(a.Address, b.Address), cmp.Compare(a.Tool, b.Tool)) })
-	t.facts.Commands = slices.Compact(t.facts.Commands)
-	t.facts.NeedsSource = t.facts.NeedsSource || t.connected || len(t.byResource) > 0
-	if err := t.err(); err != nil {
-		return nil, err
-	}
-	return t.facts, nil
 }
 
 // maxLinks bounds the rules' work. A provider that shows nothing is linked to
 // every cluster, so links can grow as the square of the input.
 const maxLinks = 20_000
 
-func (t *tracer) err() error {
-	if t.links > maxLinks {
-		return fmt.Errorf("providers and clusters are linked in more than the limit of %d ways; split the state", maxLinks)
+var errTooManyLinks = fmt.Errorf(
+	"providers and clusters are linked in more than the limit of %d ways; split the state", maxLinks)
+
+// Trace returns the facts about a root module.
+func Trace(ctx context.Context, root *model.Root, options Options) (*Facts, error) {
+	evaluator := eval.New(ctx, root, options.CertainOnly)
+	providers := inherit.NewIndex(root, evaluator, options.Catalog)
+	held := inventory.Take(evaluator, providers, inventory.Options(options))
+	linker := identity.NewLinker(held, providers, identity.Options(options))
+	connections := newConnector(root, held, providers, linker, options)
+
+	facts := &Facts{Planned: root.Plan != nil, Errored: root.Plan != nil && root.Plan.Errored}
+	facts.Groups = group(held, connections, access.NewOrder(held, linker, options.Catalog))
+	facts.Connections = connections.factsOf(inUse)
+	facts.UnseenModules = unseenModules(held, connections, options)
+	facts.Offered = connections.factsOf(onlyOffered)
+	facts.Providers = spellings(connections.all)
+	facts.Clusters = clusters(held, connections.all)
+	facts.Commands = commands.Find(held, options.Catalog)
+
+	if connections.exhausted() {
+		return nil, errTooManyLinks
 	}
-	return t.eval.Err()
+	if err := evaluator.Err(); err != nil {
+		return nil, err
+	}
+	return facts, nil
+}
+
+// clusters describes those that the catalogue lists, and any other that a connection reaches.
+func clusters(held *inventory.Inventory, connections []*connection) map[string]*Cluster {
+	described := map[string]*Cluster{}
+	for _, cluster := range held.Clusters {
+		described[cluster.Address] = describeCluster(cluster)
+	}
+	for _, c := range connections {
+		for _, link := range c.Links {
+			if described[link.Cluster] == nil {
+				described[link.Cluster] = describeCluster(link.Target)
+			}
+		}
+	}
+	return described
+}
+
+func describeCluster(cluster *inventory.Cluster) *Cluster {
+	facts := &Cluster{Platform: "self-managed", Position: cluster.Object.Position(), Remains: true}
+	if cluster.Platform != nil {
+		facts.Platform = cluster.Platform.Name
+	}
+	if instance := cluster.Instance; instance != nil {
+		facts.Remains = instance.Remains()
+		facts.Deleted = instance.Action == model.Delete
+		facts.Replaced = instance.Action == model.Replace
+		facts.Held = instance.Held()
+		facts.IgnoresAuthMap = cluster.IgnoresAuthMap()
+	}
+	return facts
+}
+
+// Concerns reports whether a plan has anything to trace, and so whether its source can matter.
+func Concerns(root *model.Root, known *catalog.Catalog) bool {
+	if root.Module != nil && configures(root.Module, known) {
+		return true
+	}
+	for address, instances := range root.Plan.Resources {
+		if inventory.Matters(known, address.Resource, instances[0]) {
+			return true
+		}
+	}
+	return false
+}
+
+// configures reports whether a Kubernetes provider or a provisioner is in or below the module.
+func configures(module *model.Module, known *catalog.Catalog) bool {
+	for _, block := range module.Providers {
+		if known.Provider(module.Source(block.Name).Type) != nil {
+			return true
+		}
+	}
+	for _, resource := range module.Resources {
+		if len(resource.Commands) > 0 {
+			return true
+		}
+	}
+	for _, call := range module.Calls {
+		if configures(call.Module, known) {
+			return true
+		}
+	}
+	return false
 }

@@ -5,33 +5,42 @@ import (
 	"slices"
 
 	"github.com/plangate/plangate/internal/eval"
+	"github.com/plangate/plangate/internal/trace/inventory"
 )
 
-// reportUnseen lists the unread modules that could matter.
-func (t *tracer) reportUnseen() {
-	modules := map[string]*UnseenModule{}
-	for _, scope := range t.unseen {
-		if t.couldMatter(scope) {
-			modules[string(scope.Path)] = &UnseenModule{Address: string(scope.Path), Position: scope.Call.Position}
+// unseenModules lists the unread modules that could matter, each with the
+// provider configurations that only such a module would use.
+func unseenModules(held *inventory.Inventory, connections *connector, options Options) []*UnseenModule {
+	if options.CertainOnly {
+		return []*UnseenModule{}
+	}
+	hasKubernetes := len(held.Workloads)+len(held.Clusters) > 0
+	byAddress := map[string]*UnseenModule{}
+	for _, scope := range held.Unread {
+		module := describeUnseen(scope, connections)
+		isOffered := len(module.Handed)+len(module.Inherits) > 0
+		if hasKubernetes || isOffered || options.Catalog.ModuleHint.Match(scope.Call.Source) {
+			byAddress[module.Address] = module
 		}
 	}
-	for _, address := range slices.Sorted(maps.Keys(modules)) {
-		t.facts.UnseenModules = append(t.facts.UnseenModules, modules[address])
+	modules := []*UnseenModule{}
+	for _, address := range slices.Sorted(maps.Keys(byAddress)) {
+		modules = append(modules, byAddress[address])
 	}
+	return modules
 }
 
-// couldMatter holds for any module where the root talks to Kubernetes, and for
-// a local one, which is part of the configuration. Any other needs a sign: its
-// source suggests Kubernetes, or it is given something of a cluster here.
-func (t *tracer) couldMatter(module *eval.Scope) bool {
-	call := module.Call
-	if t.connected || call.Local() || t.Catalog.ModuleHint.Match(call.Source) {
-		return true
+func describeUnseen(scope *eval.Scope, connections *connector) *UnseenModule {
+	module := &UnseenModule{Address: string(scope.Path), Position: scope.Call.Position, Local: scope.Call.Local()}
+	for _, offer := range connections.providers.Offers(scope) {
+		c := connections.ofConfig(offer.Config)
+		switch {
+		case c == nil || c.used || slices.Contains(module.Handed, c.address):
+		case offer.Meant:
+			module.Handed = append(module.Handed, c.address)
+		default:
+			module.Inherits = append(module.Inherits, c.address)
+		}
 	}
-	if len(t.clusters) == 0 {
-		return false
-	}
-	env := module.CallEnv()
-	given := slices.Concat(env.Origins(call.Body(), nil), env.Origins(call.DependsOn, nil))
-	return slices.ContainsFunc(t.follow(given), func(l lead) bool { return l.cluster != nil })
+	return module
 }

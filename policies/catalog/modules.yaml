@@ -1,8 +1,9 @@
-# Outlines of popular modules, used when a module is not downloaded. The first
-# entry that matches the source and the version applies, unless the call sets
-# another's telltale input. Strings under when, arguments, providers and outputs
-# are HCL expressions.
-# docs/contributing.md describes the fields.
+# Stubs of popular modules, used when a module is not downloaded. The first entry
+# that matches the source and the version applies, unless the call sets an input
+# that only another entry's versions accept. A cluster has its real address, so
+# that one waiver covers it before and after a plan. Strings under when,
+# arguments, providers and outputs are HCL expressions.
+# docs/catalogue.md describes the fields.
 modules:
   - sources: &eks [terraform-aws-modules/eks/aws]
     versions: ">= 21.0.0"
@@ -52,6 +53,15 @@ modules:
     resources:
       - {address: google_container_cluster.main, arguments: {name: var.name}}
 
+  - sources: [terraform-google-modules/kubernetes-engine/google//modules/safer-cluster*]
+    defaults: {stub_domains: {}, upstream_nameservers: []}
+    resources:
+      - {address: module.gke.google_container_cluster.primary, arguments: {name: var.name, project: var.project_id}}
+      - address: module.gke.kubernetes_config_map_v1_data.kube_dns
+        when: length(var.stub_domains) + length(var.upstream_nameservers) > 0
+    outputs:
+      name: google_container_cluster.primary[0].name
+
   - sources: &gke
       - terraform-google-modules/kubernetes-engine/google
       - terraform-google-modules/kubernetes-engine/google//modules/*-cluster*
@@ -100,6 +110,8 @@ modules:
       - {address: data.google_client_config.provider}
     outputs:
       token: data.google_client_config.provider[0].access_token
+      kubeconfig_raw: >-
+        "${data.google_container_cluster.gke_cluster[0].endpoint} ${data.google_client_config.provider[0].access_token}"
 
   - sources: [terraform-google-modules/kubernetes-engine/google//modules/asm]
     defaults: {mesh_management: ""}
@@ -162,7 +174,7 @@ modules:
     any_revision: true
     defaults: {create_eks: true}
     resources: &blueprint_resources
-      - {address: aws_eks_cluster.this, when: var.create_eks, arguments: {name: var.cluster_name}}
+      - {address: module.aws_eks.aws_eks_cluster.this, when: var.create_eks, arguments: {name: var.cluster_name}}
       - {address: kubernetes_config_map.aws_auth, when: var.create_eks}
 
   - sources: *blueprints
@@ -266,14 +278,22 @@ modules:
       kubectl: {host: "talos_machine_bootstrap.this[0].endpoint", load_config_file: "false"}
 
   - sources: [oracle-terraform-modules/oke/oci]
+    versions: ">= 5.0.0"
+    any_revision: true
     defaults: {create_cluster: true}
     resources:
-      - {address: oci_containerengine_cluster.k8s_cluster, when: var.create_cluster, arguments: {name: var.cluster_name}}
+      - address: module.cluster.oci_containerengine_cluster.k8s_cluster
+        when: var.create_cluster
+        arguments: {name: var.cluster_name}
+
+  - sources: [oracle-terraform-modules/oke/oci]
+    resources:
+      - {address: module.oke.oci_containerengine_cluster.k8s_cluster}
 
   # Self-managed: the endpoint is that of a server in the same state.
   - sources: [kube-hetzner/kube-hetzner/hcloud]
     resources:
-      - {address: hcloud_server.control_plane}
+      - {address: module.control_planes.hcloud_server.server}
 
   - sources: [xunleii/k3s/module]
     resources:

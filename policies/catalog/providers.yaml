@@ -1,7 +1,22 @@
-# The providers that talk to a Kubernetes API, by the last part of their source
-# address. docs/contributing.md describes the fields.
+# docs/catalogue.md describes the fields.
+
+# What an argument can contribute to a connection. The rules see the state of each role.
+roles:
+  - {name: endpoint, type: text, identifies: endpoint}
+  - {name: raw_kubeconfig, type: text, identifies: endpoint}
+  - {name: authority, type: text, identifies: authority}
+  - {name: token, type: text, identifies: credential}
+  - {name: credential, type: text, identifies: credential}
+  - {name: exec, type: text, identifies: credential}
+  - {name: kubeconfig, type: path, identifies: credential}
+  - {name: context, type: text, identifies: credential}
+  - {name: load_kubeconfig, type: switch, unset_when_hidden: true}
+  - {name: in_cluster, type: switch, unset_when_hidden: true}
+
+# The providers that talk to a Kubernetes API, by the last part of their source address.
 providers:
   - name: kubernetes
+    official: true
     arguments: &standard
       endpoint: [host]
       authority: [cluster_ca_certificate]
@@ -14,11 +29,15 @@ providers:
     default_kubeconfig: "< 2.0.0"
 
   - name: kubernetes-alpha
+    official: true
     arguments: *standard
 
   - name: helm
+    official: true
     within: kubernetes
-    arguments: *standard
+    arguments:
+      <<: *standard
+      in_cluster: [in_cluster]
     default_kubeconfig: "< 2.0.0"
     offline: [data.helm_template, data.helm_repository, helm_repository]
     online_if:
@@ -44,6 +63,7 @@ providers:
       raw_kubeconfig: [kubeconfig_raw]
       kubeconfig: [kubeconfig_path]
       context: [context]
+      in_cluster: [kubeconfig_incluster]
     offline: [data.kustomization, data.kustomization_build, data.kustomization_overlay]
 
   # With server_addr it talks to Argo CD, and its own config_path and context

@@ -12,6 +12,7 @@ import (
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/text"
 	"github.com/plangate/plangate/internal/trace"
+	"github.com/plangate/plangate/internal/trace/identity"
 )
 
 // target is the new root module for one cluster.
@@ -77,7 +78,7 @@ func (a *Adoption) findTargets(facts *trace.Facts) error {
 		t := targets[link.Cluster]
 		t.connections[connection.Provider] = connection
 		isAmbiguous := len(group.Connections) > 1 || len(connection.Links) > 1
-		t.Presumed = t.Presumed || link.Evidence == trace.Presumed || isAmbiguous
+		t.Presumed = t.Presumed || link.Evidence == identity.Presumed || isAmbiguous
 		for _, workload := range group.Workloads {
 			if err := checkAddress(workload); err != nil {
 				return err
@@ -97,7 +98,7 @@ func (a *Adoption) findTargets(facts *trace.Facts) error {
 }
 
 // remainingLink returns a group's first link to a cluster that the plan leaves in the state.
-func remainingLink(facts *trace.Facts, group *trace.Group) (*trace.Connection, trace.Link) {
+func remainingLink(facts *trace.Facts, group *trace.Group) (*trace.Connection, identity.Link) {
 	for _, address := range group.Connections {
 		for _, link := range facts.Connections[address].Links {
 			if facts.Clusters[link.Cluster].Remains {
@@ -105,5 +106,5 @@ func remainingLink(facts *trace.Facts, group *trace.Group) (*trace.Connection, t
 			}
 		}
 	}
-	return nil, trace.Link{}
+	return nil, identity.Link{}
 }

@@ -120,7 +120,7 @@ type requirement struct {
 }
 
 func (a *Adoption) requirement(kind string) requirement {
-	r := requirement{Requirement: model.Requirement{Source: model.ProviderSource{Type: kind}}}
+	r := requirement{Requirement: model.Requirement{Source: addr.ProviderSource{Type: kind}}}
 	for modules := []*model.Module{a.root.Module}; len(modules) > 0; modules = modules[1:] {
 		module := modules[0]
 		for _, name := range slices.Sorted(maps.Keys(module.Requires)) {
@@ -139,8 +139,10 @@ func (a *Adoption) requirement(kind string) requirement {
 			modules = append(modules, module.Calls[name].Module)
 		}
 	}
-	if locked := a.root.Locked[kind]; locked != "" {
-		r.Constraints = []string{locked}
+	for source, locked := range a.root.Locked {
+		if source.Type == kind {
+			r.Constraints = []string{locked}
+		}
 	}
 	slices.Sort(r.Constraints)
 	r.Constraints = slices.Compact(r.Constraints)

@@ -1,12 +1,15 @@
 # METADATA
 # title: One plan must not delete workloads together with their cluster
 # custom:
+#   level: fail
+#   rank: 5
+#   needs_plan: true
 #   impact: >-
 #     This often works. When the API or the runner's access goes first, the destroy stops halfway and strands the
 #     workloads in the state, or deletes their namesakes on another cluster.
 #   fix: >-
-#     Use two runs. First forget the workloads (`removed` with `destroy = false`, or `terraform state rm`) or delete
-#     them. Destroy the cluster in the next run.
+#     Use two runs. First forget the workloads with `removed` blocks and `destroy = false`, or delete them with
+#     `terraform destroy -target`. Destroy the cluster in the next run.
 package plangate.rules.cluster_teardown
 
 import data.plangate.lib

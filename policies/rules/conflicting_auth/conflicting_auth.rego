@@ -1,6 +1,8 @@
 # METADATA
 # title: A provider should not have both a token and an exec command
 # custom:
+#   level: warn
+#   rank: 2
 #   impact: The token wins and the command never runs, so nothing renews the token when it expires.
 #   fix: Remove `token`, or remove `exec`.
 package plangate.rules.conflicting_auth

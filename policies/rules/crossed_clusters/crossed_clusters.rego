@@ -1,6 +1,8 @@
 # METADATA
 # title: A connection should belong to one cluster
 # custom:
+#   level: warn
+#   rank: 5
 #   impact: Requests are refused, or objects that are meant for one cluster land on another.
 #   fix: >-
 #     Take the host, the CA and the credentials from the same cluster. Give each module that holds a cluster its own
@@ -10,7 +12,7 @@ package plangate.rules.crossed_clusters
 import data.plangate.lib
 
 violations contains lib.about_connection(use, message) if {
-	some use in lib.certain_uses(lib.having("crossed"))
+	some use in lib.certain_uses(_crossed)
 	crossed := input.connections[use.address].crossed
 
 	message := sprintf(
@@ -31,6 +33,11 @@ violations contains object.union(lib.about_connection(use, message), {"address":
 		"workloads in the module of %s use %s, which reaches another cluster",
 		[lib.code(group.beside[0]), lib.code(use.address)],
 	)
+}
+
+_crossed contains address if {
+	some address, connection in input.connections
+	connection.crossed
 }
 
 _reaches_another(connection, own) if {

@@ -1,18 +1,27 @@
 # METADATA
 # title: A provider's token should outlive the plan
 # custom:
+#   level: warn
+#   rank: 1
 #   impact: >-
 #     A saved plan keeps the token that was read while planning. An apply that starts after it expires, 15 minutes
 #     later on EKS and an hour on GKE, is refused as unauthorized.
-#   fix: Authenticate with `exec`, or take the token from an ephemeral resource.
+#   fix: >-
+#     Take the token from an ephemeral resource, such as `aws_eks_cluster_auth` or `google_client_config`, which is
+#     opened again for the apply. Where the runner has the command, `exec` in place of the token works too.
 package plangate.rules.expiring_token
 
 import data.plangate.lib
 
 violations contains object.union(violation, {"chain": array.concat(violation.chain, [sources[0]])}) if {
-	some use in lib.certain_uses(lib.having("short_lived"))
+	some use in lib.certain_uses(_expiring)
 	sources := input.connections[use.address].short_lived
 
 	message := sprintf("%s takes a short-lived token from %s", [lib.code(use.address), lib.codes(sources)])
 	violation := lib.about_connection(use, message)
+}
+
+_expiring contains address if {
+	some address, connection in input.connections
+	connection.short_lived
 }

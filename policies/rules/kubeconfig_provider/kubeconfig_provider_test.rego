@@ -1,7 +1,6 @@
 package plangate.rules.kubeconfig_provider_test
 
 import data.plangate.fixture_test as fixture
-import data.plangate.lib
 import data.plangate.rules.kubeconfig_provider as rule
 
 test_a_path_fails if {
@@ -76,12 +75,12 @@ test_a_guessed_path_asks_for_source if {
 		"from_plan": true,
 		"arguments": {"kubeconfig": object.union(fixture.given("config_path"), {"guessed": true})},
 	}})
-	found == {[lib.pass_source]}
+	found == {[_source_note]}
 }
 
 test_a_default_that_exec_could_replace_asks_for_source if {
 	found := _notes({"connection": {"from_plan": true, "default_kubeconfig": true, "exec_skips_kubeconfig": true}})
-	found == {[lib.pass_source]}
+	found == {[_source_note]}
 }
 
 test_a_certain_default_asks_for_nothing if {
@@ -95,6 +94,83 @@ test_a_certain_path_asks_for_nothing if {
 		"arguments": {"kubeconfig": fixture.given("config_path")},
 	}})
 	found == {[]}
+}
+
+test_a_file_read_by_hand_fails if {
+	found := _messages({"connection": {"read_by_hand": ["host", "token"]}})
+	found == {"`provider.helm` takes `host`, `token` from a kubeconfig file"}
+}
+
+test_a_context_within_a_document_passes if {
+	found := _messages({"connection": {"arguments": {
+		"raw_kubeconfig": fixture.given("kubeconfig_raw"),
+		"context": fixture.given("context"),
+	}}})
+	found == set()
+}
+
+test_the_pods_own_cluster_reads_no_default_file if {
+	found := _messages({"connection": {
+		"arguments": {"in_cluster": fixture.given("in_cluster")},
+		"default_kubeconfig": true,
+	}})
+	found == set()
+}
+
+test_an_unknown_variable_is_named if {
+	path := object.union(fixture.given("config_path"), {"variables": ["var.path"]})
+	found := _notes({"connection": {"arguments": {"kubeconfig": path}}})
+	found == {["This rests on `var.path`, whose value is not known here."]}
+}
+
+test_the_fix_spells_this_providers_arguments if {
+	found := _fixes({"connection": {
+		"arguments": {"kubeconfig": fixture.given("config_path")},
+		"default_kubeconfig": true,
+	}})
+	found == {concat(" ", [
+		"Set `kubernetes.host` and `kubernetes.cluster_ca_certificate` from variables,",
+		"or from a data source that looks up the cluster it uses today.",
+		"Take `kubernetes.token` from an ephemeral resource, such as `aws_eks_cluster_auth` or `google_client_config`.",
+		"Set `kubernetes.load_config_file` to `false`.",
+		"Remove `kubernetes.config_path`.",
+	])}
+}
+
+test_the_fix_keeps_to_exec_where_the_root_uses_it if {
+	some fix in _fixes({"connection": {"arguments": {
+		"kubeconfig": fixture.given("config_path"),
+		"exec": fixture.given("exec"),
+	}}})
+	contains(fix, "Authenticate with `kubernetes.exec`")
+	not contains(fix, "ephemeral")
+}
+
+test_the_fix_names_no_host_for_a_provider_without_one if {
+	some fix in _fixes({
+		"connection": {"provider": "kustomization", "arguments": {"kubeconfig": fixture.given("kubeconfig_path")}},
+		"top": {"providers": {"kustomization": {"within": "", "arguments": {"raw_kubeconfig": "kubeconfig_raw"}}}},
+	})
+	startswith(fix, "Set `kubeconfig_raw` to a kubeconfig document")
+	endswith(fix, "Remove `kubeconfig_path`.")
+}
+
+test_a_provider_with_neither_still_fails if {
+	found := _fixes({
+		"connection": {"provider": "own", "arguments": {"kubeconfig": fixture.given("file")}},
+		"top": {"providers": {"own": {"within": "", "arguments": {}}}},
+	})
+	found == {"Remove `file`."}
+}
+
+_source_note := concat(" ", [
+	"The plan hides part of this configuration, and its source could change the verdict.",
+	"Check the plan from its root module's folder, or name that folder with `--source`.",
+])
+
+_fixes(parts) := {violation.fix | some violation in found} if {
+	facts := fixture.facts(parts)
+	found := rule.violations with input as facts
 }
 
 _messages(parts) := {violation.message | some violation in found} if {

@@ -1,20 +1,21 @@
 # METADATA
 # title: A cluster and its Kubernetes resources must not share a state
 # custom:
+#   level: fail
+#   rank: 1
 #   impact: >-
 #     Any pending change to the cluster, even a tag, can leave the provider without an endpoint. It then dials
 #     localhost, the current kubeconfig context or the runner's own cluster, and plans break or hit the wrong cluster.
 #   fix: >-
-#     Move the workloads to a state of their own that looks the cluster up with a data source. Forget them here with
-#     `removed` blocks and `destroy = false`, and import them there. `plangate split` writes both halves.
+#     Move the workloads to a state of their own. `plangate split ROOT --out DIR` writes the patch, and a script that
+#     moves them without touching the cluster. Do not just take them out of the configuration: that deletes them.
 package plangate.rules.same_state_cluster
 
 import data.plangate.lib
 
 violations contains object.union(lib.about_cluster(path, message), {"existing": existing}) if {
 	some path in lib.paths
-	cluster := input.clusters[path.link.cluster]
-	cluster.remains
+	input.clusters[path.link.cluster].remains
 	input.groups[path.group].remains
 
 	existing := path.link.cluster in _already_mixed

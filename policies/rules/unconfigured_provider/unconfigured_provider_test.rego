@@ -53,6 +53,19 @@ test_a_sound_candidate_passes if {
 	found == set()
 }
 
+test_the_pods_own_cluster_passes if {
+	found := _messages({"connection": {"arguments": {
+		"endpoint": {"state": "unset"},
+		"in_cluster": fixture.given("kubeconfig_incluster"),
+	}}})
+	found == set()
+}
+
+test_that_switch_turned_off_fails if {
+	found := _messages({"connection": {"arguments": {"endpoint": {"state": "unset"}, "in_cluster": {"state": "off"}}}})
+	count(found) == 1
+}
+
 _messages(parts) := {violation.message | some violation in found} if {
 	facts := fixture.facts(parts)
 	found := rule.violations with input as facts

@@ -1,6 +1,8 @@
 # METADATA
 # title: Workloads should depend on what lets the runner reach their cluster
 # custom:
+#   level: warn
+#   rank: 4
 #   impact: A destroy can remove the rule or the grant first, and then cannot reach the objects behind it.
 #   fix: Add it to `depends_on` of each workload, or of the module that holds them.
 package plangate.rules.unordered_access

@@ -1,0 +1,53 @@
+package gate
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/plangate/plangate/internal/addr"
+	"github.com/plangate/plangate/internal/merge"
+	"github.com/plangate/plangate/internal/text"
+	"github.com/plangate/plangate/internal/trace"
+)
+
+// someOf names the first few addresses, and counts the rest. An empty one is the root module.
+func someOf[Address string | addr.Module](addresses []Address) string {
+	const most = 3
+	var names []string
+	for _, address := range addresses[:min(len(addresses), most)] {
+		if address == "" {
+			names = append(names, "the root module")
+		} else {
+			names = append(names, text.Span(string(address)))
+		}
+	}
+	if more := len(addresses) - most; more > 0 {
+		names = append(names, fmt.Sprintf("and %d more", more))
+	}
+	return strings.Join(names, ", ")
+}
+
+// mergeNotices say which modules were judged without their source.
+func mergeNotices(report merge.Report) []string {
+	const start = "Judged from the plan alone, since the source "
+	var notices []string
+	if len(report.Differing) > 0 {
+		notices = append(notices, start+"does not match the plan: "+someOf(report.Differing)+".")
+	}
+	if len(report.Absent) > 0 {
+		notices = append(notices, start+"is not there: "+someOf(report.Absent)+".")
+	}
+	return notices
+}
+
+// unreadNotices say which modules were not read, in a root that has something to do with Kubernetes.
+func unreadNotices(facts *trace.Facts) []string {
+	var addresses []string
+	for _, module := range facts.UnseenModules {
+		addresses = append(addresses, module.Address)
+	}
+	if len(addresses) == 0 {
+		return nil
+	}
+	return []string{"These modules were not read, and nothing suggests that the verdict hangs on them: " + someOf(addresses) + "."}
+}

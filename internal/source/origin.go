@@ -1,0 +1,61 @@
+package source
+
+import (
+	"context"
+
+	"github.com/plangate/plangate/internal/addr"
+	"github.com/plangate/plangate/internal/catalog"
+	"github.com/plangate/plangate/internal/eval"
+	"github.com/plangate/plangate/internal/model"
+)
+
+// callOrigin is a module call's source and version. Terraform 1.15 and OpenTofu
+// allow locals and variables in both:
+//
+//	source = "${local.modules}/cluster"
+type callOrigin struct{ source, version model.Expr }
+
+// originReader works out the sources and versions of one root's calls, while its modules are being read.
+type originReader struct {
+	withVariables, withoutVariables *eval.Evaluator
+	// computed counts the sources and versions that were not plain text.
+	computed int
+}
+
+func newOriginReader(ctx context.Context, root *model.Root) *originReader {
+	return &originReader{withVariables: eval.New(ctx, root, false), withoutVariables: eval.New(ctx, root, true)}
+}
+
+// resolve sets the source of each call in the module that the calls lead to, and
+// returns their version constraints. A source that is not known stays empty, so
+// that its module counts as unread.
+func (r *originReader) resolve(m decoded, calls []string) map[string]string {
+	constraints := make(map[string]string, len(m.origins))
+	for name, origin := range m.origins {
+		call := m.Calls[name]
+		call.Source, _ = r.text(origin.source, calls, call)
+		constraint, known := r.text(origin.version, calls, call)
+		if !known {
+			constraint = catalog.UnknownVersion
+		}
+		constraints[name] = constraint
+	}
+	return constraints
+}
+
+func (r *originReader) text(expr model.Expr, calls []string, call *model.Call) (text string, known bool) {
+	if plain, ok := plainText(expr); ok || expr == nil {
+		return plain, true
+	}
+	r.computed++
+	module := addr.ModuleOf(calls)
+	value := r.withVariables.Scope(module).Env().Value(expr)
+	if !value.IsKnown() {
+		return "", false
+	}
+	if !r.withoutVariables.Scope(module).Env().Value(expr).IsKnown() {
+		call.ChosenByVariable = true
+	}
+	text, _ = eval.Text(value)
+	return text, true
+}

@@ -1,0 +1,108 @@
+# METADATA
+# description: How a provider configuration chooses its cluster, and how to make it choose safely.
+package plangate.connection
+
+import data.plangate.lib
+
+# How each connection comes to use a kubeconfig file on the runner.
+kubeconfig[address] := kubeconfig_use(connection) if some address, connection in input.connections
+
+uses_kubeconfig := object.keys(kubeconfig)
+
+unconfigured contains address if {
+	some address, connection in input.connections
+	is_unconfigured(connection)
+}
+
+unknown contains address if {
+	some address, connection in input.connections
+	connection.unknown
+}
+
+kubeconfig_use(connection) := _loaded_file(connection) if {
+	_loaded_file(connection)
+} else := "hand" if {
+	connection.read_by_hand
+} else := "context" if {
+	connection.arguments.context.state == "set"
+
+	# Beside a kubeconfig's content, a context only selects within it.
+	connection.arguments.raw_kubeconfig.state == "unset"
+}
+
+_loaded_file(connection) := "argument" if {
+	connection.arguments.kubeconfig.state == "set"
+	_loads_kubeconfig(connection)
+}
+
+_loaded_file(connection) := "default" if {
+	_defaults_to_kubeconfig(connection)
+	connection.arguments.kubeconfig.state == "unset"
+	_loads_kubeconfig(connection)
+}
+
+_defaults_to_kubeconfig(connection) if connection.default_kubeconfig
+
+# Only the versions with that default accept load_config_file.
+_defaults_to_kubeconfig(connection) if connection.arguments.load_kubeconfig.state == "set"
+
+# Whether the provider would read a kubeconfig that it is given or finds.
+_loads_kubeconfig(connection) if {
+	connection.arguments.load_kubeconfig.state in {"unset", "set"}
+	connection.arguments.in_cluster.state in {"unset", "off"}
+	not _exec_replaces_kubeconfig(connection)
+}
+
+_exec_replaces_kubeconfig(connection) if {
+	connection.exec_skips_kubeconfig
+	connection.arguments.exec.state in {"set", "hidden"}
+}
+
+is_unconfigured(connection) if {
+	connection.arguments.endpoint.state == "unset"
+	connection.arguments.raw_kubeconfig.state == "unset"
+	connection.arguments.in_cluster.state in {"unset", "off"}
+	connection.arguments.kubeconfig.state != "hidden"
+	connection.arguments.load_kubeconfig.state != "hidden"
+	not _loaded_file(connection)
+}
+
+# Sentences that say how to configure this provider, in the names of its own arguments.
+how_to_connect(connection) := array.concat(
+	_how_to_reach(connection.provider),
+	[sprintf("Set %s to `false`.", [spelt(connection.provider, "load_kubeconfig")]) | _defaults_to_kubeconfig(connection)],
+)
+
+_how_to_reach(provider) := [_give_endpoint(provider), authenticate(provider)] if {
+	input.providers[provider].arguments.endpoint
+} else := [sprintf(
+	"Set %s to a kubeconfig document that you build from a data source that looks up the cluster it uses today.",
+	[spelt(provider, "raw_kubeconfig")],
+)] if {
+	input.providers[provider].arguments.raw_kubeconfig
+} else := []
+
+_give_endpoint(provider) := sprintf(
+	"Set %s from variables, or from a data source that looks up the cluster it uses today.",
+	[concat(" and ", [spelt(provider, role) | some role in ["endpoint", "authority"]])],
+)
+
+# An exec command needs a program that many runners lack, so it is advised only where one is in use.
+authenticate(provider) := sprintf("Authenticate with %s, as this root already does.", [spelt(provider, "exec")]) if {
+	_uses_exec
+} else := sprintf(
+	"Take %s from an ephemeral resource, such as `aws_eks_cluster_auth` or `google_client_config`.",
+	[spelt(provider, "token")],
+) if {
+	input.providers[provider].arguments.token
+} else := "Give it a credential for that cluster."
+
+_uses_exec if {
+	some connection in input.connections
+	connection.arguments.exec.state == "set"
+}
+
+# A role's argument as this provider spells it, such as kubernetes.host for helm.
+spelt(provider, role) := nested(provider, input.providers[provider].arguments[role])
+
+nested(provider, name) := lib.code(trim_left(concat(".", [input.providers[provider].within, name]), "."))
