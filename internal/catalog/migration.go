@@ -12,9 +12,9 @@ import (
 // Migration is what it takes to move workloads to a new root module. The comments
 // in migration.yaml describe the fields.
 type Migration struct {
-	StaysWithCluster Pattern `yaml:"stays_with_cluster"`
-	ModulesThatStay  Pattern `yaml:"modules_that_stay"`
-	FileWriters      Kinds   `yaml:"file_writers"`
+	TypesThatStay   []Pattern `yaml:"types_that_stay"`
+	ModulesThatStay Pattern   `yaml:"modules_that_stay"`
+	FileWriters     Kinds     `yaml:"file_writers"`
 
 	Tokens              map[string][]string `yaml:"tokens"`
 	SensitiveAttributes map[string][]string `yaml:"sensitive_attributes"`
@@ -133,6 +133,11 @@ func (m *Migration) Import(kind string) Import {
 	return m.Imports[slices.IndexFunc(m.Imports, func(i Import) bool {
 		return slices.ContainsFunc(i.Types, func(pattern string) bool { return text.Glob(pattern, kind) })
 	})]
+}
+
+// Stays reports whether a resource stays with the cluster even if only workloads use it.
+func (m *Migration) Stays(r addr.Resource) bool {
+	return slices.ContainsFunc(m.TypesThatStay, func(p Pattern) bool { return p.Match(r.Type) })
 }
 
 // WritesFile reports whether the resource's object is a file on the runner.

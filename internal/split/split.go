@@ -132,6 +132,9 @@ func (s sourceSplit) writeCode(pins map[string]string) (*page, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := s.graph.Verify(s.repo.After(result.Changes), result.Old, result.New); err != nil {
+		return nil, err
+	}
 	p := newPage(s.graph, result)
 	p.OpenTofu = p.OpenTofu || (s.Plan != nil && s.Plan.Plan.OpenTofu)
 	p.Out = s.repo.FromTop(s.Out)

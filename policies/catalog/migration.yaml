@@ -1,12 +1,15 @@
 # What `plangate split` needs to move workloads to a new root module.
 
-# A resource that only workloads use moves with them, unless its type matches this. Such a resource is part of the
-# cluster or of its network, and other things rely on it without a reference.
-stays_with_cluster: >-
-  (?:_(?:node_group|node_pool|nodepool|fargate_profile|vpc|subnet|subnetwork|network|resource_group)$)|^aws_(?:eks_addon|iam_openid_connect_provider)$
+# A resource that only workloads use moves with them, unless its type matches one of these. Other things rely on it
+# without a reference, or it holds data that must outlive the workloads.
+types_that_stay:
+  - "_(node_group|node_pool|nodepool|fargate_profile|vpc|subnet|subnetwork|network|resource_group)$"
+  - "^aws_(eks_addon|iam_openid_connect_provider)$"
+  - "_(db|rds|sql|mssql|mysql|postgresql|database|redis|elasticache|dynamodb|cosmosdb|docdb|opensearch|msk)_"
+  - "_(bucket|file_system|filestore_instance|storage_account|disk|volume|kms_key|key_vault|zone|repository|registry)$"
 
 # The same for a module that is not downloaded, by its source.
-modules_that_stay: "(?i)vpc|vnet|vcn|network|subnets|node-?(group|pool|role)|workers|fargate|project|net-"
+modules_that_stay: "(?i)vpc|vnet|vcn|network|subnets|node-?(group|pool|role)|workers|fargate|project|net-|rds|sql|elasticache|dynamodb|bucket|storage|gcs|efs|kms|ecr|route53|dns"
 
 # Resources whose object is a file on the runner, named by `filename`.
 file_writers: [local_file, local_sensitive_file]

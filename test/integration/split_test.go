@@ -158,7 +158,7 @@ func TestMigrateFinishesAfterAKill(t *testing.T) {
 	migrate(0).expect(t, 0)
 	want, steps := states(), strings.Split(strings.TrimSpace(read(t, calls)), "\n")
 	for i, step := range steps {
-		isLastMove := step == "state mv" && steps[i+1] != step
+		isLastMove := step == "state mv" && steps[i+1] != step // The others touch only scratch files.
 		if !isLastMove && step != "state push" && !strings.HasPrefix(step, "apply") && os.Getenv("KILL_AT_EVERY_CALL") == "" {
 			continue
 		}

@@ -9,7 +9,6 @@ import (
 
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/catalog"
-	"github.com/plangate/plangate/internal/split/hcledit"
 	"github.com/plangate/plangate/internal/split/repository"
 	"github.com/plangate/plangate/internal/text"
 	"github.com/plangate/plangate/internal/trace"
@@ -51,10 +50,7 @@ type Options struct {
 
 // Split reads the root module in a folder, and places its nodes.
 func Split(repo *repository.Repository, dir string, options Options) (*Graph, error) {
-	l := &loader{
-		repo: repo, catalog: options.Catalog, rootDir: dir,
-		parsed: map[string]*hcledit.File{}, replaced: map[fileOf]*hcledit.File{}, downloads: map[string]download{},
-	}
+	l := newLoader(repo, dir, options.Catalog)
 	g := &Graph{catalog: options.Catalog, options: options, sensitivities: map[*Node]Sensitivity{}}
 	for {
 		var err error

@@ -3,7 +3,6 @@ package graph
 import (
 	"cmp"
 	"fmt"
-	"io/fs"
 	"iter"
 	"path"
 	"slices"
@@ -109,6 +108,13 @@ type loader struct {
 	downloads map[string]download
 }
 
+func newLoader(repo *repository.Repository, dir string, known *catalog.Catalog) *loader {
+	return &loader{
+		repo: repo, catalog: known, rootDir: dir,
+		parsed: map[string]*hcledit.File{}, replaced: map[fileOf]*hcledit.File{}, downloads: map[string]download{},
+	}
+}
+
 // download is an entry of the manifest that terraform init writes.
 type download struct{ Key, Source, Dir string }
 
@@ -191,13 +197,8 @@ func (l *loader) readFiles(m *Module) error {
 	return nil
 }
 
-func (l *loader) fileNames(m *Module) (names []string) {
-	entries, _ := fs.ReadDir(l.repo.FS(), m.Dir)
-	for _, entry := range entries {
-		if !entry.IsDir() && IsConfiguration(entry.Name()) {
-			names = append(names, path.Join(m.Dir, entry.Name()))
-		}
-	}
+func (l *loader) fileNames(m *Module) []string {
+	names := slices.DeleteFunc(l.repo.List(m.Dir), func(name string) bool { return !IsConfiguration(name) })
 	for file := range l.replaced {
 		if file.module == m.Path {
 			names = append(names, file.name)

@@ -78,6 +78,8 @@ type Node struct {
 	// links are what the node needs without a reference: a resource its provider,
 	// a variable its input, a passed provider the caller's.
 	links []*Node
+	// undeclared holds the subjects of references that lead nowhere, which include iterators.
+	undeclared []string
 	// subject is the node that a Refactoring is about.
 	subject *Node
 	// Trace's verdict on the node or, for a call, on something inside it.

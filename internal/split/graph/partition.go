@@ -98,7 +98,7 @@ func (p *partition) addEdges(n *Node) {
 // receives by default and has no workload for.
 func (p *partition) isIdle(n *Node) bool {
 	unit := n.unit()
-	if n.Kind != Provider || unit == n || !p.isKubernetes(n) || strings.Count(n.Name, ".") > 1 {
+	if n.Kind != Provider || unit == n || !p.isKubernetes(n) || n.isAlias() {
 		return false
 	}
 	for inner := range unit.Child.AllNodes() {
@@ -234,8 +234,7 @@ func (p *partition) belongsWithCluster(n *Node) bool {
 	case n.cluster || n.elsewhere:
 		return true
 	case n.Kind == Managed:
-		return migration.StaysWithCluster.Match(n.Resource.Type) || p.catalog.Cluster(n.Resource) != nil ||
-			p.catalog.IsAccess(n.Resource)
+		return migration.Stays(n.Resource) || p.catalog.Cluster(n.Resource) != nil || p.catalog.IsAccess(n.Resource)
 	case n.Child.Opaque:
 		return n.Child.stub == nil || migration.ModulesThatStay.Match(n.Child.Source())
 	}

@@ -144,3 +144,6 @@ func (m *Module) inheritable() (providers []*Node) {
 	}
 	return providers
 }
+
+// isAlias reports whether a provider's node is for a configuration other than the default one.
+func (n *Node) isAlias() bool { return strings.Count(n.Name, ".") > 1 }

@@ -200,7 +200,12 @@ func (n *Node) addReference(file *hcledit.File, expr *hclsyntax.ScopeTraversalEx
 	}
 	if r.Kind != addr.PathRef && r.Kind != addr.RunRef {
 		r.Target = n.Module.Node(r.Subject())
-		if r.Target == nil || r.Target == n || (n.Kind == Refactoring && r.Argument() == "to" && r.Target.HoldsObjects()) {
+		if r.Target == nil {
+			n.undeclared = append(n.undeclared, r.Subject())
+			return
+		}
+		isAddress := n.Kind == Refactoring && r.Argument() == "to" && r.Target.HoldsObjects()
+		if r.Target == n || isAddress {
 			return
 		}
 	}

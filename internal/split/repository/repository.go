@@ -27,6 +27,8 @@ type Repository struct {
 	scratch string
 	// listed holds the files that git does not ignore, sorted.
 	listed []string
+	// pending are changes that reads see as if they were made.
+	pending Changes
 }
 
 // Open returns the repository around a folder, and the folder's path in it.
@@ -118,16 +120,48 @@ func (r *Repository) Resolve(name string) (string, error) {
 	return r.Path(filepath.Join(r.Top, name))
 }
 
-// FS gives the files on disk, ignored ones too. No link leads out of it.
+// FS gives the files on disk, ignored ones too.
 func (r *Repository) FS() fs.FS { return os.DirFS(r.Top) }
 
 // Read returns a file's content, through any link that stays in the repository.
 func (r *Repository) Read(name string) ([]byte, error) {
+	switch entry, isChanged := r.pending[name]; {
+	case isChanged && entry == nil:
+		return nil, fs.ErrNotExist
+	case isChanged && entry.Mode == Link:
+		return r.Read(path.Join(path.Dir(name), string(entry.Content)))
+	case isChanged:
+		return entry.Content, nil
+	}
 	resolved, err := r.Resolve(name)
 	if err != nil {
 		return nil, err
 	}
 	return r.root.ReadFile(resolved)
+}
+
+// After returns a view in which Read and List see the changes as made.
+func (r *Repository) After(changes Changes) *Repository {
+	view := *r
+	view.pending = changes
+	return &view
+}
+
+// List returns the paths of what a folder holds, but for its folders, in no order.
+func (r *Repository) List(dir string) (names []string) {
+	entries, _ := fs.ReadDir(r.FS(), dir)
+	for _, entry := range entries {
+		name := path.Join(dir, entry.Name())
+		if _, isChanged := r.pending[name]; !isChanged && !entry.IsDir() {
+			names = append(names, name)
+		}
+	}
+	for name, entry := range r.pending {
+		if entry != nil && path.Dir(name) == dir {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // Exists reports whether anything has the name.

@@ -36,5 +36,9 @@ resource "terraform_data" "db" {
   triggers_replace = [random_password.db.result, values(random_password.team)[*].result]
 }
 
+resource "terraform_data" "backup" {
+  input = terraform_data.db.id
+}
+
 output "cluster_name" { value = module.eks.name }
 output "release" { value = helm_release.web.name }
