@@ -17,7 +17,7 @@ var (
 	printed = regexp.MustCompile("(?s)```text\n(.*?)```")
 )
 
-// A page's first example gives the printed finding, and its second does not.
+// A page's first example gives the printed finding, and the others do not.
 func TestEachRuleHasAPageWhoseExamplesHold(t *testing.T) {
 	help, err := rules.Help()
 	if folders, _ := os.ReadDir(filepath.Join(top, "policies/rules")); err != nil || len(folders) != len(help) {
@@ -26,7 +26,7 @@ func TestEachRuleHasAPageWhoseExamplesHold(t *testing.T) {
 	for _, h := range help {
 		page := string(read(t, top, "docs/rules", string(h.Rule)+".md"))
 		examples := example.FindAllStringSubmatch(page, -1)
-		if len(examples) != 2 || !strings.Contains(page, h.Title+". Default level: `"+string(h.Level)+"`") || !strings.Contains(page, "## Limits") || h.Fix == "" || h.Impact == "" {
+		if len(examples) < 2 || !strings.Contains(page, h.Title+". Default level: `"+string(h.Level)+"`") || !strings.Contains(page, "## Limits") || h.Fix == "" || h.Impact == "" {
 			t.Fatalf("%s needs metadata, and a page with its title, level, two examples and limits", h.Rule)
 		}
 		for i, match := range examples {
@@ -39,7 +39,7 @@ func TestEachRuleHasAPageWhoseExamplesHold(t *testing.T) {
 				write(t, "plan.json", read(t, top, match[2]))
 			}
 			code, output := run(nil, args...)
-			if i == 0 && !strings.Contains(output, printed.FindStringSubmatch(page)[1]) || i == 1 && (code > 1 || strings.Contains(output, string(h.Rule))) {
+			if i == 0 && !strings.Contains(output, printed.FindStringSubmatch(page)[1]) || i > 0 && (code > 1 || strings.Contains(output, string(h.Rule))) {
 				t.Errorf("%s, example %d:\n%s", h.Rule, i+1, output)
 			}
 		}
