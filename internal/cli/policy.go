@@ -148,7 +148,7 @@ func (f *gateFlags) lockPolicies(
 			_ = folder.Close()
 		}
 	}
-	updates := len(f.sources) > 0
+	updates := flags.Changed("update")
 	if updates {
 		folder, err := f.update(ctx, flags)
 		if err != nil {
@@ -174,6 +174,9 @@ func (f *gateFlags) lockPolicies(
 }
 
 func (f *gateFlags) update(ctx context.Context, flags *pflag.FlagSet) (update.Folder, error) {
+	if len(f.sources) == 0 {
+		return update.Folder{}, errors.New("--update is empty; if it comes from a variable, check that the variable is set")
+	}
 	if info, err := os.Stat(f.Policies[0]); err == nil && !info.IsDir() {
 		return update.Folder{}, errors.New("--update downloads into the first path that -p names, which must be a folder")
 	}

@@ -1,6 +1,7 @@
 package custom
 
 import (
+	"bytes"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -86,15 +87,28 @@ func (f Format) Documents(content []byte) ([]ast.Value, error) {
 	return documents, nil
 }
 
+// checkLimits guards the two parsers that have no limit of their own on nesting,
+// and would overflow the stack.
+func (f Format) checkLimits(content []byte) error {
+	const maxTOMLBrackets = 20_000
+	switch f {
+	case HCL:
+		return source.CheckHCL(content)
+	case TOML:
+		if bytes.Count(content, []byte("["))+bytes.Count(content, []byte("{")) > maxTOMLBrackets {
+			return fmt.Errorf("the TOML has more than the limit of %d opening brackets", maxTOMLBrackets)
+		}
+	}
+	return nil
+}
+
 func (f Format) parse(content []byte) (ast.Value, error) {
 	content, err := text.Decode(content)
 	if err != nil {
 		return nil, err
 	}
-	if f == HCL {
-		if err := source.CheckHCL(content); err != nil {
-			return nil, err
-		}
+	if err := f.checkLimits(content); err != nil {
+		return nil, err
 	}
 	var document any
 	if err := parsers[f].Unmarshal(content, &document); err != nil {

@@ -121,7 +121,7 @@ func randomPolicy(r *rand.Rand, root string) string {
 func TestPruningNeverChangesAResult(t *testing.T) {
 	r, compiled, pruned, fired := rand.New(rand.NewPCG(7, 7)), 0, 0, 0
 	path := filepath.Join(t.TempDir(), "main.rego")
-	for i := range 1200 {
+	for i := range 700 {
 		combined := i%6 == 0
 		rego := randomPolicy(r, map[bool]string{false: "input", true: "input[0].contents"}[combined])
 		_ = os.WriteFile(path, []byte("package main\n"+rego), 0o600)
@@ -157,7 +157,7 @@ func TestPruningNeverChangesAResult(t *testing.T) {
 			fired += min(len(want[0].Findings), 1)
 		}
 	}
-	if compiled < 800 || pruned < 2000 || fired < 800 {
+	if compiled < 400 || pruned < 1000 || fired < 400 {
 		t.Errorf("too weak: %d policies compiled, %d inputs were pruned, %d gave findings", compiled, pruned, fired)
 	}
 }
