@@ -92,10 +92,10 @@ func run(ctx context.Context, top string, args ...string) string {
 	command := exec.CommandContext(ctx, "git", append(options, args...)...)
 	command.Dir = top
 	// A hook is given the index of the repository that is committing, which may be another one.
-	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+	command.Env = slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, "GIT_INDEX_FILE=")
 	})
-	command.Env = append(inherited, "GIT_NO_LAZY_FETCH=1")
+	command.Env = append(command.Env, "GIT_NO_LAZY_FETCH=1")
 	output, err := command.Output()
 	if err != nil {
 		return ""

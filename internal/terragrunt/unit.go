@@ -9,10 +9,12 @@ package terragrunt
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/plangate/plangate/internal/eval"
@@ -117,7 +119,11 @@ func (r *Reader) parse(name string) (model.Object, error) {
 		if err != nil {
 			return nil, source.ErrorAt(finding.Position{File: shown}, err)
 		}
-		return source.ParseFile(shown, content)
+		body, err := source.ParseFile(shown, content)
+		if invalid, ok := errors.AsType[*source.Error](err); ok {
+			invalid.Cause = strings.Replace(invalid.Cause, "terraform validate", "terragrunt hcl validate", 1)
+		}
+		return body, err
 	}))
 	return parse.(func() (model.Object, error))()
 }
