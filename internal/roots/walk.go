@@ -17,8 +17,9 @@ import (
 
 const maxFolders = 500_000
 
-// downloadFolders hold copies of code that is kept elsewhere.
-var downloadFolders = []string{".git", ".terraform", terragrunt.CacheFolder, "node_modules"}
+// downloadFolders hold copies of code that is kept elsewhere or, for .boilerplate,
+// Terragrunt's scaffolding templates, which are not HCL.
+var downloadFolders = []string{".git", ".terraform", terragrunt.CacheFolder, "node_modules", ".boilerplate"}
 
 // place is a folder that a walk reached.
 type place struct {

@@ -123,7 +123,7 @@ func (r *run) placeModule(a *Assembly) {
 }
 
 func (r *run) localModule(s moduleSource) (string, bool) {
-	address := strings.TrimPrefix(s.address, "file://")
+	address := strings.ReplaceAll(strings.TrimPrefix(s.address, "file://"), `\`, "/")
 	if !s.isKnown || strings.Contains(address, "::") || strings.Contains(address, "://") {
 		return "", false
 	}

@@ -28,11 +28,13 @@ type run struct {
 	// peeking is set while a branch is evaluated only to see what it holds.
 	peeking bool
 
-	// configs holds the results of read_terragrunt_config.
+	// configs holds the results of read_terragrunt_config that are this run's own.
 	configs map[string]cty.Value
+	// ownUses counts the results so far that could differ for another unit or run.
+	ownUses int
 	// open holds the templates that are being rendered.
 	open     map[string]bool
-	reads    map[string]bool
+	reads    []string
 	includes []string
 	gaps     []Gap
 	// err is the first error in a file that a function read.
@@ -47,15 +49,18 @@ func (r *Reader) newRun(evaluator eval.Standalone, unit string, assumedFalse ass
 		assumedFalse: assumedFalse,
 		configs:      map[string]cty.Value{},
 		open:         map[string]bool{},
-		reads:        map[string]bool{},
 	}
 }
 
-func (r *run) fail(err error) { r.err = cmp.Or(r.err, err) }
+func (r *run) fail(err error) {
+	r.ownUses++
+	r.err = cmp.Or(r.err, err)
+}
 
 // addGap takes a position in the tree.
 func (r *run) addGap(gap Gap) {
 	gap.Position = r.checkout.Position(gap.Position.File, gap.Position.Line)
+	r.ownUses++
 	r.gaps = append(r.gaps, gap)
 }
 
@@ -147,20 +152,34 @@ func (s scope) loadIncludes(expr model.Expr) error {
 			if err != nil {
 				return err
 			}
-			s.includes = append(s.includes, name)
+			if s.name == s.configIn(s.unit) {
+				s.includes = append(s.includes, name)
+			}
 		} else {
 			found.config.inputs = unknown
-			s.addGap(Gap{
-				Kind:     MissingSettings,
-				Position: s.position(block.body["path"]),
-				Cause:    "a file that this Terragrunt unit includes was not found, or its path is known only in a run",
-				Fix:      "Scan a checkout that holds the included file, or check the unit's plan with `plangate test`.",
-			})
+			s.addGap(s.missingInclude(block.body))
 		}
 		all = append(all, found)
 	}
 	s.included = all
 	return nil
+}
+
+func (s scope) missingInclude(block model.Object) Gap {
+	gap := Gap{
+		Kind:     MissingSettings,
+		Position: s.position(block["path"]),
+		Cause:    "a file that this Terragrunt unit includes was not found, or its path is known only in a run",
+		Fix:      "Scan a checkout that holds the included file, or check the unit's plan with `plangate test`.",
+	}
+	body, _ := s.parse(s.name)
+	usesValues := slices.ContainsFunc(body.Variables(), func(t hcl.Traversal) bool { return t.RootName() == "values" })
+	if usesValues && isPlaceholder(s.variables["values"]) {
+		gap.Kind = MissingStack
+		gap.Cause = "this is a template for the units of a stack, and its includes are not found from here"
+		gap.Fix = "Run `terragrunt stack generate` and scan the units that it writes. `--ignore` leaves the template out."
+	}
+	return gap
 }
 
 // exposed is the value of the variable include.

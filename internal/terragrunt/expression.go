@@ -195,10 +195,11 @@ func (s scope) conditional(expr *hclsyntax.ConditionalExpr) cty.Value {
 	branches := s.values([]hclsyntax.Expression{expr.TrueResult, expr.FalseResult})
 	s.peeking = wasPeeking
 	code := slices.IndexFunc(branches, isCode)
-	switch {
-	case code < 0:
+	if code < 0 {
 		return placeholderFor(branches...)
-	case s.peeking:
+	}
+	s.ownUses++
+	if s.peeking {
 		return branches[code]
 	}
 
@@ -277,7 +278,7 @@ func (s scope) call(expr *hclsyntax.FunctionCallExpr) cty.Value {
 	case name == "templatefile":
 		return orUnknown(s.templateFile(args))
 	case name == "read_terragrunt_config":
-		return orUnknown(s.readConfig(args))
+		return orUnknown(s.readTerragruntConfig(args))
 	case slices.Contains(textFunctions, name) || canTakePlaceholders(name, args):
 		if result := s.apply(name, args); result.IsWhollyKnown() {
 			return result

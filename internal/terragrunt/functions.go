@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -25,7 +26,7 @@ var errArguments = errors.New("unsuitable arguments")
 func (f *file) functionTable() map[string]eval.Function {
 	return map[string]eval.Function{
 		"get_terragrunt_dir":          constant(f.absolute(f.dir)),
-		"get_original_terragrunt_dir": constant(f.absolute(f.unit)),
+		"get_original_terragrunt_dir": f.originalDir,
 		"get_repo_root":               f.inWorkTree(f.absolute(".")),
 		"get_path_from_repo_root":     f.inWorkTree(f.dir),
 		"get_path_to_repo_root":       f.inWorkTree(source.Relative(f.dir, ".")),
@@ -33,7 +34,7 @@ func (f *file) functionTable() map[string]eval.Function {
 		"path_relative_to_include":    f.ofInclude(func(dir string) string { return source.Relative(dir, f.dir) }),
 		"path_relative_from_include":  f.ofInclude(func(dir string) string { return source.Relative(f.dir, dir) }),
 		"find_in_parent_folders":      f.findInParentFolders,
-		"read_terragrunt_config":      strictly(f.readConfig),
+		"read_terragrunt_config":      strictly(f.readTerragruntConfig),
 		"read_tfvars_file":            f.readTfvars,
 		"mark_as_read":                ofPath(func(name string) string { return name }),
 
@@ -93,9 +94,17 @@ func indent(args []cty.Value) (cty.Value, error) {
 	return stdlib.IndentFunc.Call(args)
 }
 
+func (f *file) originalDir([]cty.Value) (cty.Value, error) {
+	f.ownUses++
+	return cty.StringVal(f.absolute(f.unit)), nil
+}
+
+// seesOnlyTheUnit reports whether the tree is no more than the unit's own folder.
+func (r *run) seesOnlyTheUnit() bool { return !r.checkout.IsWorkTree && r.unit == "." }
+
 // inWorkTree gives a value that holds only if the checkout's top is the repository's.
 func (f *file) inWorkTree(value string) eval.Function {
-	if !f.checkout.IsWorkTree && f.unit == "." {
+	if f.seesOnlyTheUnit() {
 		return func([]cty.Value) (cty.Value, error) { return cty.DynamicVal, nil }
 	}
 	return constant(value)
@@ -135,7 +144,7 @@ func (f *file) findInParentFolders(args []cty.Value) (cty.Value, error) {
 		}
 	}
 	switch {
-	case !f.checkout.IsWorkTree && f.unit == ".":
+	case f.seesOnlyTheUnit():
 		// The scan started inside the unit, and cannot see what is above it.
 		return cty.DynamicVal, nil
 	case len(args) == 2:
@@ -169,10 +178,10 @@ func (r *run) pathFrom(from, name string) (string, bool) {
 
 // exists also notes that the unit depends on the answer.
 func (r *run) exists(name string) bool {
-	r.reads[name] = true
+	r.reads = append(r.reads, name)
 	resolved, _, err := r.checkout.Resolve(name)
-	if err == nil {
-		r.reads[resolved] = true
+	if err == nil && resolved != name {
+		r.reads = append(r.reads, resolved)
 	}
 	return err == nil
 }
@@ -242,8 +251,7 @@ func (f *file) templateFile(args []cty.Value) (cty.Value, error) {
 	return inner.value(template), nil
 }
 
-// readConfig is read_terragrunt_config.
-func (f *file) readConfig(args []cty.Value) (cty.Value, error) {
+func (f *file) readTerragruntConfig(args []cty.Value) (cty.Value, error) {
 	if len(args) == 0 {
 		return cty.NilVal, errArguments
 	}
@@ -260,17 +268,46 @@ func (f *file) readConfig(args []cty.Value) (cty.Value, error) {
 		}
 		return cty.NilVal, fs.ErrNotExist
 	}
-	if value, ok := f.configs[name]; ok {
-		return value, nil
+	return f.configAt(name), nil
+}
+
+// readConfig is a result of read_terragrunt_config, with the files that it came from.
+type readConfig struct {
+	value cty.Value
+	reads []string
+}
+
+// configAt evaluates a file once for all units if it can, since most read the same few.
+func (r *run) configAt(name string) cty.Value {
+	if own, ok := r.configs[name]; ok {
+		r.ownUses++
+		return own
 	}
+	if shared, ok := r.sharedConfigs.Load(name); ok {
+		r.reads = append(r.reads, shared.(readConfig).reads...)
+		return shared.(readConfig).value
+	}
+	readsBefore := len(r.reads)
+	usesBefore := r.ownUses
 	// A file that reads itself, by any way round, finds this.
-	f.configs[name] = unknown
-	if read, err := f.load(name, path.Dir(name), false); err != nil {
-		f.fail(err)
-	} else {
-		f.configs[name] = read.value()
+	r.configs[name] = unknown
+	loaded, err := r.load(name, path.Dir(name), false)
+	if err != nil {
+		r.fail(err)
+		return unknown
 	}
-	return f.configs[name], nil
+	value := loaded.value()
+	r.configs[name] = value
+	isSameForAll := r.ownUses == usesBefore && r.evaluator.Err() == nil && !r.seesOnlyTheUnit()
+	// A peek does not note the conditions that it meets, so its result must not be used again.
+	if isSameForAll || r.peeking {
+		delete(r.configs, name)
+	}
+	if isSameForAll {
+		reads := slices.Compact(slices.Sorted(slices.Values(r.reads[readsBefore:])))
+		r.sharedConfigs.Store(name, readConfig{value: value, reads: reads})
+	}
+	return value
 }
 
 // readTfvars gives a tfvars file as JSON text.

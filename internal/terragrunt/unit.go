@@ -11,7 +11,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -84,6 +83,8 @@ type GapKind int
 const (
 	// MissingModule is the module itself.
 	MissingModule GapKind = iota
+	// MissingStack is the stack that would make a unit of a template, and give it its providers.
+	MissingStack
 	// MissingSettings could change any part of the unit that was read.
 	MissingSettings
 	// MissingCode could only add to what was read.
@@ -95,6 +96,8 @@ type Reader struct {
 	checkout *source.Checkout
 	// files maps a path to its func() (model.Object, error), since units share includes.
 	files sync.Map
+	// sharedConfigs maps a path to its readConfig, where that is the same for every unit.
+	sharedConfigs sync.Map
 }
 
 // NewReader returns a reader of the checkout.
@@ -105,7 +108,8 @@ func (r *Reader) IsUnit(dir string) bool { return r.configIn(dir) != "" }
 
 func (r *Reader) configIn(dir string) string {
 	for _, name := range configNames {
-		if file := path.Join(dir, name); r.checkout.Has(file) {
+		file := path.Join(dir, name)
+		if _, mode, err := r.checkout.Resolve(file); err == nil && !mode.IsDir() {
 			return file
 		}
 	}
@@ -133,8 +137,14 @@ const maxAssemblies = 32
 
 // Read assembles the unit in a folder. With an error, the unit still lists the
 // files that were read on the way.
-func (r *Reader) Read(ctx context.Context, dir string) (*Unit, error) {
-	unit := &Unit{}
+func (r *Reader) Read(ctx context.Context, dir string) (unit *Unit, err error) {
+	// A search reads units on goroutines that nothing else guards. The panic's value can quote the input.
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%s: internal error (%T) in this unit; please report it", r.checkout.Show(dir), cause)
+		}
+	}()
+	unit = &Unit{}
 	evaluator := eval.NewStandalone(ctx)
 	tried := map[condition]bool{}
 	for queue := []assumptions{{}}; len(queue) > 0; queue = queue[1:] {
@@ -145,7 +155,7 @@ func (r *Reader) Read(ctx context.Context, dir string) (*Unit, error) {
 		run := r.newRun(evaluator, dir, queue[0])
 		assembly, err := run.assemble()
 		unit.Includes = run.includes
-		unit.Reads = append(unit.Reads, slices.Sorted(maps.Keys(run.reads))...)
+		unit.Reads = append(unit.Reads, run.reads...)
 		if err != nil {
 			return unit, err
 		}
