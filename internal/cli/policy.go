@@ -18,6 +18,7 @@ import (
 	"github.com/plangate/plangate/internal/gate"
 	"github.com/plangate/plangate/internal/rules"
 	"github.com/plangate/plangate/internal/settings"
+	"github.com/plangate/plangate/internal/source"
 )
 
 // gateFlags configure the gate, with the same meaning in every command.
@@ -193,7 +194,7 @@ func (f *gateFlags) update(ctx context.Context, flags *pflag.FlagSet) (update.Fo
 
 func knownRules(policies *custom.Policies) (settings.Known, error) {
 	help, err := rules.Help()
-	known := settings.Known{Builtin: help}
+	known := settings.Known{Builtin: help, CheckStub: source.CheckStub}
 	if policies != nil {
 		known.Custom = policies.Defined()
 	}

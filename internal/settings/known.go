@@ -9,6 +9,7 @@ import (
 	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/plangate/plangate/internal/catalog"
 	"github.com/plangate/plangate/internal/finding"
 )
 
@@ -20,6 +21,8 @@ type Known struct {
 	// OtherSets is set when other policy sets may share the file. A name that
 	// these policies lack is then no error, unless it is a built-in one misspelt.
 	OtherSets bool
+	// CheckStub reports what is wrong with the HCL in a catalogue entry for a module.
+	CheckStub func(catalog.Module) error
 
 	// external holds the file's external_rules.
 	external []finding.Rule

@@ -17,7 +17,6 @@ import (
 
 	"github.com/plangate/plangate/internal/catalog"
 	"github.com/plangate/plangate/internal/finding"
-	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/text"
 )
 
@@ -144,7 +143,7 @@ func parse(content []byte, known Known) (*Settings, error) {
 	if s.overrides, err = readOverrides(f.Overrides, time.Now()); err != nil {
 		return nil, err
 	}
-	s.catalog, err = extendCatalog(f.Catalog)
+	s.catalog, err = known.extendCatalog(f.Catalog)
 	if err != nil {
 		return nil, err
 	}
@@ -196,9 +195,9 @@ func level[T finding.Level | Existing](node *yaml.Node, allowed ...T) (T, error)
 }
 
 // extendCatalog refuses entries that could never match, or whose HCL is broken.
-func extendCatalog(additions catalog.Additions) (*catalog.Catalog, error) {
+func (k Known) extendCatalog(additions catalog.Additions) (*catalog.Catalog, error) {
 	for i, module := range additions.Modules {
-		if err := source.CheckStub(module); err != nil {
+		if err := k.CheckStub(module); err != nil {
 			return nil, fmt.Errorf("catalog module %d: %w", i+1, err)
 		}
 	}

@@ -14,11 +14,12 @@ import (
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/rules"
 	"github.com/plangate/plangate/internal/settings"
+	"github.com/plangate/plangate/internal/source"
 )
 
 func known() settings.Known {
 	help, _ := rules.Help()
-	return settings.Known{Builtin: help, Custom: []finding.Rule{"main.deny_tags"}}
+	return settings.Known{Builtin: help, Custom: []finding.Rule{"main.deny_tags"}, CheckStub: source.CheckStub}
 }
 
 func schemaAccepts(t *testing.T, content string) bool {
