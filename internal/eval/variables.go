@@ -90,7 +90,8 @@ func (s *Scope) inputOrigins(name string, path addr.Path) []Origin {
 	if given.expr == nil {
 		return s.unresolved(Variable, "var."+name, path)
 	}
-	if s.Parent == nil {
+	// A root variable is a constant, unless Terragrunt gives it another unit's output.
+	if s.Parent == nil && len(given.expr.Variables()) == 0 {
 		return literals(s.variableValue(name), path)
 	}
 	origins := given.env.Origins(given.expr, path)

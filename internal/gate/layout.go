@@ -74,7 +74,7 @@ func (g *Gate) begin(l layout, reading source.Reading) inspection {
 		switch {
 		case gap.Kind == terragrunt.MissingModule && reading.KnowsRemote:
 			in.notices = append(in.notices, "The module of this unit is not downloaded, so the catalogue stood in for it.")
-		case gap.Kind == terragrunt.MissingModule:
+		case gap.Kind == terragrunt.MissingModule || gap.Kind == terragrunt.MissingStack:
 			reading.Reusable = true
 			in.gaps.serious = slices.Insert(in.gaps.serious, 0, gap)
 		case gap.Kind == terragrunt.MissingSettings || isInKubernetesProvider:

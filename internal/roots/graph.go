@@ -3,6 +3,7 @@ package roots
 import (
 	"bytes"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -79,16 +80,26 @@ func (r *Repository) survey(f *folder) {
 	}
 }
 
-// localPaths are the ways in which the source of a local module can start.
-var localPaths = [][]byte{[]byte(`"./`), []byte(`"..`), []byte(`".\`), []byte(`"."`)}
-
-// mayCallLocally spares most files the parser, which is a hundred times slower than
-// this search. A zero byte is the sign of UTF-16, which the search cannot read.
+// mayCallLocally spares most files the parser, which is far slower than this search.
 func (r *Repository) mayCallLocally(file string) bool {
 	content, _ := r.ReadFile(file)
-	hasLocalPath := slices.ContainsFunc(localPaths, func(start []byte) bool { return bytes.Contains(content, start) })
-	return (hasLocalPath && bytes.Contains(content, []byte("source"))) || bytes.IndexByte(content, 0) >= 0
+	isUTF16 := bytes.IndexByte(content, 0) >= 0
+	for {
+		before, after, found := bytes.Cut(content, []byte("source"))
+		if !found {
+			return isUTF16
+		}
+		isWholeWord := len(before) == 0 || bytes.ContainsAny(before[len(before)-1:], " \t\n\"{/")
+		if isWholeWord && mayBeLocal.Match(after) {
+			return true
+		}
+		content = after
+	}
 }
+
+// mayBeLocal matches what follows the word source, if that sets it to anything but
+// a plain address: a path, a template or an expression.
+var mayBeLocal = regexp.MustCompile(`\A"?\s*(/\*|[=:]\s*([^"\s]|"[.\\]|"[^"\n]*[$%]\{))`)
 
 func (g *graph) link(f *folder) {
 	for _, dir := range f.calls {

@@ -38,7 +38,10 @@ func (r *Reader) LocalCalls(ctx context.Context, dir string) []string {
 	for _, openTofu := range []bool{false, true} {
 		folders := r.folders(ctx, openTofu)
 		if m, err := folders.decode(dir, finding.Position{}); err == nil {
-			newOriginReader(ctx, &model.Root{Module: m.Module}).resolve(m, nil)
+			root := &model.Root{Module: m.Module}
+			// Checking the folder later reports a tfvars file that cannot be read.
+			_ = r.setVariables(root, dir, nil)
+			newOriginReader(ctx, root).resolve(m, nil)
 			children = append(children, r.children(dir, m)...)
 		}
 		if !folders.sawTofu {
