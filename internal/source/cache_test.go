@@ -32,7 +32,7 @@ func TestEqualFilesAreParsedOnceAndKeepTheirOwnPositions(t *testing.T) {
 				return
 			}
 			for name, call := range reading.Module.Calls {
-				if at := call.Module.Providers[0].Position.String(); at != name+"/main.tf:1" {
+				if at := call.Module.Providers[0].Meta.Position.String(); at != name+"/main.tf:1" {
 					t.Errorf("the provider of %s is at %s", name, at)
 				}
 			}
