@@ -2,6 +2,7 @@ package gate
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/roots"
@@ -53,6 +54,8 @@ type gaps struct {
 	serious []terragrunt.Gap
 	// additions could only add code, such as a provider block.
 	additions []terragrunt.Gap
+	// blocks are the addresses of the provider blocks that were read.
+	blocks []string
 }
 
 // begin starts a reading's inspection, and marks a reading whose providers may be
@@ -67,6 +70,9 @@ func (g *Gate) begin(l layout, reading source.Reading) inspection {
 			reading.Reusable = true
 			in.notices = []string{kindNotices[kind]}
 		}
+	}
+	for _, provider := range reading.Module.Providers {
+		in.gaps.blocks = append(in.gaps.blocks, "provider."+provider.String())
 	}
 	for _, gap := range l.gaps {
 		isInProvider := gap.Provider != ""
@@ -99,7 +105,7 @@ func (gaps gaps) qualify(findings []finding.Finding) []finding.Finding {
 	isReported := false
 	for i := range findings {
 		// What was not read may hold the endpoint, so advice to add one would be wrong.
-		if f := &findings[i]; f.Rule == "unconfigured-provider" {
+		if f := &findings[i]; gaps.mayHoldEndpoint(f) {
 			untraced := gapFinding(all[0])
 			untraced.Message = text.Span(f.Address) + " shows no endpoint, and " + untraced.Message
 			untraced.Address = f.Address
@@ -118,6 +124,13 @@ func (gaps gaps) qualify(findings []finding.Finding) []finding.Finding {
 	warning := gapFinding(gaps.serious[0])
 	warning.Advisory = true
 	return append(findings, warning)
+}
+
+// mayHoldEndpoint reports whether the finding is only about what a provider lacks.
+func (gaps gaps) mayHoldEndpoint(f *finding.Finding) bool {
+	// With no block at all, some providers read the default kubeconfig.
+	hasNoBlock := strings.HasPrefix(f.Address, "provider.") && !slices.Contains(gaps.blocks, f.Address)
+	return f.Rule == "unconfigured-provider" || (f.Rule == "kubeconfig-provider" && hasNoBlock)
 }
 
 func gapFinding(gap terragrunt.Gap) finding.Finding {

@@ -64,7 +64,7 @@ func (r *Repository) graphOf(start string) (*graph, error) {
 // survey finds what a folder calls and reads. Checking the folder later reports
 // whatever cannot be read here.
 func (r *Repository) survey(f *folder) {
-	if slices.ContainsFunc(f.files, r.mayCallLocally) {
+	if mayCallLocally(r.Tree, f.files) {
 		f.calls = r.Sources.LocalCalls(r.finder.ctx, f.dir)
 	}
 	if !f.isUnit {
@@ -77,12 +77,22 @@ func (r *Repository) survey(f *folder) {
 		if assembly.Module != "" && assembly.Module != f.dir {
 			f.modules = append(f.modules, assembly.Module)
 		}
+		// Generated code can call modules too.
+		if mayCallLocally(assembly.Tree, assembly.Files()) {
+			f.calls = append(f.calls, r.Sources.In(assembly.Tree).LocalCalls(r.finder.ctx, assembly.Dir)...)
+		}
 	}
 }
 
 // mayCallLocally spares most files the parser, which is far slower than this search.
-func (r *Repository) mayCallLocally(file string) bool {
-	content, _ := r.ReadFile(file)
+func mayCallLocally(tree *source.Tree, files []string) bool {
+	return slices.ContainsFunc(files, func(file string) bool {
+		content, _ := tree.ReadFile(file)
+		return mayHaveLocalSource(content)
+	})
+}
+
+func mayHaveLocalSource(content []byte) bool {
 	isUTF16 := bytes.IndexByte(content, 0) >= 0
 	for {
 		before, after, found := bytes.Cut(content, []byte("source"))

@@ -96,7 +96,10 @@ func (r *run) placeModule(a *Assembly) {
 	if !a.HasSource {
 		return
 	}
-	if dir, ok := r.localModule(a.source); ok {
+	dir, isLocal := r.localModule(a.source)
+	// An empty folder is what git leaves for a submodule that is not checked out.
+	isEmpty := isLocal && dir != r.unit && len(configFilesIn(r.checkout.Tree, dir)) == 0
+	if isLocal && !isEmpty {
 		a.Module = dir
 		a.Dir = dir
 		return
@@ -106,6 +109,9 @@ func (r *run) placeModule(a *Assembly) {
 	case !a.source.isKnown:
 		gap.Cause = "the module of this Terragrunt unit was not read, since its source is known only in a run"
 		gap.Fix = checkThePlan
+	case isEmpty:
+		gap.Cause = "the module of this Terragrunt unit was not read, since its folder has no Terraform files"
+		gap.Fix = "Correct `source`, or if the module is in a git submodule, run `git submodule update --init`."
 	case a.source.isPlainlyLocal():
 		gap.Cause = "the module of this Terragrunt unit was not read, since its folder is not in the repository"
 		gap.Fix = "Correct `source`, or scan a checkout that holds the module."

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"maps"
 	"path"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -68,6 +70,8 @@ type generated struct {
 	origin finding.Position
 	// isExact is set when any run is sure to write the file just so.
 	isExact bool
+	// isOptional is set when only a run could tell whether it is disabled.
+	isOptional bool
 }
 
 const checkThePlan = "Check the unit's plan with `plangate test`, which reads the files that Terragrunt generated."
@@ -82,14 +86,13 @@ func (r *run) generate(a *Assembly, blocks map[string]cty.Value) {
 			number, _ := line.AsBigFloat().Int64()
 			origin.Line = int(number)
 		}
-		r.generateFile(a, block, origin)
+		r.generateFile(a, label, block, origin)
 	}
 }
 
-func (r *run) generateFile(a *Assembly, block map[string]cty.Value, origin finding.Position) {
+func (r *run) generateFile(a *Assembly, label string, block map[string]cty.Value, origin finding.Position) {
 	name, isNamed := knownText(block["path"])
 	name = path.Clean(name)
-	// An unknown disable leaves the file in, as an unknown count leaves a resource.
 	if isTrue(block["disable"]) {
 		if mode, _ := knownText(block["if_disabled"]); isNamed && mode == "remove" {
 			a.overlay.Files[name] = nil
@@ -111,9 +114,14 @@ func (r *run) generateFile(a *Assembly, block map[string]cty.Value, origin findi
 		contents = unknownText
 	}
 	isKnown := !strings.Contains(contents, placeholderPrefix)
+	isOptional := isPlaceholder(block["disable"])
+	if isOptional && !r.takesOptional(a, label, name, contents) {
+		return
+	}
 	// An absolute path differs from one checkout to the next.
-	mayVary := isPlaceholder(block["disable"]) || strings.Contains(contents, r.absolute("."))
-	a.generated[name] = generated{origin: origin, isExact: isKnown && !mayVary}
+	mayVary := isOptional || strings.Contains(contents, r.absolute("."))
+	a.generated[name] = generated{origin: origin, isExact: isKnown && !mayVary, isOptional: isOptional}
+	contents = r.withLocalSources(a, path.Dir(name), contents)
 	if isKnown {
 		a.overlay.Files[name] = append([]byte{}, contents...)
 		return
@@ -134,6 +142,58 @@ func (r *run) generateFile(a *Assembly, block map[string]cty.Value, origin findi
 		}
 		r.addGap(gap)
 	}
+}
+
+// takesOptional decides on a file whose disable is unknown. It is taken to be there,
+// as a resource with an unknown count is. If it is an alternative to another file, the
+// unit is read once with each.
+func (r *run) takesOptional(a *Assembly, label, name, contents string) bool {
+	var rivals []string
+	for other, file := range a.generated {
+		if file.isOptional && shareProvider(string(a.overlay.Files[other]), contents) {
+			rivals = append(rivals, other)
+		}
+	}
+	if len(rivals) == 0 && !r.checkout.With(a.overlay).Has(path.Join(a.Dir, name)) {
+		return true
+	}
+	isEnabled := condition{Filename: "generate " + label}
+	r.conditions = append(r.conditions, isEnabled)
+	if r.assumedFalse[isEnabled] {
+		return false
+	}
+	for _, rival := range rivals {
+		delete(a.overlay.Files, rival)
+	}
+	return true
+}
+
+var providerHeader = regexp.MustCompile(`provider\s+"[^"]+"`)
+
+// shareProvider reports whether two files both configure the same default provider.
+func shareProvider(a, b string) bool {
+	if strings.Contains(a, "alias") || strings.Contains(b, "alias") {
+		return false
+	}
+	inB := providerHeader.FindAllString(b, -1)
+	return slices.ContainsFunc(providerHeader.FindAllString(a, -1), func(header string) bool {
+		return slices.Contains(inB, header)
+	})
+}
+
+var moduleSourceArgument = regexp.MustCompile(`\bsource\s*=\s*"[^"]*`)
+
+// withLocalSources makes a module call relative where it names a folder of the
+// checkout by its absolute path, as one that starts with get_repo_root does.
+func (r *run) withLocalSources(a *Assembly, subfolder, contents string) string {
+	return moduleSourceArgument.ReplaceAllStringFunc(contents, func(argument string) string {
+		start, address, _ := strings.Cut(argument, `"`)
+		dir, isInside := r.pathFrom(".", address)
+		if !filepath.IsAbs(address) || !isInside {
+			return argument
+		}
+		return start + `"./` + source.Relative(path.Join(a.Dir, subfolder), dir)
+	})
 }
 
 func isTrue(value cty.Value) bool {

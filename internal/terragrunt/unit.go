@@ -66,6 +66,15 @@ type Assembly struct {
 	source    moduleSource
 }
 
+// Files lists the paths of the root module's Terraform files in Tree.
+func (a *Assembly) Files() []string {
+	names := configFilesIn(a.Tree, a.Dir)
+	for i, name := range names {
+		names[i] = path.Join(a.Dir, name)
+	}
+	return names
+}
+
 // Gap is a part of a unit that could not be read.
 type Gap struct {
 	Kind     GapKind
