@@ -26,6 +26,9 @@ func ParseFile(name string, content []byte) (model.Object, error) {
 	return arguments(name, body, false)
 }
 
+// Blocks returns the bodies of a parsed file's blocks of one type, in either syntax.
+func Blocks(expr model.Expr) []model.Object { return objects(expr) }
+
 // ParseTemplate reads the content of a file for templatefile, under the same limits.
 func ParseTemplate(name string, content []byte) (model.Expr, error) {
 	if tokens(content) > maxFileTokens {

@@ -13,6 +13,7 @@ import (
 	"github.com/plangate/plangate/internal/eval"
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/model"
+	"github.com/plangate/plangate/internal/source"
 )
 
 // run is one reading of one unit.
@@ -231,7 +232,7 @@ func (s scope) features(expr model.Expr) cty.Value {
 // locals evaluates each local after those that it refers to.
 func (s scope) locals(expr model.Expr) cty.Value {
 	definitions := model.Object{}
-	for _, block := range blocks(expr) {
+	for _, block := range source.Blocks(expr) {
 		maps.Copy(definitions, block)
 	}
 	names := slices.Sorted(maps.Keys(definitions))
@@ -287,7 +288,7 @@ func (s scope) settings(body model.Object) config {
 		generate: s.generateBlocks(body["generate"]),
 		others:   slices.Sorted(maps.Keys(body)),
 	}
-	for _, terraform := range blocks(body["terraform"]) {
+	for _, terraform := range source.Blocks(body["terraform"]) {
 		own.source = s.value(terraform["source"])
 		own.version = s.value(terraform["version"])
 		own.sourceAt = s.position(terraform["source"])
@@ -351,26 +352,11 @@ func (f *file) position(expr model.Expr) finding.Position {
 	return position
 }
 
-// blocks returns the bodies of the blocks of one type.
-func blocks(expr model.Expr) []model.Object {
-	switch expr := expr.(type) {
-	case model.Object:
-		return []model.Object{expr}
-	case model.List:
-		var all []model.Object
-		for _, element := range expr {
-			all = append(all, blocks(element)...)
-		}
-		return all
-	}
-	return nil
-}
-
 func labelledBlocks(expr model.Expr) []labelled[model.Object] {
 	var all []labelled[model.Object]
-	for _, byLabel := range blocks(expr) {
+	for _, byLabel := range source.Blocks(expr) {
 		for _, label := range slices.Sorted(maps.Keys(byLabel)) {
-			for _, body := range blocks(byLabel[label]) {
+			for _, body := range source.Blocks(byLabel[label]) {
 				all = append(all, labelled[model.Object]{label, body})
 			}
 		}
@@ -381,7 +367,7 @@ func labelledBlocks(expr model.Expr) []labelled[model.Object] {
 // includeBlocks also accepts the old form, which has no label.
 func includeBlocks(expr model.Expr) []labelled[model.Object] {
 	var all []labelled[model.Object]
-	for _, block := range blocks(expr) {
+	for _, block := range source.Blocks(expr) {
 		if labelledOnes := labelledBlocks(block); len(labelledOnes) > 0 {
 			all = append(all, labelledOnes...)
 		} else {
