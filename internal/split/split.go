@@ -104,12 +104,9 @@ func fromSource(ctx context.Context, request Request) (Files, error) {
 	defer repo.Close()
 	s := sourceSplit{Request: request, repo: repo}
 
-	options := graph.Options{Catalog: request.Catalog, Facts: request.SourceFacts}
+	options := graph.Options{Catalog: request.Catalog, Facts: request.SourceFacts, Imports: request.Method == ByImport}
 	if request.PlanFacts != nil {
 		options.Facts = slices.Concat([]*trace.Facts{request.PlanFacts}, options.Facts)
-	}
-	options.Stays = func(n *graph.Node) bool {
-		return request.Method == ByImport && catalog.BuiltinMigration().Import(n.Resource.Type).Generated
 	}
 	if s.graph, err = graph.Split(repo, dir, options); err != nil {
 		return nil, err
@@ -120,7 +117,7 @@ func fromSource(ctx context.Context, request Request) (Files, error) {
 	return s.byState(ctx)
 }
 
-func (s sourceSplit) writeCode(pins map[string]string) (*page, error) {
+func (s sourceSplit) writeCode(ctx context.Context, pins map[string]string) (*page, error) {
 	options := rewrite.Options{Backend: s.Backend, NewBackend: s.NewBackend, Pins: pins}
 	if s.NewRoot != "" {
 		var err error
@@ -128,7 +125,7 @@ func (s sourceSplit) writeCode(pins map[string]string) (*page, error) {
 			return nil, fmt.Errorf("--new-root: %w", err)
 		}
 	}
-	result, err := rewrite.Write(s.repo, s.graph, options)
+	result, err := rewrite.Write(ctx, s.repo, s.graph, options)
 	if err != nil {
 		return nil, err
 	}
@@ -142,7 +139,7 @@ func (s sourceSplit) writeCode(pins map[string]string) (*page, error) {
 }
 
 func (s sourceSplit) byState(ctx context.Context) (Files, error) {
-	p, err := s.writeCode(nil)
+	p, err := s.writeCode(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -162,7 +159,7 @@ func (s sourceSplit) byImport(ctx context.Context) (Files, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, err := s.writeCode(adoption.Pins())
+	p, err := s.writeCode(ctx, adoption.Pins())
 	if err != nil {
 		return nil, err
 	}

@@ -14,9 +14,11 @@ modules_that_stay: "(?i)vpc|vnet|vcn|network|subnets|node-?(group|pool|role)|wor
 # Resources whose object is a file on the runner, named by `filename`.
 file_writers: [local_file, local_sensitive_file]
 
-# The attributes of data sources that hold a token which expires, and so must never be an output.
+# The attributes of data sources that hold a token which expires, and so must never be an output. Where a resource
+# has the same attribute, the patch reads it from that data source, which it finds by the resource's `name`.
 tokens:
   data.aws_eks_cluster_auth: [token]
+  data.digitalocean_kubernetes_cluster: [kube_config]
   data.google_client_config: [access_token]
   data.google_service_account_access_token: [access_token]
 
@@ -53,7 +55,7 @@ plain_outputs:
     outputs: "(^|_)(names?|id|location|region|email|self_link)$"
 
 # A state holds no output whose value is null, so the new root must allow for a missing one. These are always set.
-never_null: "^(id|arn|name|email|endpoint|cluster_(name|arn|endpoint|version|certificate_authority_data))$"
+never_null: "^(id|arn|name|email|host|endpoint|cluster_(name|arn|endpoint|version))$|certificate_authority|ca_certificate"
 
 # What tells one state from another in each backend. `local`, `remote` and `cloud` have rules of their own.
 backends:

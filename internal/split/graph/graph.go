@@ -27,7 +27,7 @@ type Graph struct {
 	Lifts []Lift
 	// Unread lists the calls that stay although nothing is known of their content.
 	Unread []*Node
-	// Kept lists the resources that only workloads use and that Options.Stays held back.
+	// Kept lists the resources that only workloads use and that an import would lose.
 	Kept []*Node
 	// KeepsWorkloads is set when workloads of some other cluster stay in the old root.
 	KeepsWorkloads bool
@@ -44,8 +44,9 @@ type Options struct {
 	// Facts come from one or more traces of the root. What any of them takes for a
 	// cluster or a workload is one.
 	Facts []*trace.Facts
-	// Stays keeps a resource in the old root although only workloads use it.
-	Stays func(*Node) bool
+	// Imports is set when the objects are forgotten and imported. Generated values then
+	// stay, and so do the provider blocks, without which nothing can be forgotten.
+	Imports bool
 }
 
 // Split reads the root module in a folder, and places its nodes.
@@ -61,14 +62,19 @@ func Split(repo *repository.Repository, dir string, options Options) (*Graph, er
 			return nil, err
 		}
 		remote := g.mixedRemoteCall()
-		if remote == nil {
-			break
+		expiring := g.expiringReferences()
+		switch {
+		case remote != nil:
+			err = g.lift(remote, l.replaced)
+		case len(expiring) > 0:
+			err = lookUp(expiring, l.replaced)
+		default:
+			return g, g.partition()
 		}
-		if err := g.lift(remote, l.replaced); err != nil {
+		if err != nil {
 			return nil, err
 		}
 	}
-	return g, g.partition()
 }
 
 // mark puts the tracer's verdicts on the nodes.

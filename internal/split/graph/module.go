@@ -156,6 +156,10 @@ func (l *loader) read(m *Module) error {
 	}
 	for _, file := range m.Files {
 		for _, block := range file.Body.Blocks {
+			// Names end up in scripts, and Terraform would refuse such a one too.
+			if slices.ContainsFunc(block.Labels, func(label string) bool { return !hclsyntax.ValidIdentifier(label) }) {
+				return fmt.Errorf("%s: the block's name is not valid", hcledit.Position(block.Range()))
+			}
 			m.declareBlock(file, block)
 		}
 	}

@@ -219,13 +219,17 @@ func (p *partition) takeWhatOnlyMoversUse() bool {
 		givesAccess := (configures[n] != nil || n.connects) && !catalog.BuiltinMigration().WritesFile(n.Resource)
 		return isFree && !givesAccess && !p.belongsWithCluster(n)
 	})
-	p.Kept = slices.DeleteFunc(slices.Clone(taken), func(n *Node) bool { return !p.options.Stays(n) })
-	taken = slices.DeleteFunc(taken, p.options.Stays)
+	p.Kept = slices.DeleteFunc(slices.Clone(taken), func(n *Node) bool { return !p.wouldBeLost(n) })
+	taken = slices.DeleteFunc(taken, p.wouldBeLost)
 	for _, n := range taken {
 		n.Cause = &Cause{Reason: OnlyUsed, Other: usedByMovers[n]}
 	}
 	p.spread(taken)
 	return len(taken) > 0
+}
+
+func (p *partition) wouldBeLost(n *Node) bool {
+	return p.options.Imports && catalog.BuiltinMigration().Import(n.Resource.Type).Generated
 }
 
 func (p *partition) belongsWithCluster(n *Node) bool {
@@ -336,8 +340,9 @@ func (n *Node) token(seen map[*Node]bool) *Node {
 // placeOld keeps what does not move, but for what only the new root has a use for.
 func (p *partition) placeOld() {
 	kept := p.where(func(n *Node) bool {
+		forgets := p.options.Imports && n.Kind == Provider && n.configures() && n.Cause == nil
 		// Nothing is lost: what the new root does not take remains, used or not.
-		return n.staysPut() || (!n.on[New] && !p.isSpareProxy(n))
+		return n.staysPut() || forgets || (!n.on[New] && !p.isSpareProxy(n))
 	})
 	for _, r := range p.Crossings() {
 		kept = append(kept, r.Target)

@@ -54,16 +54,22 @@ func (p Place) InBlock(blockType string) bool {
 	})
 }
 
-// Guarded reports whether an error at the place might be caught or never reached.
-func (p Place) Guarded() bool {
+// MayBeSkipped reports whether a condition or an empty collection can keep the place from being evaluated.
+func (p Place) MayBeSkipped() bool {
 	return p.InBlock("dynamic") || slices.ContainsFunc(p, func(outer hclsyntax.Node) bool {
-		switch outer := outer.(type) {
+		switch outer.(type) {
 		case *hclsyntax.ConditionalExpr, *hclsyntax.ForExpr:
 			return true
-		case *hclsyntax.FunctionCallExpr:
-			return outer.Name == "try" || outer.Name == "can"
 		}
 		return false
+	})
+}
+
+// CatchesErrors reports whether the place is inside try or can.
+func (p Place) CatchesErrors() bool {
+	return slices.ContainsFunc(p, func(outer hclsyntax.Node) bool {
+		call, ok := outer.(*hclsyntax.FunctionCallExpr)
+		return ok && (call.Name == "try" || call.Name == "can")
 	})
 }
 

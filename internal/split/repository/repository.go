@@ -21,8 +21,9 @@ import (
 // Repository is a work tree. Paths in it use slashes and start from its top.
 type Repository struct {
 	// Top is the absolute path of the folder in which a patch applies.
-	Top  string
-	root *os.Root
+	Top   string
+	root  *os.Root
+	isGit bool
 	// scratch is an empty git directory of our own.
 	scratch string
 	// listed holds the files that git does not ignore, sorted.
@@ -40,11 +41,11 @@ func Open(ctx context.Context, dir string) (*Repository, string, error) {
 		return nil, "", err
 	}
 	top, isGit := findTop(inner)
-	r := &Repository{Top: top}
+	r := &Repository{Top: top, isGit: isGit}
 	if r.root, err = os.OpenRoot(top); err != nil {
 		return nil, "", err
 	}
-	if err := r.list(ctx, isGit); err != nil {
+	if err := r.list(ctx); err != nil {
 		r.Close()
 		return nil, "", err
 	}
@@ -52,20 +53,14 @@ func Open(ctx context.Context, dir string) (*Repository, string, error) {
 	return r, name, err
 }
 
-func (r *Repository) list(ctx context.Context, isGit bool) (err error) {
+func (r *Repository) list(ctx context.Context) (err error) {
 	if r.scratch, err = os.MkdirTemp("", "plangate-split"); err != nil {
 		return err
 	}
 	if _, err := r.scratchGit(ctx, nil, "init", "--quiet", "--bare", "--template="); err != nil {
 		return err
 	}
-	// A repository's own configuration can name a file monitor, which git would run.
-	args := []string{"-c", "core.fsmonitor=false", "-C", r.Top}
-	if !isGit {
-		args = append(args, "--git-dir", r.scratch, "--work-tree", r.Top)
-	}
-	args = append(args, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--exclude=.terraform/")
-	output, err := run(exec.CommandContext(ctx, "git", args...))
+	output, err := run(r.git(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--exclude=.terraform/"))
 	r.listed = strings.FieldsFunc(string(output), func(c rune) bool { return c == 0 })
 	slices.Sort(r.listed)
 	return err
@@ -201,6 +196,21 @@ func Relative(dir, name string) string {
 	anchor := strings.Repeat("/top", strings.Count(dir+name, ".."))
 	relative, _ := filepath.Rel(path.Join("/", anchor, dir), path.Join("/", anchor, name))
 	return filepath.ToSlash(relative)
+}
+
+// WouldIgnore reports whether git ignores a path, whether or not there is a file.
+func (r *Repository) WouldIgnore(ctx context.Context, name string) bool {
+	return r.git(ctx, "check-ignore", "--quiet", "--", "./"+name).Run() == nil
+}
+
+// git returns a command on the work tree. Outside git, the .gitignore files still count.
+func (r *Repository) git(ctx context.Context, args ...string) *exec.Cmd {
+	// A repository's own configuration can name a file monitor, which git would run.
+	options := []string{"-c", "core.fsmonitor=false", "-C", r.Top}
+	if !r.isGit {
+		options = append(options, "--git-dir", r.scratch, "--work-tree", r.Top)
+	}
+	return exec.CommandContext(ctx, "git", append(options, args...)...)
 }
 
 // scratchGit runs git in the scratch directory, free of the user's configuration.

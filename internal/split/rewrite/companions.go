@@ -178,7 +178,21 @@ func (w *writer) writeDotFiles() error {
 			return err
 		}
 	}
-	if len(w.Private) == 0 {
+	return w.writeIgnoreFile()
+}
+
+func (w *writer) writeIgnoreFile() error {
+	var patterns []string
+	for _, private := range slices.Sorted(maps.Values(w.Private)) {
+		if repository.Within(private, w.New) && !w.repo.WouldIgnore(w.ctx, private) {
+			patterns = append(patterns, "/"+globSpecial.ReplaceAllString(repository.Relative(w.New, private), `\$0`))
+		}
+	}
+	const state = "terraform.tfstate"
+	if w.repo.WouldIgnore(w.ctx, path.Join(w.Old, state)) && !w.repo.WouldIgnore(w.ctx, path.Join(w.New, state)) {
+		patterns = append(patterns, "/"+state+"*")
+	}
+	if len(patterns) == 0 {
 		return nil
 	}
 	name := path.Join(w.New, ".gitignore")
@@ -186,13 +200,7 @@ func (w *writer) writeDotFiles() error {
 	if copied := w.Changes[name]; copied != nil && copied.Mode != repository.Link {
 		content = append(bytes.TrimRight(copied.Content, "\n"), "\n\n"...)
 	}
-	content = append(content, "# Git ignores these in the cluster's root too.\n"...)
-	for _, private := range slices.Sorted(maps.Values(w.Private)) {
-		if repository.Within(private, w.New) {
-			content = append(content, "/"+globSpecial.ReplaceAllString(repository.Relative(w.New, private), `\$0`)+"\n"...)
-		}
-	}
-	w.Changes.Write(name, content)
+	w.Changes.Write(name, fmt.Appendf(content, "# These may hold secrets.\n%s\n", strings.Join(patterns, "\n")))
 	return nil
 }
 

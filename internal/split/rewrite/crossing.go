@@ -106,29 +106,38 @@ func (w *writer) crossingOf(r *graph.Reference) *crossing {
 		c.expression = r.Subject() + "[*]" + steps
 		replaced = r.Splat.Range()
 	case r.Keyed:
-		c.expression = forEachInstance(r.Target, steps)
+		c.expression = forEachInstance(r.Target, steps, len(selected.Path) > 1)
 		editor.Replace(selected.Path.SourceRange(), "")
+	case len(selected.Path) > 1 && (r.MayBeSkipped() || r.From.MayBeAbsent()):
+		// An output is evaluated even where the reference would not have been.
+		replaced = hcl.RangeBetween(replaced, selected.Path.SourceRange())
+		c.expression = "try(" + c.expression + ", null)"
+		c.mayBeNull = true
 	default:
 		replaced = hcl.RangeBetween(replaced, selected.Path.SourceRange())
-		isSet := catalog.BuiltinMigration().NeverNull.Match(r.Attribute()) || c.sensitivity == graph.Sensitive
-		c.mayBeNull = c.stored && !isSet
+		c.mayBeNull = mayBeNull(r, c)
 	}
 	c.readers = append(c.readers, func(expression string) { editor.Replace(replaced, expression) })
 	return c
 }
 
-// exportedPath stops at the first attribute where a later step might not exist,
-// since an output has no try or count around it.
+// exportedPath stops at the first attribute inside try, where a later step must still be able to fail.
 func exportedPath(r *graph.Reference) hcl.Traversal {
 	switch {
 	case r.Target.Kind == graph.Local:
 		return nil
-	case len(r.Path) == 0 || r.Splat != nil:
-		return r.Path
-	case r.Guarded() || r.Keyed || r.From.MayBeAbsent():
+	case len(r.Path) > 1 && r.Splat == nil && r.CatchesErrors():
 		return r.Path[:1]
 	}
 	return r.Path
+}
+
+// mayBeNull is false for an endpoint, so that a missing one is an error and not a connection to localhost.
+func mayBeNull(r *graph.Reference, c *crossing) bool {
+	if catalog.BuiltinMigration().NeverNull.Match(r.Attribute()) || r.Argument() == "host" {
+		return false
+	}
+	return r.Target.Kind == graph.Call || (c.stored && c.sensitivity != graph.Sensitive)
 }
 
 func shapeOf(n *graph.Node, ofInstance shape) shape {
@@ -143,12 +152,18 @@ func shapeOf(n *graph.Node, ofInstance shape) shape {
 	return objectMap
 }
 
-func forEachInstance(n *graph.Node, steps string) string {
+func forEachInstance(n *graph.Node, steps string, mayFail bool) string {
+	each := "instance" + steps
+	if mayFail {
+		each = "try(" + each + ", null)"
+	}
 	switch {
+	case n.Has("count") && mayFail:
+		return fmt.Sprintf("[for instance in %s : %s]", n.Name, each)
 	case n.Has("count"):
 		return n.Name + "[*]" + steps
 	case n.Has("for_each"):
-		return fmt.Sprintf("{ for key, instance in %s : key => instance%s }", n.Name, steps)
+		return fmt.Sprintf("{ for key, instance in %s : key => %s }", n.Name, each)
 	}
 	return n.Name + steps
 }
@@ -235,7 +250,7 @@ func (w *writer) passThroughCall(c *crossing, names map[string]bool) *crossing {
 		key = "[each.key]"
 	}
 	return &crossing{
-		module: call.Module, expression: forEachInstance(call, "."+output), name: joinWords(call.Label(), output),
+		module: call.Module, expression: forEachInstance(call, "."+output, false), name: joinWords(call.Label(), output),
 		sensitivity: c.sensitivity, shape: shapeOf(call, c.shape), stored: c.stored, mayBeNull: c.mayBeNull && key == "",
 		readers: []func(string){func(expression string) {
 			w.edit(half{call.Module, graph.New}, call.Pieces[0].File).Add(call.Block(), variable+" = "+expression+key)

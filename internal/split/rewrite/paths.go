@@ -172,7 +172,7 @@ func (w *writer) carry(name, to string, isMoved bool) error {
 	if isState(name) {
 		return nil
 	}
-	if w.repo.Ignored(name) {
+	if w.repo.Ignored(name) || w.isGenerated(name) {
 		w.Private[name] = to
 		return nil
 	}
@@ -196,6 +196,14 @@ func (w *writer) carry(name, to string, isMoved bool) error {
 		w.Changes[name] = nil
 	}
 	return nil
+}
+
+// isGenerated reports whether a resource writes the file, whose content then comes from the state.
+func (w *writer) isGenerated(name string) bool {
+	return slices.ContainsFunc(w.uses, func(u *pathUse) bool {
+		isWriter := catalog.BuiltinMigration().WritesFile(u.node.Resource)
+		return isWriter && u.role == stored && slices.Contains(u.matches, name)
+	})
 }
 
 func regularEntry(content []byte) *repository.Entry {

@@ -4,6 +4,7 @@ package rewrite
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"path"
@@ -41,7 +42,7 @@ type Result struct {
 	StateFile string
 	// Outputs names the outputs that the new root reads.
 	Outputs []string
-	// Private maps each file that git ignores and the new root needs to its place there.
+	// Private maps each ignored or generated file that the new root needs to its place there.
 	Private map[string]string
 	// Forks maps a module that others share to the copy that the old root now calls.
 	Forks map[string]string
@@ -52,6 +53,7 @@ type Result struct {
 type writer struct {
 	*Result
 	*graph.Graph
+	ctx     context.Context
 	repo    *repository.Repository
 	options Options
 	backend *backend
@@ -81,9 +83,9 @@ type editor struct {
 }
 
 // Write returns the changes.
-func Write(repo *repository.Repository, g *graph.Graph, options Options) (*Result, error) {
+func Write(ctx context.Context, repo *repository.Repository, g *graph.Graph, options Options) (*Result, error) {
 	w := &writer{
-		Graph: g, repo: repo, options: options,
+		Graph: g, ctx: ctx, repo: repo, options: options,
 		Result: &Result{
 			Changes: repository.Changes{}, Old: g.Root.Dir, New: cmp.Or(options.NewRoot, besideOld(g.Root.Dir)),
 			Private: map[string]string{}, Forks: map[string]string{},
@@ -113,7 +115,10 @@ func besideOld(dir string) string {
 }
 
 func (w *writer) checkNewRoot() error {
-	isInUse := slices.ContainsFunc(w.repo.Files(), func(name string) bool { return repository.Within(name, w.New) })
+	isInUse := slices.ContainsFunc(w.repo.Files(), func(name string) bool {
+		// A rollback leaves an empty state behind.
+		return repository.Within(name, w.New) && !isState(name)
+	})
 	if isInUse || repository.Within(w.Old, w.New) {
 		return fmt.Errorf("%s already has files; name a new folder with --new-root", w.New)
 	}
