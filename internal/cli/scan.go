@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"runtime"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -116,6 +117,20 @@ func (f *scanFlags) search(paths []string) (gate.Search, error) {
 	return search, nil
 }
 
+// check names the root in an error about a module that lies elsewhere.
+func (f *scanFlags) check(ctx context.Context, g *gate.Gate, found gate.Found) ([]finding.Result, error) {
+	found.Run = f.runOf(found.Root)
+	results, err := g.Check(ctx, found.Subject)
+	if err == nil || found.Name == "." {
+		return results, err
+	}
+	isNamed := strings.HasPrefix(err.Error(), found.Name+"/") || strings.HasPrefix(err.Error(), found.Name+":")
+	if !isNamed {
+		err = fmt.Errorf("%s: %w", found.Name, err)
+	}
+	return nil, err
+}
+
 // runOf adds the root's path to --workspace only in a recursive scan.
 func (f *scanFlags) runOf(root roots.Root) gate.Run {
 	if !f.recursive {
@@ -149,8 +164,7 @@ func (f *scanFlags) checkAll(ctx context.Context, g *gate.Gate, search gate.Sear
 			o.err = err
 		default:
 			group.Go(func() error {
-				found.Run = f.runOf(found.Root)
-				o.results, o.err = g.Check(ctx, found.Subject)
+				o.results, o.err = f.check(ctx, g, found)
 				return nil
 			})
 		}
