@@ -39,7 +39,7 @@ func (env Env) call(expr *hclsyntax.FunctionCallExpr, path addr.Path) []Origin {
 	case "toset", "flatten", "distinct", "compact", "sort", "setunion":
 		return env.anyElement(expr, path)
 	case "jsondecode", "yamldecode":
-		return yielding(env.Value(expr), path, env.Origins(args[0], path.Under(Decoded)))
+		return env.decoded(expr, path)
 	case "jsonencode", "yamlencode":
 		if step, rest := path.Head(); step == Decoded {
 			return env.Origins(args[0], rest)
@@ -253,6 +253,16 @@ func (env Env) anyElement(expr *hclsyntax.FunctionCallExpr, path addr.Path) []Or
 		return yielding(parts[0], nil, origins)
 	}
 	return oneOf(origins, env.unsetVariable(listOf(expr.Args)...))
+}
+
+// decoded follows a path into a document. Where the same configuration encodes
+// that document, the path leads back to the part that was put in.
+func (env Env) decoded(expr *hclsyntax.FunctionCallExpr, path addr.Path) []Origin {
+	origins := env.Origins(expr.Args[0], path.Under(Decoded))
+	if value := env.Value(expr); value.IsKnown() {
+		return yielding(value, path, origins)
+	}
+	return origins
 }
 
 // edited handles a function that returns the text of its first argument in

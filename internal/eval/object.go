@@ -222,6 +222,10 @@ func (o Object) attributeValue(name addr.Step) cty.Value {
 	if o.Config() == nil || (o.repeats() && o.key == addr.Every) {
 		return cty.DynamicVal
 	}
+	// Terraform's own resource repeats its input, once the plan knows its output.
+	if o.Addr.Type == "terraform_data" && name == "output" && !o.KnownAfterApply(addr.Path{name}) {
+		name = "input"
+	}
 	id := symbol{argumentSymbol, o.Addr.String() + addr.Path{o.key, name}.String()}
 	return o.Scope.rememberValue(id, func() cty.Value {
 		// The provider fills in nested blocks and null arguments.

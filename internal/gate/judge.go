@@ -40,6 +40,12 @@ func (g *Gate) builtin(ctx context.Context, subject Subject, readings []inspecti
 	if err != nil {
 		return result, err
 	}
+	// A failure before the plan lists only the workloads that it is certain of.
+	for i, f := range findings {
+		if at := slices.IndexFunc(certain, sameCause(f)); at >= 0 {
+			findings[i] = certain[at]
+		}
+	}
 	findings = g.level(findings, func(f finding.Finding) bool {
 		return subject.Provisional && !slices.ContainsFunc(certain, sameCause(f))
 	})

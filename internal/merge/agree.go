@@ -74,8 +74,9 @@ func (m *merger) sameConstant(planned model.JSON, written model.Expr) bool {
 	if err == nil && model.JSON(encoded).Decode().RawEquals(planned.Decode()) {
 		return true
 	}
-	// For JSON syntax, the plan gives a template of functions as its text.
-	return bytes.Contains(planned, []byte("${")) && callsFunction(written)
+	// For JSON syntax, the plan gives a template as its text, and not as its value.
+	_, isPlain := written.(*hclsyntax.LiteralValueExpr)
+	return !isPlain && (bytes.Contains(planned, []byte("${")) || bytes.Contains(planned, []byte("%{")))
 }
 
 // subjects returns what an expression refers to, down to the variable, local,

@@ -177,13 +177,14 @@ func (r reader) stateFromOrigins(a Argument) State {
 		return Set
 	case !seen:
 		return Hidden
-	case r.CertainOnly && slices.ContainsFunc(a.Origins, isUncertain):
+	case r.CertainOnly && slices.ContainsFunc(a.Origins, a.isUncertain):
 		return Hidden
 	}
 	values := a.Values
 	if a.Role.Type != catalog.Switch {
-		// A plan lists a condition's references beside those of its results.
-		values = slices.DeleteFunc(slices.Clone(values), func(v cty.Value) bool { return v.Type() == cty.Bool })
+		// A plan lists a condition's references beside those of its results, and omits a constant
+		// result. So a condition that is false sets nothing itself, and one that is true may.
+		values = slices.DeleteFunc(slices.Clone(values), cty.False.RawEquals)
 	}
 	if len(values) == 0 {
 		return Set
@@ -191,8 +192,11 @@ func (r reader) stateFromOrigins(a Argument) State {
 	return stateOf(values, a.Role.Type)
 }
 
-func isUncertain(o eval.Origin) bool {
-	return o.Maybe || o.Kind == eval.Variable || o.Kind == eval.Module
+// isUncertain reports whether a plan could show that the origin leaves the argument unset.
+func (a Argument) isUncertain(o eval.Origin) bool {
+	isRead := o.Kind == eval.Resource && o.Object.Addr.Mode == addr.Data && !o.Value.IsKnown()
+	mayBeEmpty := isRead && a.Role.Identifies != catalog.ByEndpoint
+	return o.Maybe || o.Kind == eval.Variable || o.Kind == eval.Module || mayBeEmpty
 }
 
 // knownValues returns the origins' values, or nil if any is not known.
