@@ -133,6 +133,15 @@ func overlaps(a, b []string) bool {
 	return slices.ContainsFunc(a, func(name string) bool { return slices.Contains(b, name) })
 }
 
+var commitHash = regexp.MustCompile(`^[0-9a-f]{40}$`)
+
+// IsPinned reports whether a call names one release or one commit, so that a download of it stays right.
+func IsPinned(source, constraint string) bool {
+	_, ref := splitSource(source)
+	exact := strings.TrimSpace(strings.TrimPrefix(constraint, "="))
+	return releaseTag.MatchString(exact) || releaseTag.MatchString(ref) || commitHash.MatchString(ref)
+}
+
 // SameSource reports whether two spellings name the same module and revision.
 func SameSource(a, b string) bool {
 	nameA, refA := splitSource(a)

@@ -19,6 +19,7 @@ import (
 
 type auditFlags struct {
 	gateFlags
+	get                                   getFlag
 	organization, address, caFile, format string
 	jsonFile, htmlFile, waiversFile       string
 	earlierFile                           string
@@ -40,6 +41,7 @@ func (a *app) auditCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	f.add(flags)
+	f.get.add(flags)
 	flags.StringVar(&f.organization, "organization", "", "HCP Terraform or Terraform Enterprise organization")
 	flags.StringVar(&f.address, "tfe-url", hcpTerraform, "address of HCP Terraform or Terraform Enterprise")
 	flags.StringVar(&f.caFile, "ca-file", "", "PEM file of a private CA to trust")
@@ -82,6 +84,11 @@ func (a *app) audit(cmd *cobra.Command, f *auditFlags, args []string) (err error
 	if err != nil {
 		return err
 	}
+	cleanUp, err := f.get.apply(g)
+	if err != nil {
+		return err
+	}
+	defer cleanUp()
 	survey, err := f.survey(cmd, g, args)
 	if err != nil {
 		return err

@@ -20,6 +20,7 @@ import (
 
 type scanFlags struct {
 	gateFlags
+	get       getFlag
 	output    outputFlags
 	names     nameFlags
 	recursive bool
@@ -62,6 +63,7 @@ func (a *app) scanCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	f.add(flags)
+	f.get.add(flags)
 	f.output.add(cmd)
 	f.names.add(flags)
 	flags.BoolVarP(&f.recursive, "recursive", "r", false, "check every root module in and below the folder")
@@ -77,6 +79,11 @@ func (a *app) scan(cmd *cobra.Command, f *scanFlags, paths []string) error {
 	if err != nil {
 		return err
 	}
+	cleanUp, err := f.get.apply(g)
+	if err != nil {
+		return err
+	}
+	defer cleanUp()
 	search, err := f.search(paths)
 	if err != nil {
 		return err

@@ -160,22 +160,23 @@ func (env Env) rearranged(expr *hclsyntax.FunctionCallExpr, path addr.Path) []Or
 		key addr.Step
 	}
 	var places []place
-	values := make([]cty.Value, len(expr.Args))
+	labelled := *expr
+	labelled.Args = slices.Clone(expr.Args)
 	for i, arg := range expr.Args {
-		values[i] = env.Value(arg)
 		if !movesElements(expr, i) {
 			continue
 		}
-		if !isCollection(values[i]) || values[i].LengthInt() > maxKeys {
+		collection := env.Value(arg)
+		if !isCollection(collection) || collection.LengthInt() > maxKeys {
 			return env.anyElement(expr, path)
 		}
-		values[i] = withElements(values[i], func(key cty.Value) cty.Value {
+		labelled.Args[i] = &hclsyntax.LiteralValueExpr{Val: withElements(collection, func(key cty.Value) cty.Value {
 			places = append(places, place{arg, stepOf(key)})
 			return cty.StringVal(strconv.Itoa(len(places) - 1))
-		})
+		})}
 	}
-	result, err := env.scope.evaluator.function(expr.Name).Call(values)
-	if err != nil || !result.IsWhollyKnown() {
+	result := env.Value(&labelled)
+	if !result.IsWhollyKnown() {
 		return env.anyElement(expr, path)
 	}
 	inResult, rest := resultPath(expr, path)

@@ -14,6 +14,7 @@ import (
 	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/rules"
 	"github.com/plangate/plangate/internal/settings"
+	"github.com/plangate/plangate/internal/source/download"
 	"github.com/plangate/plangate/internal/trace"
 )
 
@@ -22,6 +23,8 @@ type Gate struct {
 	// Policies is nil without users' Rego.
 	Policies *custom.Policies
 	Settings *settings.Settings
+	// Downloads is nil unless the user allows modules to be fetched.
+	Downloads *download.Cache
 }
 
 // inspection is one plan, or one reading of source, ready to be judged.
@@ -83,7 +86,7 @@ func (g *Gate) Facts(ctx context.Context, subject Subject) (facts []*trace.Facts
 	defer guard(&err)
 	var all []inspection
 	if subject.Plan == nil {
-		all, err = g.inspectSource(ctx, subject)
+		all, err = g.inspectFetching(ctx, subject)
 	} else {
 		all, err = g.inspectPlans(ctx, subject, false)
 	}

@@ -29,7 +29,7 @@ func (g *Gate) Archive(open func() (io.Reader, error), dir string) func() (Sourc
 }
 
 func (g *Gate) checkSource(ctx context.Context, subject Subject) ([]finding.Result, error) {
-	readings, err := g.inspectSource(ctx, subject)
+	readings, err := g.inspectFetching(ctx, subject)
 	switch {
 	case err == nil:
 		return g.judge(ctx, subject, readings)
@@ -40,7 +40,9 @@ func (g *Gate) checkSource(ctx context.Context, subject Subject) ([]finding.Resu
 }
 
 // inspectSource returns each reading of the source.
-func (g *Gate) inspectSource(ctx context.Context, subject Subject) ([]inspection, error) {
+func (g *Gate) inspectSource(
+	ctx context.Context, subject Subject, fetched map[source.Remote]string,
+) ([]inspection, error) {
 	place, err := subject.Source()
 	if err != nil {
 		return nil, err
@@ -51,6 +53,7 @@ func (g *Gate) inspectSource(ctx context.Context, subject Subject) ([]inspection
 	}
 	var all []inspection
 	for _, l := range layouts {
+		l.options.Fetched = fetched
 		readings, err := g.inspectLayout(ctx, subject, l)
 		if err != nil {
 			return nil, err

@@ -117,6 +117,8 @@ type Resource struct {
 type Call struct {
 	Meta
 	Source string
+	// Version is the constraint that source gives a module from a registry.
+	Version string
 	// Passed maps the child's provider names to the caller's.
 	Passed map[addr.ProviderRef]ProviderChoice
 	// ChosenByVariable is set when a root variable decides the source or the version.

@@ -26,21 +26,18 @@ func newOriginReader(ctx context.Context, root *model.Root) *originReader {
 	return &originReader{withVariables: eval.New(ctx, root, false), withoutVariables: eval.New(ctx, root, true)}
 }
 
-// resolve sets the source of each call in the module that the calls lead to, and
-// returns their version constraints. A source that is not known stays empty, so
-// that its module counts as unread.
-func (r *originReader) resolve(m decoded, calls []string) map[string]string {
-	constraints := make(map[string]string, len(m.origins))
+// resolve sets the source and the version of each call in the module that the calls
+// lead to. A source that is not known stays empty, so that its module counts as unread.
+func (r *originReader) resolve(m decoded, calls []string) {
 	for name, origin := range m.origins {
 		call := m.Calls[name]
 		call.Source, _ = r.text(origin.source, calls, call)
-		constraint, known := r.text(origin.version, calls, call)
+		version, known := r.text(origin.version, calls, call)
 		if !known {
-			constraint = catalog.UnknownVersion
+			version = catalog.UnknownVersion
 		}
-		constraints[name] = constraint
+		call.Version = version
 	}
-	return constraints
 }
 
 func (r *originReader) text(expr model.Expr, calls []string, call *model.Call) (text string, known bool) {

@@ -76,6 +76,8 @@ type Options struct {
 	Values []Values
 	// Planned, unless nil, holds a plan's variables. No tfvars file is then read.
 	Planned map[string]model.Expr
+	// Fetched holds, for each module that was fetched, the folder outside the tree that has it.
+	Fetched map[Remote]string
 	// Inputs and Remote come from a wrapper such as Terragrunt.
 	Inputs Inputs
 	Remote *RemoteModule
@@ -102,6 +104,7 @@ func (r *Reader) Read(ctx context.Context, dir string, options Options) (Reading
 	l := &loader{
 		folders: r.folders(ctx, options.OpenTofu),
 		root:    root,
+		fetched: options.Fetched,
 		modules: map[string]*model.Module{},
 		sizes:   map[*model.Module]int{},
 	}
@@ -146,6 +149,7 @@ type loader struct {
 	*folders
 	root      string
 	downloads map[string]download
+	fetched   map[Remote]string
 	origins   *originReader
 	// modules is keyed by folder. A nil entry is a module that is being read.
 	modules map[string]*model.Module
@@ -190,13 +194,13 @@ func (l *loader) readFile(name string) ([]byte, error) {
 func (l *loader) followCalls(dir string, m decoded, calls []string, downloadedAt finding.Position) error {
 	m.Dir = Relative(l.root, dir)
 	computedBefore := l.origins.computed
-	constraints := l.origins.resolve(m, calls)
+	l.origins.resolve(m, calls)
 	l.parseAhead(l.children(dir, m))
 	l.modules[dir] = nil
 	size := 1
 	for _, name := range slices.Sorted(maps.Keys(m.Calls)) {
 		call := m.Calls[name]
-		if err := l.follow(dir, call, constraints[name], append(slices.Clip(calls), name), downloadedAt); err != nil {
+		if err := l.follow(dir, call, append(slices.Clip(calls), name), downloadedAt); err != nil {
 			return err
 		}
 		size += max(l.sizes[call.Module], 1)
@@ -215,9 +219,7 @@ func (l *loader) followCalls(dir string, m decoded, calls []string, downloadedAt
 }
 
 // follow gives a call its module: from its files, else from the catalogue.
-func (l *loader) follow(
-	from string, call *model.Call, constraint string, calls []string, downloadedAt finding.Position,
-) error {
+func (l *loader) follow(from string, call *model.Call, calls []string, downloadedAt finding.Position) error {
 	if err := context.Cause(l.ctx); err != nil {
 		return err
 	}
@@ -228,13 +230,16 @@ func (l *loader) follow(
 	if !call.Local() {
 		downloadedAt = call.Position
 	}
-	if dir, ok := l.locate(from, call, constraint, calls); ok {
+	if dir, ok := l.locate(from, call, calls); ok {
 		err := l.followInto(dir, call, calls, downloadedAt)
 		if !errors.Is(err, ErrNoFiles) {
 			return err
 		}
 	}
-	entry, ok := l.catalog.Module(call.Source, constraint, slices.Collect(maps.Keys(call.Body())))
+	if outside := l.fetched[RemoteOf(call)]; outside != "" {
+		return l.followFetched(outside, call, calls)
+	}
+	entry, ok := l.catalog.Module(call.Source, call.Version, slices.Collect(maps.Keys(call.Body())))
 	if !ok {
 		return nil
 	}
@@ -261,13 +266,13 @@ func (l *loader) followInto(dir string, call *model.Call, calls []string, downlo
 }
 
 // locate returns the folder of a call's module, if it is local or was downloaded.
-func (l *loader) locate(from string, call *model.Call, constraint string, calls []string) (string, bool) {
+func (l *loader) locate(from string, call *model.Call, calls []string) (string, bool) {
 	if call.Local() {
 		dir, err := l.localDir(from, call.Source)
 		return dir, err == nil
 	}
 	entry, ok := l.downloads[strings.Join(calls, ".")]
-	versionFits := constraint == "" || catalog.Allows(entry.Version, []string{constraint})
+	versionFits := call.Version == "" || catalog.Allows(entry.Version, []string{call.Version})
 	if !ok || !versionFits || !catalog.SameSource(entry.Source, call.Source) {
 		return "", false
 	}

@@ -150,7 +150,8 @@ func (r reader) argument(role catalog.Role, name string, path addr.Path) Argumen
 	if len(a.Values) == 0 {
 		return a
 	}
-	a.Evaluated = eval.AllKnown(a.Values)
+	// A block is set whatever it holds, but a list of paths is only as known as its elements.
+	a.Evaluated = eval.AllKnown(a.Values) && (role.Type != catalog.FilePath || cty.TupleVal(a.Values).IsWhollyKnown())
 	a.Origins = r.env.Origins(r.body, path)
 	if a.Evaluated {
 		a.State = stateOf(a.Values, role.Type)
@@ -167,6 +168,7 @@ func (r reader) argument(role catalog.Role, name string, path addr.Path) Argumen
 // stateFromOrigins judges an argument whose value could not be worked out.
 func (r reader) stateFromOrigins(a Argument) State {
 	seen := slices.ContainsFunc(a.Origins, func(o eval.Origin) bool { return !o.Whole })
+	isUncertain := func(o eval.Origin) bool { return r.isUncertain(a, o) }
 	switch {
 	case len(a.Origins) == 0:
 		return Unset
@@ -177,7 +179,7 @@ func (r reader) stateFromOrigins(a Argument) State {
 		return Set
 	case !seen:
 		return Hidden
-	case r.CertainOnly && slices.ContainsFunc(a.Origins, a.isUncertain):
+	case r.CertainOnly && slices.ContainsFunc(a.Origins, isUncertain):
 		return Hidden
 	}
 	values := a.Values
@@ -193,9 +195,11 @@ func (r reader) stateFromOrigins(a Argument) State {
 }
 
 // isUncertain reports whether a plan could show that the origin leaves the argument unset.
-func (a Argument) isUncertain(o eval.Origin) bool {
-	isRead := o.Kind == eval.Resource && o.Object.Addr.Mode == addr.Data && !o.Value.IsKnown()
-	mayBeEmpty := isRead && a.Role.Identifies != catalog.ByEndpoint
+func (r reader) isUncertain(a Argument, o eval.Origin) bool {
+	resource := o.Object.Addr
+	passesOn := r.Catalog.PassesThrough(resource) && !r.Catalog.WritesFile(resource)
+	isUnread := o.Kind == eval.Resource && !o.Value.IsKnown() && (resource.Mode == addr.Data || passesOn)
+	mayBeEmpty := isUnread && a.Role.Identifies != catalog.ByEndpoint
 	return o.Maybe || o.Kind == eval.Variable || o.Kind == eval.Module || mayBeEmpty
 }
 
@@ -216,7 +220,7 @@ func stateOf(values []cty.Value, kind catalog.ArgumentType) State {
 	texts := eval.Texts(values...)
 	isOn := func(text string) bool { return !kind.IsOff(text) }
 	switch {
-	case len(texts) > 0 && !slices.ContainsFunc(texts, isOn) && cty.TupleVal(values).IsWhollyKnown():
+	case len(texts) > 0 && !slices.ContainsFunc(texts, isOn):
 		return Off
 	case slices.ContainsFunc(values, func(v cty.Value) bool { return !eval.Blank(v) }):
 		return Set
