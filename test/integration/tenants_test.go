@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/http"
+	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -224,4 +225,29 @@ func TestManyWorkspacesShareALargeArchive(t *testing.T) {
 		}
 		t.Logf("%d runs with an archive of %d bytes took %s", len(runs), len(archive), time.Since(started).Round(time.Second))
 	})
+}
+
+func TestWorkersHaveNoSecretAndKeepThePoliciesOfTheStart(t *testing.T) {
+	policy := filepath.Join(t.TempDir(), "main.rego")
+	write(t, policy, "package main\ndeny contains \"first\"")
+	t.Setenv("PGPASSWORD", rig.Key)
+	c := newTenants(t, filepath.Join(t.TempDir(), "runs.db"), "--policy="+policy)
+	write(t, policy, "package main\ndeny contains")
+
+	workers := c.server.Workers()
+	if len(workers) == 0 {
+		t.Fatal("the server has no workers")
+	}
+	for _, worker := range workers {
+		if strings.Contains(read(t, "/proc", worker, "environ")+read(t, "/proc", worker, "cmdline"), rig.Key) {
+			t.Error("a worker has a secret")
+		}
+		pid, _ := strconv.Atoi(worker)
+		process, err := os.FindProcess(pid)
+		must(t, err)
+		must(t, process.Kill())
+	}
+	for _, run := range c.sendEach(8, "w", exampleRun(t, "split-state")) {
+		expectVerdict(t, time.Minute, run, "failed", "1 failure (main.deny)")
+	}
 }
