@@ -16,7 +16,13 @@ func (s *Server) Workers() []string {
 	var workers []string
 	for _, list := range lists {
 		content, _ := os.ReadFile(list)
-		workers = append(workers, strings.Fields(string(content))...)
+		for _, pid := range strings.Fields(string(content)) {
+			// Until its exec, a new child shares the server's memory and reports it as its own.
+			args, _ := os.ReadFile("/proc/" + pid + "/cmdline")
+			if strings.HasSuffix(string(args), "\x00worker\x00") {
+				workers = append(workers, pid)
+			}
+		}
 	}
 	return workers
 }
