@@ -83,7 +83,7 @@ type ReplacementLocal struct {
 	Stays bool `yaml:"stays"`
 }
 
-// ReplacementWorkload is a resource that the module makes when all the inputs in When are true.
+// ReplacementWorkload is a resource that the module makes when all the terms in When are true.
 type ReplacementWorkload struct {
 	Address string   `yaml:"address"`
 	When    []string `yaml:"when"`

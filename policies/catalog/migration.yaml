@@ -73,8 +73,8 @@ backends:
 # Backend arguments that hold a credential. One that comes from a flag is never written.
 backend_secret: "secret_(key|id)|client_secret|password|token|access_key|credentials|encryption_key|customer_key|private_key|client_key|conn_str"
 
-# Recipes that take the workloads out of a module which the user cannot edit. `value` and `body` are Go templates
-# between <% and %>, over the methods of the lifter in internal/split/graph.
+# Recipes that take the workloads out of a module which the user cannot edit. `value`, `when` and `body` are Go
+# templates between <% and %>, over the methods of the lifter in internal/split/graph.
 replacements:
   - source: &eks "terraform-aws-modules/(eks/aws|terraform-aws-eks)"
     has: kubernetes_config_map_v1_data.aws_auth
@@ -140,13 +140,13 @@ replacements:
         comment: Who may reach the cluster.
         value: |
           {
-          mapRoles = yamlencode(<% if .Sets "aws_auth_roles" %>concat(local.<% .Name "aws_auth_node_roles" %>, <% .Input "aws_auth_roles" %>)<% else %>local.<% .Name "aws_auth_node_roles" %><% end %>)
-          mapUsers = yamlencode(<% .Input "aws_auth_users" %>)
-          mapAccounts = yamlencode(<% .Input "aws_auth_accounts" %>)
+          mapRoles = yamlencode(<% if .Sets "aws_auth_roles" %>concat(local.<% .Name "aws_auth_node_roles" %>, <% .List "aws_auth_roles" %>)<% else %>local.<% .Name "aws_auth_node_roles" %><% end %>)
+          mapUsers = yamlencode(<% .List "aws_auth_users" %>)
+          mapAccounts = yamlencode(<% .List "aws_auth_accounts" %>)
           }
     workloads:
       - address: kubernetes_config_map.aws_auth
-        when: [create, create_aws_auth_configmap]
+        when: ['<% .Input "create" %>', '<% .Input "create_aws_auth_configmap" %>']
         body: |
           metadata {
           name = "aws-auth"
@@ -160,7 +160,7 @@ replacements:
           ignore_changes = [data, metadata[0].labels, metadata[0].annotations]
           }
       - address: kubernetes_config_map_v1_data.aws_auth
-        when: [create, manage_aws_auth_configmap]
+        when: ['<% .Input "create" %>', '<% .Input "manage_aws_auth_configmap" %>']
         body: |
           metadata {
           name = "aws-auth"
@@ -213,7 +213,7 @@ replacements:
           )
     workloads:
       - address: kubernetes_config_map.aws_auth
-        when: [create_eks, manage_aws_auth]
+        when: ['<% .Input "create_eks" %>', '<% .Input "manage_aws_auth" %>']
         body: |
           metadata {
           name = "aws-auth"
@@ -230,6 +230,66 @@ replacements:
           mapAccounts = yamlencode(<% .Input "map_accounts" %>)
           }
     note: *access_entries
+
+  - source: "terraform-google-modules/(kubernetes-engine/google|terraform-google-kubernetes-engine)"
+    has: kubernetes_config_map_v1_data.kube_dns
+    file: kube_system.tf
+    defaults:
+      configure_ip_masq: "false"
+      ip_masq_link_local: "false"
+      ip_masq_resync_interval: '"60s"'
+      non_masquerade_cidrs: '["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"]'
+    takes: [configure_ip_masq, ip_masq_link_local, ip_masq_resync_interval, non_masquerade_cidrs, stub_domains,
+            upstream_nameservers]
+    locals:
+      - name: stub_domains
+        comment: The name servers for each private domain.
+        value: |
+          <% if .Sets "stub_domains" %><% .Input "stub_domains" %><% end %>
+      - name: upstream_nameservers
+        comment: The name servers for every other domain.
+        value: |
+          <% if .Sets "upstream_nameservers" %><% .Input "upstream_nameservers" %><% end %>
+    workloads:
+      - address: kubernetes_config_map_v1_data.kube_dns
+        when: ['<% .HasItems "stub_domains" %>', '<% .IsEmpty "upstream_nameservers" %>']
+        body: &kube_dns |
+          metadata {
+          name = "kube-dns"
+          namespace = "kube-system"
+          }
+
+          data = {
+          <%- if .Asks "stub_domains" %>
+          stubDomains = "${jsonencode(local.<% .Name "stub_domains" %>)}\n"
+          <%- end %><% if .Asks "upstream_nameservers" %>
+          upstreamNameservers = "${jsonencode(local.<% .Name "upstream_nameservers" %>)}\n"
+          <%- end %>
+          }
+          force = true
+      - address: kubernetes_config_map_v1_data.kube_dns_upstream_nameservers
+        when: ['<% .IsEmpty "stub_domains" %>', '<% .HasItems "upstream_nameservers" %>']
+        body: *kube_dns
+      - address: kubernetes_config_map_v1_data.kube_dns_upstream_nameservers_and_stub_domains
+        when: ['<% .HasItems "stub_domains" %>', '<% .HasItems "upstream_nameservers" %>']
+        body: *kube_dns
+      - address: kubernetes_config_map.ip_masq_agent
+        when: ['<% .Input "configure_ip_masq" %>']
+        body: |
+          metadata {
+          name = "ip-masq-agent"
+          namespace = "kube-system"
+          labels = { maintained_by = "terraform" }
+          }
+
+          data = {
+          config = format(
+          "nonMasqueradeCIDRs:\n  - %s\nresyncInterval: %s\nmasqLinkLocal: %s\n",
+          join("\n  - ", <% .Input "non_masquerade_cidrs" %>),
+          <% .Input "ip_masq_resync_interval" %>,
+          <% .Input "ip_masq_link_local" %>,
+          )
+          }
 
 # How `--method import` adopts each type. The first entry that matches applies.
 imports:

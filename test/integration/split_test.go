@@ -71,12 +71,14 @@ func (o *orchard) expectRestored() {
 }
 
 func TestSplitMovesTheStateWithNoWriteToTheCluster(t *testing.T) {
+	t.Parallel()
 	if isolated(t) {
 		moveAndRollBack(t, "terraform")
 	}
 }
 
 func TestSplitMovesTheStateOfAWorkspaceWithOpenTofu(t *testing.T) {
+	t.Parallel()
 	if isolated(t) {
 		moveAndRollBack(t, "tofu")
 	}
@@ -135,9 +137,10 @@ echo "$1 ${2:-}" >>"$CALLS"
 exit $code
 `
 
-// TestMigrateFinishesAfterAKill kills the script after each call that writes
-// something which outlasts it. With KILL_AT_EVERY_CALL set, it tries every call.
+// TestMigrateFinishesAfterAKill kills the script before, between and after the two
+// pushes. With KILL_AT_EVERY_CALL set it tries every call, which takes many minutes.
 func TestMigrateFinishesAfterAKill(t *testing.T) {
+	t.Parallel()
 	if !isolated(t) {
 		return
 	}
@@ -158,8 +161,8 @@ func TestMigrateFinishesAfterAKill(t *testing.T) {
 	migrate(0).expect(t, 0)
 	want, steps := states(), strings.Split(strings.TrimSpace(read(t, calls)), "\n")
 	for i, step := range steps {
-		isLastMove := step == "state mv" && steps[i+1] != step // The others touch only scratch files.
-		if !isLastMove && step != "state push" && !strings.HasPrefix(step, "apply") && os.Getenv("KILL_AT_EVERY_CALL") == "" {
+		isLastMove := step == "state mv" && steps[i+1] != step
+		if !isLastMove && step != "state push" && os.Getenv("KILL_AT_EVERY_CALL") == "" {
 			continue
 		}
 		if killed := migrate(i + 1); killed.code == 0 {

@@ -25,8 +25,6 @@ type Lift struct {
 	Call   string
 	// Objects maps each workload's address in the caller before the lift to the one after it.
 	Objects map[string]string
-	// Switches are the inputs that the call now turns off.
-	Switches []string
 	// Note is the catalogue's advice for the README.
 	Note string
 	// pinned are the locals that the old root computes.
@@ -61,6 +59,8 @@ type lifter struct {
 	call   *Node
 	recipe *catalog.Replacement
 	lift   Lift
+	// asked holds the inputs that the current workload needs to have items.
+	asked []string
 }
 
 func (g *Graph) lift(call *Node, replaced map[fileOf]*hcledit.File) error {
@@ -118,7 +118,11 @@ func whyNotLifted(call *Node, recipe *catalog.Replacement) string {
 func (l *lifter) blocks() (string, error) {
 	var locals, resources strings.Builder
 	for _, workload := range l.recipe.Workloads {
-		condition := l.condition(workload.When)
+		l.asked = nil
+		condition, err := l.condition(workload.When)
+		if err != nil {
+			return "", err
+		}
 		if condition == "false" {
 			continue
 		}
@@ -162,14 +166,18 @@ func (l *lifter) provider() string {
 	return ""
 }
 
-// condition joins inputs with &&, and leaves out those that are constant.
-func (l *lifter) condition(inputs []string) string {
+// condition joins terms with &&, and leaves out those that are constant.
+func (l *lifter) condition(templates []string) (string, error) {
 	var terms []string
-	for _, name := range inputs {
-		switch term := l.Input(name); term {
+	for _, source := range templates {
+		term, err := l.expand(source)
+		if err != nil {
+			return "", err
+		}
+		switch term {
 		case "true", `"true"`:
 		case "false", `"false"`:
-			return "false"
+			return "false", nil
 		default:
 			if strings.ContainsAny(term, "?|") {
 				term = "(" + term + ")"
@@ -177,7 +185,7 @@ func (l *lifter) condition(inputs []string) string {
 			terms = append(terms, term)
 		}
 	}
-	return cmp.Or(strings.Join(terms, " && "), "true")
+	return cmp.Or(strings.Join(terms, " && "), "true"), nil
 }
 
 // switchOff turns the workloads off in the call, and removes the inputs that only they read.
@@ -185,12 +193,12 @@ func (l *lifter) switchOff(editor *hcledit.Editor) {
 	for _, name := range slices.Sorted(maps.Keys(l.recipe.Switches)) {
 		if l.Input(name) != l.recipe.Switches[name] {
 			editor.Set(l.call.Block(), name, l.recipe.Switches[name])
-			l.lift.Switches = append(l.lift.Switches, name)
 		}
 	}
 	editor.Filter(l.call.Block(), func(item hclsyntax.Node) bool {
 		attribute, ok := item.(*hclsyntax.Attribute)
-		return !ok || !slices.Contains(l.recipe.Takes, attribute.Name)
+		isTaken := ok && slices.Contains(l.recipe.Takes, attribute.Name)
+		return !isTaken
 	})
 }
 
@@ -215,6 +223,34 @@ func (l *lifter) Input(name string) string {
 	}
 	return cmp.Or(l.recipe.Defaults[name], "[]")
 }
+
+// List returns an input as a variable of type list(any) would have it, with one type for all the elements.
+func (l *lifter) List(name string) string {
+	if !l.Sets(name) {
+		return "[]"
+	}
+	return "tolist(" + l.Input(name) + ")"
+}
+
+// HasItems returns the condition that an input, which the recipe keeps in a local of the same name, is not empty.
+func (l *lifter) HasItems(name string) string {
+	if !l.Sets(name) {
+		return "false"
+	}
+	l.asked = append(l.asked, name)
+	return "length(local." + l.Name(name) + ") > 0"
+}
+
+// IsEmpty returns the opposite of HasItems.
+func (l *lifter) IsEmpty(name string) string {
+	if !l.Sets(name) {
+		return "true"
+	}
+	return "length(local." + l.Name(name) + ") == 0"
+}
+
+// Asks reports whether the workload's condition has HasItems for an input.
+func (l *lifter) Asks(name string) bool { return slices.Contains(l.asked, name) }
 
 // Sets reports whether the call sets any of the inputs.
 func (l *lifter) Sets(names ...string) bool { return slices.ContainsFunc(names, l.call.Has) }

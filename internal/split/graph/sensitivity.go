@@ -57,7 +57,7 @@ func (g *Graph) ofOutput(r *Reference) Sensitivity {
 	switch {
 	case len(r.Path) == 0:
 		return Uncertain
-	case len(outputs) == 1:
+	case len(outputs) == 1 && (r.Target.Child.Local || g.ofNode(outputs[0]) != Uncertain):
 		return g.ofNode(outputs[0])
 	case !catalog.BuiltinMigration().IsPlainOutput(r.Target.Child.Source(), r.Attribute()):
 		return Uncertain

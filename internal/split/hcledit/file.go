@@ -96,6 +96,8 @@ type Editor struct {
 	*File
 	edits    []edit
 	appended []string
+	// opened holds the blocks that were on one line before Add.
+	opened []*hclsyntax.Block
 }
 
 type edit struct {
@@ -125,10 +127,14 @@ func (e *Editor) Append(blocks string) {
 func (e *Editor) Add(block *hclsyntax.Block, lines string) {
 	open, end := block.OpenBraceRange, block.CloseBraceRange.Start
 	if open.Start.Line == end.Line {
-		if len(block.Body.Attributes) > 0 {
+		if !slices.Contains(e.opened, block) {
+			e.opened = append(e.opened, block)
 			e.insert(open.End.Byte, "\n")
+			if len(block.Body.Attributes) > 0 {
+				e.insert(end.Byte, "\n")
+			}
 		}
-		e.insert(end.Byte, "\n"+lines+"\n")
+		e.insert(end.Byte, lines+"\n")
 		return
 	}
 	indent := strings.Repeat(" ", end.Column+1)
