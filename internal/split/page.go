@@ -3,6 +3,7 @@ package split
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/split/hcledit"
@@ -18,6 +19,7 @@ type page struct {
 	Out            string
 	OpenTofu       bool
 	KeepsWorkloads bool
+	MovesAWSAuth   bool
 
 	Reasons []reason
 	Lifts   []graph.Lift
@@ -40,6 +42,8 @@ func newPage(g *graph.Graph, result *rewrite.Result) *page {
 	for n := range g.Root.AllNodes() {
 		if n.Cause != nil && n.Module.Divided && (n.HoldsObjects() || n.IsWorkload()) {
 			p.Reasons = append(p.Reasons, reason{n.Address(), explain(n)})
+			block := n.Pieces[0].File.Text(n.Block().Range())
+			p.MovesAWSAuth = p.MovesAWSAuth || strings.Contains(block, `aws-auth"`)
 		}
 	}
 	for _, n := range g.Root.Nodes {

@@ -173,10 +173,9 @@ replacements:
 
           depends_on = [kubernetes_config_map.<% .Name "aws_auth" %>]
           <%- end %>
-    note: &access_entries >-
+    note: &node_roles >-
       `aws-auth` is still computed from the same inputs and from the module's node roles, so after you add a node group,
-      apply the cluster's root and then the new one. EKS access entries do the same job through the AWS API, with no
-      Kubernetes provider. Once they cover every role and user, you no longer need `aws-auth`.
+      apply the cluster's root and then the new one.
 
   - source: *eks
     has: kubernetes_config_map.aws_auth
@@ -229,7 +228,7 @@ replacements:
           mapUsers = yamlencode(<% .Input "map_users" %>)
           mapAccounts = yamlencode(<% .Input "map_accounts" %>)
           }
-    note: *access_entries
+    note: *node_roles
 
   - source: "terraform-google-modules/(kubernetes-engine/google|terraform-google-kubernetes-engine)"
     has: kubernetes_config_map_v1_data.kube_dns

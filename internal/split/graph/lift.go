@@ -159,7 +159,8 @@ func (l *lifter) blocks() (string, error) {
 // provider names the configuration that the call passes, unless that is the default one.
 func (l *lifter) provider() string {
 	for _, passed := range l.call.Passed() {
-		if outer := ProviderRef(passed.Value).String(); ProviderRef(passed.Key).Name == "kubernetes" && outer != "kubernetes" {
+		outer := ProviderRef(passed.Value).String()
+		if ProviderRef(passed.Key).Name == "kubernetes" && outer != "kubernetes" {
 			return "provider = " + outer + "\n\n"
 		}
 	}

@@ -48,8 +48,8 @@ func lookUp(references []*Reference, replaced map[fileOf]*hcledit.File) (err err
 		if attribute, file := r.Target.Argument("provider"); attribute != nil {
 			provider = file.Text(attribute.Range()) + "\n"
 		}
-		editor.Append(fmt.Sprintf("# The cluster's token expires, so each run reads a new one.\ndata %q %q {\n%sname = %s.name\n}",
-			lookup.Type, lookup.Name, provider, r.Target.Name))
+		block := fmt.Sprintf("data %q %q {\n%sname = %s.name\n}", lookup.Type, lookup.Name, provider, r.Target.Name)
+		editor.Append("# The cluster's token expires, so each run reads a new one.\n" + block)
 	}
 	replaced[fileOf{module.Path, editor.Name}], err = hcledit.Parse(editor.Name, editor.Bytes())
 	return err

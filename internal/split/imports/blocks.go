@@ -24,7 +24,8 @@ func quoteAlways(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\'
 const scriptHead = "#!/bin/sh\nset -eu\n"
 
 func (a *Adoption) writeImports(files Files, t *target) {
-	name, content := "imports.tf", bytes.NewBufferString("# Adopts the live objects. Delete this file after the first apply.\n")
+	name := "imports.tf"
+	content := bytes.NewBufferString("# Adopts the live objects. Delete this file after the first apply.\n")
 	if !a.ImportBlocks {
 		name = "import.sh"
 		content = bytes.NewBufferString(scriptHead)

@@ -172,7 +172,8 @@ func (a *Adoption) Warnings() string {
 		fmt.Fprintf(&section, "- %s: %s\n", strings.Join(affected[warning], ", "), warning)
 	}
 	if len(affected) > 0 {
-		section.WriteString("\nMoving the state avoids all of this. `plangate split` does that when it is given the root module's folder.\n")
+		section.WriteString("\nMoving the state avoids all of this. " +
+			"`plangate split` does that when it is given the root module's folder.\n")
 	} else {
 		section.WriteString("plangate knows of no change for these resources. The new root's plan has the last word.\n")
 	}

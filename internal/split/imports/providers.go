@@ -19,53 +19,82 @@ import (
 
 // byVariables reaches a cluster that the catalogue has no lookup for.
 var byVariables = catalog.Connection{
-	Host: "var.cluster_endpoint", Authority: "var.cluster_ca_certificate", Credentials: map[string]string{"token": "var.cluster_token"},
-	Advice: "Give the variables in `providers.tf` their values, or replace the token with an `exec` command or a client certificate.",
+	Host:        "var.cluster_endpoint",
+	Authority:   "var.cluster_ca_certificate",
+	Credentials: map[string]string{"token": "var.cluster_token"},
+	Advice: "Give the variables in `providers.tf` their values, " +
+		"or replace the token with an `exec` command or a client certificate.",
 }
+
+const connectionVariables = `
+variable "cluster_endpoint" {
+  type = string
+}
+
+variable "cluster_ca_certificate" {
+  type = string
+}
+
+variable "cluster_token" {
+  type      = string
+  sensitive = true
+}
+`
 
 // providers writes a connection that no change to the cluster's state can make unknown.
 func (a *Adoption) providers(t *target) []byte {
 	var required, blocks bytes.Buffer
-	connection, ok := catalog.BuiltinMigration().Connections[t.platform]
-	if cluster := a.instance(t.Cluster); ok && cluster != nil && cluster.Addr.Type == connection.Lookup {
+	connection := catalog.BuiltinMigration().Connections[t.platform]
+	cluster := a.instance(t.Cluster)
+	if cluster != nil && cluster.Addr.Type == connection.Lookup {
 		cloud := cluster.Addr.ImpliedProvider()
 		required.WriteString(a.requirement(cloud).hcl(cloud))
 		writeLookup(&blocks, connection, attributes{cluster})
-		t.Advice = append(t.Advice, "Copy the configuration of the "+text.Span(cloud)+" provider from the old root. If it assumes a role or uses a profile, give `exec` the same.")
+		t.Advice = append(t.Advice, "Copy the configuration of the "+text.Span(cloud)+" provider from the old root. "+
+			"If it assumes a role or uses a profile, give `exec` the same.")
 	} else {
 		connection = byVariables
-		blocks.WriteString("\nvariable \"cluster_endpoint\" {\ntype = string\n}\n\nvariable \"cluster_ca_certificate\" {\ntype = string\n}\n" +
-			"\nvariable \"cluster_token\" {\ntype = string\nsensitive = true\n}\n")
+		blocks.WriteString(connectionVariables)
 	}
 	if connection.Advice != "" {
 		t.Advice = append(t.Advice, connection.Advice)
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.connections)) {
-		provider, need := a.catalog.Provider(name), a.requirement(name)
-		if provider.PerResource || len(provider.ActiveIf) > 0 || !slices.Contains(provider.Arguments[catalog.Endpoint], "host") {
-			required.WriteString(need.hcl(name))
-			t.Advice = append(t.Advice, "Configure the "+text.Span(name)+" provider yourself, from the same cluster and with no kubeconfig file.")
-			continue
-		}
-		objects := catalog.BuiltinMigration().ObjectSyntax[name]
-		asObject := objects.Has(catalog.Newest(need.Constraints...))
-		if asObject && need.usesBlock {
-			// Only the lock file held the old root to a version with blocks.
-			asObject, need.Constraints = false, append(need.Constraints, "< 3.0.0")
-		}
+		need, block := a.providerBlock(name, connection, t.connections[name].DefaultKubeconfig)
 		required.WriteString(need.hcl(name))
-		body := connectionBody(connection, asObject, t.connections[name].DefaultKubeconfig)
-		if provider.Within != "" {
-			body = nest(provider.Within, body, asObject)
+		blocks.WriteString(block)
+		if block == "" {
+			t.Advice = append(t.Advice,
+				"Configure the "+text.Span(name)+" provider yourself, from the same cluster and with no kubeconfig file.")
 		}
-		fmt.Fprintf(&blocks, "\nprovider %q {\n%s}\n", name, body)
 	}
 	return hclwrite.Format(fmt.Appendf(nil, "terraform {\nrequired_providers {\n%s}\n}\n%s", &required, &blocks))
 }
 
+// providerBlock returns no block for a provider that does not take the usual arguments.
+func (a *Adoption) providerBlock(name string, c catalog.Connection, defaultKubeconfig bool) (requirement, string) {
+	provider, need := a.catalog.Provider(name), a.requirement(name)
+	takesHost := slices.Contains(provider.Arguments[catalog.Endpoint], "host")
+	if provider.PerResource || len(provider.ActiveIf) > 0 || !takesHost {
+		return need, ""
+	}
+	asObject := catalog.BuiltinMigration().ObjectSyntax[name].Has(catalog.Newest(need.Constraints...))
+	if asObject && need.usesBlock {
+		// Only the lock file held the old root to a version with blocks.
+		asObject = false
+		need.Constraints = append(need.Constraints, "< 3.0.0")
+	}
+	body := connectionBody(c, asObject, defaultKubeconfig)
+	if provider.Within != "" {
+		body = nest(provider.Within, body, asObject)
+	}
+	return need, fmt.Sprintf("\nprovider %q {\n%s}\n", name, body)
+}
+
 func (a *Adoption) instance(address string) *model.Instance {
 	parsed, _ := addr.ParseInstance(address)
-	for _, instance := range a.root.Plan.Resources[addr.ConfigResource{Module: parsed.Module.Config(), Resource: parsed.Resource}] {
+	resource := addr.ConfigResource{Module: parsed.Module.Config(), Resource: parsed.Resource}
+	for _, instance := range a.root.Plan.Resources[resource] {
 		if instance.Addr == parsed && !instance.Deposed {
 			return instance
 		}

@@ -61,7 +61,8 @@ type backend struct {
 	nullable, locals []string
 }
 
-func (w *writer) readBackend() error {
+// findBackend takes the last backend or cloud block, since an override file comes last.
+func (w *writer) findBackend() error {
 	b := &backend{settings: Settings{}, changed: Settings{}, newWorkspaces: Settings{}}
 	w.backend = b
 	w.State = State{Backend: "local", IsPartial: len(w.options.Backend) > 0}
@@ -71,13 +72,20 @@ func (w *writer) readBackend() error {
 				return fmt.Errorf("%s: the state is encrypted, and only you can give the new root its keys: %w",
 					hcledit.Position(found[0].Range()), graph.ErrUneditable)
 			}
-			for _, block := range slices.Concat(hcledit.Blocks(terraform.Body, "backend"), hcledit.Blocks(terraform.Body, "cloud")) {
-				b.block = block
-				b.source = file
-				w.State.Backend = cmp.Or(strings.Join(block.Labels, ""), "cloud")
+			for _, block := range terraform.Body.Blocks {
+				if block.Type == "backend" || block.Type == "cloud" {
+					b.block = block
+					b.source = file
+					w.State.Backend = cmp.Or(strings.Join(block.Labels, ""), "cloud")
+				}
 			}
 		}
 	}
+	return nil
+}
+
+func (w *writer) deriveBackend() error {
+	b := w.backend
 	b.readSettings(w.options.Backend)
 	b.isCloud = w.State.Backend == "cloud"
 	b.name(w.Root)

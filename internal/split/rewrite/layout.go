@@ -20,7 +20,8 @@ type mention struct {
 
 var (
 	// relativePath matches "../modules/eks" and "${path.module}/../values.yaml".
-	relativePath = regexp.MustCompile(`(source"?\s*[=:]\s*)?"(?:\$\{(?:path\.\w+|get_terragrunt_dir\(\))\}/)?(\.\.?(?:/[^"$]*)?)["$]`)
+	relativePath = regexp.MustCompile(`(source"?\s*[=:]\s*)?` +
+		`"(?:\$\{(?:path\.\w+|get_terragrunt_dir\(\))\}/)?(\.\.?(?:/[^"$]*)?)["$]`)
 	// pathFromTop matches the sources in which Terragrunt starts from the top of the repository.
 	pathFromTop = regexp.MustCompile(`source\s*=\s*"\$\{get_(?:repo_root|path_to_repo_root)\(\)\}/+([^"$]*)"`)
 	testFile    = regexp.MustCompile(`(^|/)tests?/|\.(tf|tofu)test\.hcl$`)

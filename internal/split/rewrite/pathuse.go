@@ -126,6 +126,8 @@ func (w *writer) addPathUse(u *pathUse, place graph.Place) {
 		u.role = read
 	case u.node.Kind == graph.Managed:
 		u.role = stored
+	default:
+		u.role = passed
 	}
 	isWholeArgument := slices.Contains(pathArguments, place.Argument()) && u.fixed != nil
 	u.isCertain = u.anchor != nil || isWholeArgument || isPathOfFunction(place)

@@ -94,7 +94,8 @@ func Write(ctx context.Context, repo *repository.Repository, g *graph.Graph, opt
 		tfvars: map[string]*hcledit.File{},
 	}
 	steps := []func() error{
-		w.checkNewRoot, w.readBackend, w.readVariableFiles, w.findMentions, w.findPathUses, w.placeModules,
+		w.checkNewRoot, w.findBackend, w.deriveBackend,
+		w.readVariableFiles, w.findMentions, w.findPathUses, w.placeModules,
 		w.filterBlocks, w.writeCrossings, w.writeBackend, w.followPaths, w.writeModules,
 		w.writeVariableFiles, w.writeLockFiles, w.writeDotFiles,
 	}
