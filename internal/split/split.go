@@ -83,7 +83,9 @@ func Write(ctx context.Context, request Request) (Files, error) {
 			"and pass --source if it is not in the root module's folder")
 	}
 	files, err := fromSource(ctx, request)
-	if request.Method == ByImport && errors.Is(err, graph.ErrUneditable) {
+	// An import needs no patch, so a refusal of the patch leaves the steps to take by hand.
+	canDoWithout := err != nil && !errors.Is(err, graph.ErrCycle) && ctx.Err() == nil
+	if request.Method == ByImport && canDoWithout {
 		return imports.FromPlan(request.Plan, request.PlanFacts, request.Catalog, err)
 	}
 	return files, err

@@ -17,8 +17,8 @@ import (
 // ErrNotMixed means that there is nothing to split.
 var ErrNotMixed = errors.New("there is no cluster here with workloads on it, so there is nothing to split")
 
-// ErrUneditable marks a refusal that an import by hand can get past.
-var ErrUneditable = errors.New("--method import with a plan lists the steps to take by hand")
+// ErrCycle means that no method can split the root as it stands.
+var ErrCycle = errors.New("the cluster needs a value from a workload, so neither state could be applied first")
 
 // Graph is a root module whose nodes have each been given their sides.
 type Graph struct {

@@ -71,8 +71,8 @@ func (g *Graph) lift(call *Node, replaced map[fileOf]*hcledit.File) error {
 	recipe := catalog.BuiltinMigration().Replacement(g.catalog, call.Child.Source(), call.Setting("version"), inputs)
 	if cause := whyNotLifted(call, recipe); cause != "" {
 		return fmt.Errorf("%s: %s holds a cluster and workloads, is not in this repository, and %s. "+
-			"Call a copy of it from the repository and run split again, or else: %w",
-			call.Position(), text.Span(call.Address()), cause, ErrUneditable)
+			"Call a copy of it from the repository and run split again, or use --method import and move the code by hand",
+			call.Position(), text.Span(call.Address()), cause)
 	}
 	l := &lifter{call: call, recipe: recipe}
 	l.lift = Lift{Caller: call.Module.Path, Call: call.Label(), Objects: map[string]string{}, Note: recipe.Note}

@@ -165,9 +165,8 @@ func (p *partition) explainCycle(cluster *Node) (*Module, error) {
 		}
 		chain = append(chain, text.Span(n.Address()))
 	}
-	return nil, fmt.Errorf("%s: the cluster needs a value from a workload, so neither state could be applied first: %s. "+
-		"Give the cluster that value some other way, such as a variable or a local",
-		cluster.Position(), strings.Join(chain, " → "))
+	return nil, fmt.Errorf("%s: %w: %s. Give the cluster that value some other way, such as a variable or a local",
+		cluster.Position(), ErrCycle, strings.Join(chain, " → "))
 }
 
 func (n *Node) isDivisible() bool {

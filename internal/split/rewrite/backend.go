@@ -69,8 +69,8 @@ func (w *writer) findBackend() error {
 	for _, file := range w.Root.Files {
 		for _, terraform := range hcledit.Blocks(file.Body, "terraform") {
 			if found := hcledit.Blocks(terraform.Body, "encryption"); len(found) > 0 {
-				return fmt.Errorf("%s: the state is encrypted, and only you can give the new root its keys: %w",
-					hcledit.Position(found[0].Range()), graph.ErrUneditable)
+				return fmt.Errorf("%s: the state is encrypted, and only you can give the new root its keys; "+
+					"use --method import and move the code by hand", hcledit.Position(found[0].Range()))
 			}
 			for _, block := range terraform.Body.Blocks {
 				if block.Type == "backend" || block.Type == "cloud" {

@@ -32,18 +32,6 @@ type crossing struct {
 	readers []func(expression string)
 }
 
-// shape says where in a value the sensitive marks are.
-type shape int
-
-const (
-	// single is a value that is sensitive as a whole or not at all.
-	single shape = iota
-	// object is a whole resource or module, whose attributes are marked one by one.
-	object
-	objectList
-	objectMap
-)
-
 // crossings collects them without repeats.
 type crossings []*crossing
 
@@ -51,6 +39,10 @@ func (all *crossings) add(c *crossing) {
 	for _, known := range *all {
 		if known.module == c.module && known.expression == c.expression {
 			known.stored = known.stored || c.stored
+			known.mayBeNull = known.mayBeNull || c.mayBeNull
+			if known.shape.isSingle() {
+				known.shape = c.shape
+			}
 			known.readers = append(known.readers, c.readers...)
 			return
 		}
@@ -101,9 +93,10 @@ func (w *writer) crossingOf(r *graph.Reference) *crossing {
 	case r.Target.Kind == graph.Local:
 		c.mayBeNull = r.Target.MayBeNull()
 	case len(selected.Path) == 0:
-		c.shape = shapeOf(r.Target, object)
+		c.shape = shape{isObject: true}.within(r.Target)
 	case r.Splat != nil:
 		c.expression = r.Subject() + "[*]" + steps
+		c.shape = shape{repeats: []repeat{list}}
 		replaced = r.Splat.Range()
 	case r.Keyed:
 		c.expression = forEachInstance(r.Target, steps, len(selected.Path) > 1)
@@ -138,18 +131,6 @@ func mayBeNull(r *graph.Reference, c *crossing) bool {
 		return false
 	}
 	return r.Target.Kind == graph.Call || (c.stored && c.sensitivity != graph.Sensitive)
-}
-
-func shapeOf(n *graph.Node, ofInstance shape) shape {
-	switch {
-	case !n.Repeats():
-		return ofInstance
-	case ofInstance != object:
-		return single
-	case n.Has("count"):
-		return objectList
-	}
-	return objectMap
 }
 
 func forEachInstance(n *graph.Node, steps string, mayFail bool) string {
@@ -230,7 +211,7 @@ func (w *writer) output(c *crossing, isSensitive bool, names map[string]bool) st
 // passThroughCall gives a child module's halves an output and a variable, and returns what its caller must pass on.
 func (w *writer) passThroughCall(c *crossing, names map[string]bool) *crossing {
 	m, call := c.module, c.module.Call
-	output := w.output(c, c.sensitivity == graph.Sensitive, names)
+	output := w.output(c, c.sensitivity == graph.Sensitive && c.shape.isSingle(), names)
 	variable := unique(output, func(name string) bool {
 		isReserved := slices.Contains([]string{"source", "version", "providers", "count", "locals", "lifecycle"}, name)
 		return isReserved || names["var."+name] || m.Node("var."+name) != nil
@@ -251,7 +232,7 @@ func (w *writer) passThroughCall(c *crossing, names map[string]bool) *crossing {
 	}
 	return &crossing{
 		module: call.Module, expression: forEachInstance(call, "."+output, false), name: joinWords(call.Label(), output),
-		sensitivity: c.sensitivity, shape: shapeOf(call, c.shape), stored: c.stored, mayBeNull: c.mayBeNull && key == "",
+		sensitivity: c.sensitivity, shape: c.shape.within(call), stored: c.stored, mayBeNull: c.mayBeNull && key == "",
 		readers: []func(string){func(expression string) {
 			w.edit(half{call.Module, graph.New}, call.Pieces[0].File).Add(call.Block(), variable+" = "+expression+key)
 		}},
@@ -271,7 +252,7 @@ func (w *writer) publish(c *crossing, names map[string]bool) {
 	value := w.backend.read(name, c.sensitivity != graph.Plain, c.mayBeNull)
 	switch c.sensitivity {
 	case graph.Sensitive:
-		value = "sensitive(" + value + ")"
+		value = c.shape.each(value, markWhole)
 	case graph.Uncertain:
 		value = w.restoreMarks(c, name, value, names)
 	case graph.Plain:
@@ -288,46 +269,4 @@ func (w *writer) hasPlainOutput(c *crossing) bool {
 		value, file := n.Argument("value")
 		return n.Kind == graph.Output && value != nil && !n.Has("sensitive") && file.Text(value.Expr.Range()) == c.expression
 	})
-}
-
-// isMarked also works before issensitive existed, when nonsensitive failed on a value with no mark.
-func isMarked(value string) string {
-	return fmt.Sprintf("try(issensitive(%s), can(nonsensitive(%[1]s)))", value)
-}
-
-// restoreMarks has the old root say what is sensitive in a value, and returns a local that marks the same.
-func (w *writer) restoreMarks(c *crossing, name, value string, names map[string]bool) string {
-	const markedNames = "[for name, attribute in %s : name if %s]"
-	marks := &crossing{module: c.module, name: name + "_sensitive_attributes"}
-	switch c.shape {
-	case single:
-		marks.name = name + "_is_sensitive"
-		marks.expression = isMarked("jsonencode(" + c.expression + ")")
-	case object:
-		marks.expression = fmt.Sprintf(markedNames, c.expression, isMarked("attribute"))
-	case objectList, objectMap:
-		ofInstance := fmt.Sprintf(markedNames, "instance", isMarked("attribute"))
-		marks.expression = fmt.Sprintf("distinct(flatten([for instance in %s : %s]))", c.expression, ofInstance)
-	}
-	marked := w.backend.read(w.output(marks, false, names), false, false)
-
-	remark := func(instance string) string {
-		return fmt.Sprintf("merge(%s, {\nfor name in %s : name => sensitive(%[1]s[name])\n})", instance, marked)
-	}
-	var restored string
-	switch c.shape {
-	case single:
-		// A conditional would give its result the marks of both branches.
-		restored = fmt.Sprintf("[\n%s,\nsensitive(%[1]s),\n][%s ? 1 : 0]", value, marked)
-	case object:
-		restored = remark(value)
-	case objectList:
-		restored = fmt.Sprintf("[for instance in %s : %s]", value, remark("instance"))
-	case objectMap:
-		restored = fmt.Sprintf("{ for key, instance in %s : key => %s }", value, remark("instance"))
-	}
-	local := unique(name, func(name string) bool { return names["local."+name] || c.module.Node("local."+name) != nil })
-	names["local."+local] = true
-	w.backend.locals = append(w.backend.locals, local+" = "+restored)
-	return "local." + local
 }
