@@ -21,7 +21,8 @@ type policyContext struct {
 // custom runs users' policies, and applies the settings to what they find.
 func (g *Gate) custom(ctx context.Context, subject Subject, in inspection) ([]finding.Result, error) {
 	build := func() (ast.Value, error) { return regojson.From(policyContext{Run: subject.Run, Facts: in.facts}) }
-	results, err := g.Policies.Check(ctx, custom.Subject{Name: subject.Name, Input: in.input, Context: sync.OnceValues(build)})
+	checked := custom.Subject{Name: subject.Name, Input: in.input, Context: sync.OnceValues(build)}
+	results, err := g.Policies.Check(ctx, checked)
 	locate(results, locatorOf(ctx, subject, in))
 	for i := range results {
 		// Before a plan, nothing that a user's rule finds is certain.
