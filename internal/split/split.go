@@ -165,6 +165,7 @@ func (s sourceSplit) byImport(ctx context.Context) (Files, error) {
 	if err != nil {
 		return nil, err
 	}
+	adoption.SetPinned(p.Pinned)
 	p.Adoption = adoption
 	files := adoption.Files()
 	for name, root := range map[string]string{"new/imports.tf": p.New, "old/removed.tf": p.Old} {

@@ -203,7 +203,7 @@ func (n *Node) followsCluster() bool {
 		if current.cluster {
 			return true
 		}
-		next := slices.Concat(current.links, current.inputs())
+		next := slices.Concat(current.links, current.Inputs())
 		for _, r := range current.References {
 			next = append(next, r.Target)
 		}
@@ -217,8 +217,8 @@ func (n *Node) followsCluster() bool {
 	return false
 }
 
-// inputs lists a call's Input nodes.
-func (n *Node) inputs() []*Node {
+// Inputs lists a call's Input nodes.
+func (n *Node) Inputs() []*Node {
 	if n.Kind != Call {
 		return nil
 	}

@@ -65,7 +65,7 @@ type lifter struct {
 
 func (g *Graph) lift(call *Node, replaced map[fileOf]*hcledit.File) error {
 	var inputs []string
-	for _, input := range call.inputs() {
+	for _, input := range call.Inputs() {
 		inputs = append(inputs, input.Label())
 	}
 	recipe := catalog.BuiltinMigration().Replacement(g.catalog, call.Child.Source(), call.Setting("version"), inputs)

@@ -291,7 +291,7 @@ func (n *Node) wholeInputs() []*Node {
 	if n.isDividedCall() {
 		return nil
 	}
-	return n.inputs()
+	return n.Inputs()
 }
 
 // Crosses reports whether the new root must get the reference's value from the old one.

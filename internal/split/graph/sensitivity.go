@@ -62,7 +62,7 @@ func (g *Graph) ofOutput(r *Reference) Sensitivity {
 	case !catalog.BuiltinMigration().IsPlainOutput(r.Target.Child.Source(), r.Attribute()):
 		return Uncertain
 	}
-	for _, input := range r.Target.inputs() {
+	for _, input := range r.Target.Inputs() {
 		if slices.ContainsFunc(input.References, g.isSensitiveVariable) {
 			return Uncertain
 		}

@@ -72,6 +72,8 @@ type move struct {
 // object is one instance that already exists.
 type object struct {
 	From, To string
+	// block is the address of the resource block, with no keys.
+	block string
 	// parked is the address in the old root that a locked instance is moved to.
 	parked string
 	id     string
@@ -87,7 +89,8 @@ type object struct {
 
 // add records an object of the move.
 func (a *Adoption) add(m *move, instance *model.Instance, to string) error {
-	o := &object{From: instance.Addr.String(), To: to}
+	block := addr.ConfigResource{Module: instance.Addr.Module.Config(), Resource: instance.Addr.Resource}
+	o := &object{From: instance.Addr.String(), To: to, block: block.String()}
 	if err := checkAddress(o.From); err != nil {
 		return err
 	}

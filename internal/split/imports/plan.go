@@ -23,8 +23,6 @@ type target struct {
 	connections map[string]*trace.Connection
 	workloads   []addr.ConfigResource
 	Moves       []*move
-	// unpinned are the moves whose block could be given a chart's version.
-	unpinned []*move
 	// Presumed is set when nothing proves that a workload is on this cluster.
 	Presumed bool
 	// Advice is what the user must still do about the providers.

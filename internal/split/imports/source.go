@@ -25,9 +25,6 @@ func FromMoves(root *model.Root, g *graph.Graph) (*Adoption, error) {
 		if err := a.addCovered(m, block, resources); err != nil {
 			return nil, err
 		}
-		if block.Node.Kind == graph.Managed && !block.Node.Has("version") {
-			t.unpinned = append(t.unpinned, m)
-		}
 	}
 	for _, n := range g.Kept {
 		a.Kept = append(a.Kept, n.Address())
@@ -54,18 +51,22 @@ func (a *Adoption) addCovered(m *move, block graph.Move, resources []addr.Config
 
 func compareResources(a, b addr.ConfigResource) int { return strings.Compare(a.String(), b.String()) }
 
-// Pins returns the chart version for each release that has none in the code and one in the cluster.
+// Pins returns the installed chart version for each block whose releases all have the same one.
 func (a *Adoption) Pins() map[string]string {
 	pins := map[string]string{}
-	for _, m := range a.Targets[0].unpinned {
-		differs := func(o *object) bool { return o.Version != m.Objects[0].Version }
-		if len(m.Objects) == 0 || slices.ContainsFunc(m.Objects, differs) {
-			continue
-		}
-		pins[m.From] = m.Objects[0].Version
-		for _, o := range m.Objects {
-			o.IsPinned = true
+	for _, o := range a.objects() {
+		if earlier, isKnown := pins[o.block]; isKnown && earlier != o.Version {
+			pins[o.block] = ""
+		} else {
+			pins[o.block] = o.Version
 		}
 	}
 	return pins
+}
+
+// SetPinned records the blocks that the patch gives their version.
+func (a *Adoption) SetPinned(blocks []string) {
+	for _, o := range a.objects() {
+		o.IsPinned = slices.Contains(blocks, o.block)
+	}
 }

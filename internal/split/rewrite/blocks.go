@@ -156,13 +156,21 @@ func (w *writer) adjust(h half, n *graph.Node) {
 	if h.side == graph.Old {
 		return
 	}
-	if version := w.options.Pins[n.Address()]; version != "" && h.Divided {
-		w.edit(h, n.Pieces[0].File).Set(n.Block(), "version", hcledit.Quote(version))
-	}
+	w.pin(h, n)
 	for _, r := range n.References {
 		if w.backend.oldWorkspace != "" && r.IsWorkspace() {
 			w.edit(h, r.File).Replace(r.SubjectRange, w.backend.oldWorkspace)
 		}
+	}
+}
+
+// pin leaves a version that is an expression, and a module that the new root shares with others.
+func (w *writer) pin(h half, n *graph.Node) {
+	version, written := w.options.Pins[n.Address()], n.Setting("version")
+	isEditable := w.dirs[h] != h.Dir && (written != "" || !n.Has("version"))
+	if version != "" && (isEditable || written == version) {
+		w.edit(h, n.Pieces[0].File).Set(n.Block(), "version", hcledit.Quote(version))
+		w.Pinned = append(w.Pinned, n.Address())
 	}
 }
 

@@ -212,7 +212,7 @@ func (w *writer) output(c *crossing, isSensitive bool, names map[string]bool) st
 func (w *writer) passThroughCall(c *crossing, names map[string]bool) *crossing {
 	m, call := c.module, c.module.Call
 	output := w.output(c, c.sensitivity == graph.Sensitive && c.shape.isSingle(), names)
-	variable := unique(output, func(name string) bool {
+	variable := unique(c.name, func(name string) bool {
 		isReserved := slices.Contains([]string{"source", "version", "providers", "count", "locals", "lifecycle"}, name)
 		return isReserved || names["var."+name] || m.Node("var."+name) != nil
 	})

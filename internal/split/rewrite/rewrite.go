@@ -46,6 +46,8 @@ type Result struct {
 	Private map[string]string
 	// Forks maps a module that others share to the copy that the old root now calls.
 	Forks map[string]string
+	// Pinned lists the resources that were given the version in Options.Pins.
+	Pinned []string
 	// Providers is the new root's provider blocks, with the blocks that they use.
 	Providers []byte
 }
@@ -229,7 +231,7 @@ func (w *writer) providersFile() []byte {
 			blocks = append(blocks, w.edit(root, file).Edited(block.Range()))
 		}
 	}
-	blocks = append(blocks, string(w.editors[root][w.backend.file].Bytes()))
+	blocks = append(blocks, strings.TrimSpace(string(w.editors[root][w.backend.file].Bytes())))
 	queue := slices.DeleteFunc(slices.Clone(w.Root.Nodes), func(n *graph.Node) bool { return n.Kind != graph.Provider })
 	for seen := map[*graph.Node]bool{}; len(queue) > 0; queue = queue[1:] {
 		n := queue[0]
@@ -244,8 +246,10 @@ func (w *writer) providersFile() []byte {
 			}
 			blocks = append(blocks, block)
 		}
-		for _, r := range n.References {
-			queue = append(queue, r.Target)
+		for _, user := range append(n.Inputs(), n) {
+			for _, r := range user.References {
+				queue = append(queue, r.Target)
+			}
 		}
 	}
 	blocks = slices.DeleteFunc(blocks, func(block string) bool { return block == "" })
