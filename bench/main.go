@@ -3,7 +3,7 @@
 // Command bench times plangate and its peers as whole processes, and prints the
 // tables of docs/benchmarks.md. Run it from the repository's top, on Linux:
 //
-//	go run -C bench . [plans] [policies] [scan] [monorepo] [scaling] [serve] [audit]
+//	go run -C bench . [plans] [policies] [scan] [monorepo] [scaling] [split] [serve] [audit]
 package main
 
 import (
@@ -31,7 +31,7 @@ func main() {
 	for _, section := range []struct {
 		name string
 		run  func()
-	}{{"plans", b.plans}, {"policies", b.policies}, {"scan", b.scan}, {"monorepo", b.monorepo}, {"scaling", b.scaling}, {"serve", b.serve}, {"audit", b.audit}} {
+	}{{"plans", b.plans}, {"policies", b.policies}, {"scan", b.scan}, {"monorepo", b.monorepo}, {"scaling", b.scaling}, {"split", b.split}, {"serve", b.serve}, {"audit", b.audit}} {
 		if len(os.Args) == 1 || slices.Contains(os.Args, section.name) {
 			fmt.Printf("\n%s\n\n", section.name)
 			section.run()

@@ -30,6 +30,9 @@ type Migration struct {
 	ObjectSyntax map[string]Versions `yaml:"object_syntax"`
 	// Connections is keyed by platform.
 	Connections map[string]Connection `yaml:"connections"`
+
+	// importOfType remembers indexes into Imports, since a large plan asks for each of its objects.
+	importOfType sync.Map
 }
 
 // PlainOutputs names the outputs that some remote modules do not mark as sensitive.
@@ -130,9 +133,14 @@ var BuiltinMigration = sync.OnceValue(func() *Migration {
 
 // Import returns the first entry for a type. The last entry matches every type.
 func (m *Migration) Import(kind string) Import {
-	return m.Imports[slices.IndexFunc(m.Imports, func(i Import) bool {
+	if index, ok := m.importOfType.Load(kind); ok {
+		return m.Imports[index.(int)]
+	}
+	index := slices.IndexFunc(m.Imports, func(i Import) bool {
 		return slices.ContainsFunc(i.Types, func(pattern string) bool { return text.Glob(pattern, kind) })
-	})]
+	})
+	m.importOfType.Store(kind, index)
+	return m.Imports[index]
 }
 
 // Stays reports whether a resource stays with the cluster even if only workloads use it.

@@ -67,8 +67,8 @@ type Files = imports.Files
 // NeedsValues reports whether the import method may read a resource's attributes from a
 // plan. Where it is only the fallback, there is no source and only workloads move.
 func NeedsValues(r addr.Resource, method Method, known *catalog.Catalog) bool {
-	isImportable := len(catalog.BuiltinMigration().Import(r.Type).IDs) > 0
-	return isImportable && (method == ByImport || known.Provider(r.ImpliedProvider()) != nil)
+	mayMove := method == ByImport || known.Provider(r.ImpliedProvider()) != nil
+	return mayMove && len(catalog.BuiltinMigration().Import(r.Type).IDs) > 0
 }
 
 // Write returns the files that make up the split.

@@ -39,14 +39,14 @@ type Adoption struct {
 	root    *model.Root
 	catalog *catalog.Catalog
 	// taken holds the root addresses in the old root, which a moved block must avoid.
-	taken map[string]bool
+	taken names
 }
 
 func newAdoption(root *model.Root, known *catalog.Catalog) *Adoption {
-	a := &Adoption{dialect: dialectOf(root.Plan), root: root, catalog: known, taken: map[string]bool{}}
+	a := &Adoption{dialect: dialectOf(root.Plan), root: root, catalog: known, taken: names{}}
 	if root.Module != nil {
 		for resource := range root.Module.Resources {
-			a.taken[resource.String()] = true
+			a.taken.claim(resource.String())
 		}
 	}
 	return a
@@ -95,7 +95,7 @@ func (a *Adoption) add(m *move, instance *model.Instance, to string) error {
 		return err
 	}
 	if m.Locked {
-		o.parked = unique(a.taken, instance.Addr.Resource.String())
+		o.parked = a.taken.claim(instance.Addr.Resource.String())
 	}
 	o.describe(instance)
 	m.Objects = append(m.Objects, o)

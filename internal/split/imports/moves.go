@@ -13,7 +13,7 @@ import (
 // findMoves works out a target's moves from the plan's outline of the configuration.
 func (a *Adoption) findMoves(t *target) error {
 	stays := a.modulesThatStay(t)
-	names, whole := map[string]bool{}, map[addr.Module]*move{}
+	taken, whole := names{}, map[addr.Module]*move{}
 	for _, workload := range t.workloads {
 		instances := a.existing(workload)
 		var (
@@ -22,7 +22,7 @@ func (a *Adoption) findMoves(t *target) error {
 		)
 		if module, name := movesWhole(workload.Module, a.callsTo(workload.Module), stays); module != "" {
 			if whole[module] == nil {
-				whole[module] = &move{From: string(module), To: unique(names, "module."+name)}
+				whole[module] = &move{From: string(module), To: taken.claim("module." + name)}
 				t.Moves = append(t.Moves, whole[module])
 			}
 			m = whole[module]
@@ -30,7 +30,7 @@ func (a *Adoption) findMoves(t *target) error {
 		} else {
 			m = a.moveAlone(workload)
 			t.Moves = append(t.Moves, m)
-			place = placeAlone(m, workload, instances, names)
+			place = placeAlone(m, workload, instances, taken)
 		}
 		for _, instance := range instances {
 			if err := a.add(m, instance, place(instance)); err != nil {
@@ -55,20 +55,20 @@ func (a *Adoption) moveAlone(workload addr.ConfigResource) *move {
 // placeAlone keeps a resource's name and keys where one block can hold all its
 // instances. Otherwise each instance gets a block, named after its keys.
 func placeAlone(
-	m *move, workload addr.ConfigResource, instances []*model.Instance, names map[string]bool,
+	m *move, workload addr.ConfigResource, instances []*model.Instance, taken names,
 ) func(*model.Instance) string {
 	inSeveralModules := slices.ContainsFunc(instances, func(i *model.Instance) bool {
 		return i.Addr.Module != instances[0].Addr.Module
 	})
 	if !inSeveralModules && (!m.Locked || len(instances) == 0) {
-		m.To = unique(names, workload.Resource.String())
+		m.To = taken.claim(workload.Resource.String())
 		return func(i *model.Instance) string { return m.To + string(i.Addr.Key) }
 	}
 	return func(i *model.Instance) string {
 		if len(instances) == 1 {
-			return unique(names, workload.Resource.String())
+			return taken.claim(workload.Resource.String())
 		}
-		return unique(names, workload.Resource.String()+keysAsName(i))
+		return taken.claim(workload.Resource.String() + keysAsName(i))
 	}
 }
 
@@ -83,12 +83,17 @@ func keysAsName(i *model.Instance) string {
 
 var notInName = regexp.MustCompile(`[^A-Za-z0-9-]+`)
 
-func unique(taken map[string]bool, wanted string) string {
+// names maps each name in use to the last number that was put after it.
+type names map[string]int
+
+// claim returns the name, with a number after it if it is in use.
+func (taken names) claim(wanted string) string {
 	name := wanted
-	for n := 2; taken[name]; n++ {
-		name = wanted + "_" + strconv.Itoa(n)
+	for taken[name] > 0 {
+		taken[wanted]++
+		name = wanted + "_" + strconv.Itoa(taken[wanted])
 	}
-	taken[name] = true
+	taken[name] = 1
 	return name
 }
 
