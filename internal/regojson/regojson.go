@@ -36,6 +36,8 @@ type builder struct {
 	scalars map[string]*ast.Term
 	// stack holds the members of the arrays and objects that are open.
 	stack []*ast.Term
+	// openArrays counts the arrays that are being built.
+	openArrays int
 }
 
 var errNoValue = errors.New("a JSON value is missing")
@@ -47,6 +49,10 @@ func (b *builder) value(selection *Selection) (*ast.Term, error) {
 	}
 	if _, err := b.dec.ReadToken(); err != nil {
 		return nil, err
+	}
+	if open == '[' {
+		b.openArrays++
+		defer func() { b.openArrays-- }()
 	}
 	base := len(b.stack)
 	for next := b.dec.PeekKind(); next != '}' && next != ']'; next = b.dec.PeekKind() {
@@ -82,13 +88,36 @@ func (b *builder) member(open jsontext.Kind, selection *Selection) error {
 		inner = selection.member(string(name))
 	}
 	if inner == nil {
-		return b.dec.SkipValue()
+		return b.skip()
 	}
 	term, err := b.value(inner)
 	if key != nil {
 		b.stack = append(b.stack, key)
 	}
 	b.stack = append(b.stack, term)
+	return err
+}
+
+// skip passes over a value. Reading a value whole is twice as fast as skipping it
+// token by token, but holds it in memory. So only what is in an array is read
+// whole, since a plan is large by the length of its arrays.
+func (b *builder) skip() error {
+	open := b.dec.PeekKind()
+	if b.openArrays > 0 || (open != '{' && open != '[') {
+		_, err := b.dec.ReadValue()
+		return err
+	}
+	_, err := b.dec.ReadToken()
+	for err == nil && b.dec.PeekKind() != '}' && b.dec.PeekKind() != ']' {
+		if open == '[' {
+			_, err = b.dec.ReadValue()
+		} else {
+			err = b.skip()
+		}
+	}
+	if err == nil {
+		_, err = b.dec.ReadToken()
+	}
 	return err
 }
 
