@@ -9,7 +9,7 @@ types_that_stay:
   - "_(bucket|file_system|filestore_instance|storage_account|disk|volume|kms_key|key_vault|zone|repository|registry)$"
 
 # The same for a module that is not downloaded, by its source.
-modules_that_stay: "(?i)vpc|vnet|vcn|network|subnets|node-?(group|pool|role)|workers|fargate|project|net-|rds|sql|elasticache|dynamodb|bucket|storage|gcs|efs|kms|ecr|route53|dns"
+modules_that_stay: "(?i)vpc|vnet|vcn|network|subnets|node-?(group|pool|role)|workers|fargate|modules/karpenter|project|net-|rds|sql|elasticache|dynamodb|bucket|storage|gcs|efs|kms|ecr|route53|dns"
 
 # Resources whose object is a file on the runner, named by `filename`.
 file_writers: [local_file, local_sensitive_file]
