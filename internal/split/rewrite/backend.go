@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -19,9 +18,6 @@ import (
 	"github.com/plangate/plangate/internal/split/repository"
 	"github.com/plangate/plangate/internal/text"
 )
-
-// Settings maps a backend's arguments to HCL expressions.
-type Settings map[string]string
 
 // State describes where the two roots keep their states.
 type State struct {
@@ -132,23 +128,6 @@ func (b *backend) settingsIn(block *hclsyntax.Block) Settings {
 		settings[name] = b.source.Text(attribute.Expr.Range())
 	}
 	return settings
-}
-
-func (s Settings) object() string {
-	var lines []string
-	for _, name := range slices.Sorted(maps.Keys(s)) {
-		lines = append(lines, name+" = "+s[name])
-	}
-	return "{\n" + strings.Join(lines, "\n") + "\n}"
-}
-
-// constant returns the value of a setting that is a plain string, or nothing.
-func (s Settings) constant(name string) string {
-	expr, diagnostics := hclsyntax.ParseExpression([]byte(s[name]), "", hcl.InitialPos)
-	if diagnostics.HasErrors() {
-		return ""
-	}
-	return hcledit.Constant(expr)
 }
 
 func (b *backend) name(root *graph.Module) {
@@ -345,31 +324,4 @@ func (b *backend) dataBlock() string {
 	address := strings.Split(b.data, ".")
 	return fmt.Sprintf("# The outputs of the root that holds the cluster. Apply that root first.\ndata %q %q {\n%s\n}",
 		address[1], address[2], strings.Join(parts, "\n\n"))
-}
-
-// ParseSettings reads the arguments of a flag as terraform init does: each is
-// KEY=VALUE or the name of a file.
-func ParseSettings(arguments []string) (Settings, error) {
-	settings := Settings{}
-	for _, argument := range arguments {
-		if name, value, isPair := strings.Cut(argument, "="); isPair {
-			if !hclsyntax.ValidIdentifier(name) {
-				return nil, fmt.Errorf("%s is not the name of a backend's argument", text.Span(name))
-			}
-			settings[name] = hcledit.Quote(value)
-			continue
-		}
-		content, err := os.ReadFile(argument)
-		if err != nil {
-			return nil, err
-		}
-		file, err := hcledit.Parse(argument, content)
-		if err != nil {
-			return nil, err
-		}
-		for name, attribute := range file.Body.Attributes {
-			settings[name] = file.Text(attribute.Expr.Range())
-		}
-	}
-	return settings, nil
 }
