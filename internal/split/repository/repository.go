@@ -234,9 +234,10 @@ func run(command *exec.Cmd) ([]byte, error) {
 
 // FromTop returns a path on disk as a command at the top of the repository would name it.
 func (r *Repository) FromTop(onDisk string) string {
-	if name, err := r.Path(onDisk); err == nil {
-		return name
+	absolute, _ := realPath(onDisk)
+	relative, err := filepath.Rel(r.Top, absolute)
+	if err != nil || (filepath.IsAbs(onDisk) && !filepath.IsLocal(relative)) {
+		return onDisk
 	}
-	absolute, _ := filepath.Abs(onDisk)
-	return absolute
+	return filepath.ToSlash(relative)
 }
