@@ -35,7 +35,9 @@ func (b bench) largeRepository(dir string) {
 	timed := func(command ...string) []string {
 		return append([]string{"sh", "-c", `"$@" 2>/dev/null; [ $? -le 3 ]`, "sh"}, command...)
 	}
-	names := []string{"`terraform fmt -recursive -check`", "`scan --recursive`", "`audit`", "`scan` of one root", "`scan` of one file"}
+	names := []string{
+		"`terraform fmt -recursive -check`", "`scan --recursive`", "`audit`", "`scan` of one root", "`scan` of one file",
+	}
 	costs := b.measure(
 		timed("terraform", "fmt", "-recursive", "-check", dir),
 		timed(b.binary, "scan", "--recursive", dir),
@@ -52,12 +54,13 @@ func (b bench) largeRepository(dir string) {
 // downloads writes a root with copies of a module of 20 files and 6,000 lines, and returns its plan.
 func (b bench) downloads(copies int) string {
 	const files, variablesInFile = 20, 60
+	const variable = "variable \"v%d_%d\" {\n  description = \"An input\"\n  type = map(string)\n  default = {}\n}\n"
 	dir := filepath.Join(b.dir, fmt.Sprint("downloads", copies))
 	module := map[string]string{"main.tf": `resource "kubernetes_namespace_v1" "a" {}`}
 	for file := range files - 1 {
 		var content strings.Builder
 		for i := range variablesInFile {
-			fmt.Fprintf(&content, "variable \"v%d_%d\" {\n  description = \"An input\"\n  type = map(string)\n  default = {}\n}\n", file, i)
+			fmt.Fprintf(&content, variable, file, i)
 		}
 		module[fmt.Sprintf("variables%d.tf", file)] = content.String()
 	}
@@ -78,14 +81,16 @@ func (b bench) downloads(copies int) string {
 
 	const resource = "kubernetes_namespace_v1.a"
 	calls := repeat(copies, func(i int) string {
-		return fmt.Sprintf(`"m%d":{"source":"acme/app/aws","module":{"resources":[%s]}}`, i, configured(resource, "kubernetes"))
+		const call = `"m%d":{"source":"acme/app/aws","module":{"resources":[%s]}}`
+		return fmt.Sprintf(call, i, configured(resource, "kubernetes"))
 	})
 	place := func(i int) (module, address string) { return fmt.Sprintf("module.m%d.", i), resource }
 	provider := `"kubernetes":{"name":"kubernetes","expressions":{"host":{"references":["local.host"]}}}`
 	plan := filepath.Join(dir, "plan.json")
 	writeFile(plan, synthetic(copies, place, "{}", provider, `{"resources":[`+clusterConf+`],"module_calls":{`+calls+`}}`))
 	// A check that gave up on the source would be quick, and say so in a notice.
-	if output, err := exec.Command(b.binary, "test", plan).CombinedOutput(); err != nil || bytes.Contains(output, []byte("NOTE")) {
+	output, err := exec.Command(b.binary, "test", plan).CombinedOutput()
+	if err != nil || bytes.Contains(output, []byte("NOTE")) {
 		log.Panicf("the source of %d copies was not read: %s", copies, output)
 	}
 	return plan

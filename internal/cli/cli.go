@@ -53,7 +53,8 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	root := &cobra.Command{
 		Use:   "plangate",
 		Short: "Stop Terraform runs that would lose their Kubernetes cluster or talk to the wrong one",
-		Long: "plangate stops Terraform and OpenTofu runs that would lose their Kubernetes cluster or talk to the wrong one.\n\n" +
+		Long: "plangate stops Terraform and OpenTofu runs that would lose their Kubernetes cluster " +
+			"or talk to the wrong one.\n\n" +
 			"Exit codes: 0 pass, 1 findings, 3 could not check. Every flag has a PLANGATE_* variable.",
 		Version:           currentVersion(),
 		SilenceErrors:     true,

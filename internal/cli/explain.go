@@ -10,7 +10,8 @@ import (
 )
 
 func writeJSON[T any](w io.Writer, value T) error {
-	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)), value, json.Deterministic(true))
+	encoder := jsontext.NewEncoder(w, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+	return json.MarshalEncode(encoder, value, json.Deterministic(true))
 }
 
 func (a *app) factsCommand() *cobra.Command {
