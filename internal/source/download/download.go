@@ -18,8 +18,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hashicorp/hcl/v2/hclwrite"
-	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plangate/plangate/internal/catalog"
 	"github.com/plangate/plangate/internal/source"
@@ -83,10 +81,11 @@ func (c *Cache) fetch(ctx context.Context, module source.Remote, openTofu bool) 
 	c.temporary = append(c.temporary, dir)
 	c.mutex.Unlock()
 
-	if err := os.WriteFile(filepath.Join(dir, "main.tf"), caller(module), 0o600); err != nil {
-		return "", err
+	missing, err := get(ctx, dir, caller(module, nil), openTofu)
+	if len(missing) > 0 {
+		_, err = get(ctx, dir, caller(module, missing), openTofu)
 	}
-	if err := get(ctx, dir, openTofu); err != nil {
+	if err != nil {
 		return "", err
 	}
 	// Renaming shows a download to other runs only once it is whole. One of them may have been first.
@@ -96,33 +95,28 @@ func (c *Cache) fetch(ctx context.Context, module source.Remote, openTofu bool) 
 	return dir, nil
 }
 
-// caller returns a root module that does nothing but call the module.
-func caller(module source.Remote) []byte {
-	file := hclwrite.NewEmptyFile()
-	call := file.Body().AppendNewBlock("module", []string{source.FetchedCall}).Body()
-	call.SetAttributeValue("source", cty.StringVal(module.Source))
-	if module.Version != "" {
-		call.SetAttributeValue("version", cty.StringVal(module.Version))
-	}
-	return file.Bytes()
-}
-
-func get(ctx context.Context, dir string, openTofu bool) error {
+// get runs the program on a root module of one file. It also returns the aliased
+// providers that the module asks for, without which the program records no download.
+func get(ctx context.Context, dir string, root []byte, openTofu bool) ([]alias, error) {
 	program, err := findProgram(openTofu)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	if err := os.WriteFile(filepath.Join(dir, "main.tf"), root, 0o600); err != nil {
+		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
 	// The working directory stays, since a version manager picks its program by that.
 	command := exec.CommandContext(ctx, program, "-chdir="+dir, "get", "-no-color")
-	command.Env = append(os.Environ(), "TF_DATA_DIR=.terraform", "TF_CLI_ARGS=", "TF_CLI_ARGS_get=", "GIT_TERMINAL_PROMPT=0")
+	command.Env = append(os.Environ(), "TF_DATA_DIR=.terraform", "GIT_TERMINAL_PROMPT=0")
 	command.WaitDelay = time.Second
 	output, err := command.CombinedOutput()
-	if err == nil || onlyLacksProviders(string(output)) {
-		return nil
+	if err == nil {
+		return nil, nil
 	}
-	return fmt.Errorf("%s get failed: %s", filepath.Base(program), cmp.Or(append(summaries(string(output)), err.Error())...))
+	cause := cmp.Or(summary(string(output)), err.Error())
+	return missingAliases(string(output)), fmt.Errorf("%s get failed: %s", filepath.Base(program), cause)
 }
 
 func findProgram(openTofu bool) (string, error) {
@@ -138,25 +132,13 @@ func findProgram(openTofu bool) (string, error) {
 	return "", errors.New("neither terraform nor tofu is on the PATH")
 }
 
-// summaries returns the first line of each error. The other lines can quote a source, which may hold a password.
-func summaries(output string) []string {
-	var found []string
+// summary returns the first line of the first error. The other lines can quote a
+// source, which may hold a password.
+func summary(output string) string {
 	for line := range strings.Lines(output) {
-		if summary, ok := strings.CutPrefix(line, "Error: "); ok {
-			found = append(found, strings.TrimSpace(summary))
+		if text, ok := strings.CutPrefix(line, "Error: "); ok {
+			return strings.TrimSpace(text)
 		}
 	}
-	return found
-}
-
-// onlyLacksProviders reports whether everything was downloaded, and the program
-// then found that our call passes none of the aliases that the module asks for.
-func onlyLacksProviders(output string) bool {
-	found := summaries(output)
-	for _, summary := range found {
-		if summary != "Missing required provider configuration" {
-			return false
-		}
-	}
-	return len(found) > 0
+	return ""
 }
