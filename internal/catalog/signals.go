@@ -72,9 +72,9 @@ type Commands struct {
 // Client is a program, or some of its subcommands, that uses the default kubeconfig.
 type Client struct {
 	Program string `yaml:"program"`
-	// Subcommands lists runs of words, of which the command must hold one. With none, any use counts.
+	// Subcommands lists phrases, of which the command must hold one. With none, any use counts.
 	Subcommands []string `yaml:"subcommands"`
-	// Unless lists runs of words with which the command leaves the default kubeconfig alone.
+	// Unless lists phrases with which the command leaves the default kubeconfig alone.
 	Unless   []string `yaml:"unless"`
 	Rewrites bool     `yaml:"rewrites"`
 }

@@ -121,6 +121,22 @@ func TestValuesAreTerraformsOrUnknown(t *testing.T) {
 		[t.a.name, t.two[1].name, t.keyed["y"].name, length(t.none)] ==> ["first","n1","y",0]
 		[module.each["y"].out, module.m.dir, length(module.off)]     ==> ["plain","m",0]
 
+		[contains(["a"], "a"), contains([1], "1"), contains([var.unset, "a"], "a"), index(["a", "b"], "b")] ==> [true,false,true,1]
+		[distinct(["b", "a", "b"]), distinct([1, "1"]), element(["a", "b"], -1)] ==> [["b","a"],["1"],"b"]
+		[sum([1, "2"]), transpose({ a = ["x"], b = ["x"] }), matchkeys(["p", "q"], ["a", "b"], ["b"])] ==> [3,{"x":["a","b"]},["q"]]
+		[basename("a/b.c"), dirname("a/b.c"), urlencode("a b"), core::upper("a"), indent(1, "a\nb")] ==> ["b.c","a","a+b","A","a\n b"]
+		[substr(md5("a"), 0, 6), filesha1("note.txt") == sha1("text"), filebase64("note.txt")] ==> ["0cc175",true,"dGV4dA=="]
+		[cidrhost("10.0.0.9/24", 5), cidrhost("10.0.0.0/24", -1), cidrnetmask("10.0.0.0/12")] ==> ["10.0.0.5","10.0.0.255","255.240.0.0"]
+		[cidrsubnet("10.0.0.0/16", 8, 3), try(cidrsubnet("10.0.0.0/16", 1, 2), 0), cidrhost("fd00::/64", 17)] ==> ["10.0.3.0/24",0,"fd00::11"]
+		cidrsubnets("10.1.0.0/16", 4, 8, 4)                          ==> ["10.1.0.0/20","10.1.16.0/24","10.1.32.0/20"]
+		base64gzip("a")                                              ==> "H4sIAAAAAAAA/0oEAAAA//8BAAD//0O+t+gBAAAA"
+		templatestring("$${a}-$${b}", { a = 1, b = "c" })            ==> "1-c"
+		[module.each["y"], keys(module.each), try(module.m.absent, 1)]       ==> [{"dir":"m","out":"plain"},["x","y"],1]
+		[length(t.two), keys(t.keyed), resource.t.a.name]            ==> [2,["x","y"],"first"]
+
+		basename(path.cwd)                    ==> ?
+		contains([var.unset], "a")            ==> ?
+		try(t.absent.name, 1)                 ==> ?
 		try(length(var.unset), 1)             ==> ?
 		try(coalesce(var.unset, "a"), 1)      ==> ?
 		lookup({ a = 1 }, var.unset, 2)       ==> ?
@@ -247,5 +263,22 @@ func TestACancelledEvaluationStops(t *testing.T) {
 	e, expr := parse(ctx, t, "[for i in range(100) : range(1000)]")
 	if e.Root().Env().Value(expr); !errors.Is(e.Err(), context.Canceled) {
 		t.Error(e.Err())
+	}
+}
+
+func TestALimitNamesTheExpressionThatHitIt(t *testing.T) {
+	e, expr := parse(t.Context(), t, strings.Repeat("[for i in range(1000) : ", 3)+"i]]]")
+	e.Root().Env().Value(expr)
+	want := fmt.Sprintf("main.tf:%d: ", strings.Count(surroundings, "\n")+2)
+	if err := e.Err(); err == nil || !strings.HasPrefix(err.Error(), want) {
+		t.Errorf("got %v, want it to start with %q", err, want)
+	}
+}
+
+func TestSearchingThousandsOfStringsStaysWithinTheLimit(t *testing.T) {
+	names := `flatten([for i in range(40) : [for j in range(50) : "team-${i}-namespace-${j}"]])`
+	e, expr := parse(t.Context(), t, fmt.Sprintf("length([for name in distinct(%[1]s) : name if contains(distinct(%[1]s), name)])", names))
+	if got := show(e.Root().Env().Value(expr)); got != "2000" {
+		t.Error(got, e.Err())
 	}
 }

@@ -44,6 +44,7 @@ var pureFunctions = sync.OnceValue(func() map[string]function.Function {
 		"sensitive":    identity,
 	}
 	maps.Copy(functions, collectionFunctions())
+	maps.Copy(functions, networkFunctions())
 	maps.Copy(functions, textFunctions())
 	return functions
 })
@@ -77,7 +78,11 @@ func (e *Evaluator) function(written string) function.Function {
 func (e *Evaluator) meteredFunctions() map[string]function.Function {
 	return map[string]function.Function{
 		"file":           define(1, e.file),
-		"filebase64":     define(1, e.fileBase64),
+		"filebase64":     e.ofFile("base64encode"),
+		"filemd5":        e.ofFile("md5"),
+		"filesha1":       e.ofFile("sha1"),
+		"filesha256":     e.ofFile("sha256"),
+		"filesha512":     e.ofFile("sha512"),
 		"templatefile":   define(2, e.templateFile),
 		"contains":       define(2, e.contains),
 		"index":          define(2, e.index),

@@ -2,6 +2,7 @@ package eval
 
 import (
 	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/function"
 
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/model"
@@ -12,11 +13,11 @@ func (e *Evaluator) file(args []cty.Value) (cty.Value, error) {
 	return e.read(args[0]), nil
 }
 
-func (e *Evaluator) fileBase64(args []cty.Value) (cty.Value, error) {
-	if content, ok := Text(e.read(args[0])); ok {
-		return cty.StringVal(base64Encode(content)), nil
-	}
-	return cty.DynamicVal, nil
+// ofFile makes a function that calls another on a file's content.
+func (e *Evaluator) ofFile(name string) function.Function {
+	return define(1, func(args []cty.Value) (cty.Value, error) {
+		return pureFunctions()[name].Call([]cty.Value{e.read(args[0])})
+	})
 }
 
 func (e *Evaluator) read(name cty.Value) cty.Value {

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"compress/gzip"
 	"crypto/md5"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -26,6 +27,7 @@ func textFunctions() map[string]function.Function {
 	return map[string]function.Function{
 		"base64decode": define(1, base64Decode),
 		"base64encode": transform(base64Encode),
+		"base64gzip":   transform(base64Gzip),
 		"basename":     pathPart(path.Base),
 		"chomp":        stdlib.ChompFunc,
 		"csvdecode":    stdlib.CSVDecodeFunc,
@@ -119,6 +121,17 @@ func digest(newHash func() hash.Hash) function.Function {
 }
 
 func base64Encode(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
+
+// base64Gzip flushes before it closes, as Terraform does, since that changes the bytes.
+func base64Gzip(text string) string {
+	var compressed strings.Builder
+	writer := gzip.NewWriter(&compressed)
+	// Writing to a builder cannot fail.
+	_, _ = writer.Write([]byte(text))
+	_ = writer.Flush()
+	_ = writer.Close()
+	return base64Encode(compressed.String())
+}
 
 func base64Decode(args []cty.Value) (cty.Value, error) {
 	texts, err := textArguments(args)

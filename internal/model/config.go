@@ -123,7 +123,9 @@ type Call struct {
 	Passed map[addr.ProviderRef]ProviderChoice
 	// ChosenByVariable is set when a root variable decides the source or the version.
 	ChosenByVariable bool
-	Module           *Module
+	// UnsetVariables names the root variables with no value that leave the source or the version unknown.
+	UnsetVariables []string
+	Module         *Module
 }
 
 // Local reports whether the call's source is a folder beside its caller.

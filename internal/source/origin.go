@@ -46,8 +46,10 @@ func (r *originReader) text(expr model.Expr, calls []string, call *model.Call) (
 	}
 	r.computed++
 	module := addr.ModuleOf(calls)
-	value := r.withVariables.Scope(module).Env().Value(expr)
+	env := r.withVariables.Scope(module).Env()
+	value := env.Value(expr)
 	if !value.IsKnown() {
+		call.UnsetVariables = append(call.UnsetVariables, eval.UnsetVariables(env.Origins(expr, nil))...)
 		return "", false
 	}
 	if !r.withoutVariables.Scope(module).Env().Value(expr).IsKnown() {

@@ -106,6 +106,8 @@ type UnseenModule struct {
 	Position finding.Position `json:"position"`
 	// Local is set when its source is a folder, which no download would bring.
 	Local bool `json:"local,omitzero"`
+	// Variables names the root variables with no value that its source or version rests on.
+	Variables []string `json:"variables,omitempty"`
 	// Handed lists the offered connections that it is given by name or published
 	// for, and Inherits those that it merely could use.
 	Handed   []string `json:"handed,omitempty"`

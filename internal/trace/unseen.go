@@ -31,7 +31,12 @@ func unseenModules(held *inventory.Inventory, connections *connector, options Op
 }
 
 func describeUnseen(scope *eval.Scope, connections *connector) *UnseenModule {
-	module := &UnseenModule{Address: string(scope.Path), Position: scope.Call.Position, Local: scope.Call.Local()}
+	module := &UnseenModule{
+		Address:   string(scope.Path),
+		Position:  scope.Call.Position,
+		Local:     scope.Call.Local(),
+		Variables: scope.Call.UnsetVariables,
+	}
 	for _, offer := range connections.providers.Offers(scope) {
 		c := connections.ofConfig(offer.Config)
 		switch {

@@ -1,8 +1,8 @@
 # How shell commands touch the default kubeconfig.
 
-# Programs that use or rewrite it. A run of words matches anywhere among a
-# command's arguments, and --flag=value counts as two words. --kubeconfig always
-# excuses a command.
+# Programs that use or rewrite it. A command must hold the words of one of the
+# subcommands, in order, if any are listed. Under unless, a flag excuses it from
+# any place and other words only from its start. --kubeconfig always does.
 clients:
   - program: kubectl
     unless: [kustomize, completion, version --client, krew, plugin list]

@@ -18,7 +18,6 @@ import (
 	"sync"
 	"time"
 
-
 	"github.com/plangate/plangate/internal/catalog"
 	"github.com/plangate/plangate/internal/source"
 )

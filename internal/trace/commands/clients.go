@@ -83,13 +83,15 @@ func (s *shell) copyTo(args []string) {
 }
 
 func (s *shell) runClient(client *catalog.Client, args []string) {
-	// Spaces at both ends let a run of whole words be found as a substring.
-	line := " " + strings.ReplaceAll(strings.Join(ownArguments(args), " "), "=", " ") + " "
-	holds := func(words string) bool { return strings.Contains(line, " "+words+" ") }
-	if len(args) == 0 || s.ownKubeconfig || holds("--kubeconfig") || slices.ContainsFunc(client.Unless, holds) {
+	// --flag=value counts as two words.
+	words := strings.Fields(strings.ReplaceAll(strings.Join(ownArguments(args), " "), "=", " "))
+	isExcusedBy := func(phrase string) bool { return excuses(strings.Fields(phrase), words) }
+	if len(args) == 0 || s.ownKubeconfig || isExcusedBy("--kubeconfig") || slices.ContainsFunc(client.Unless, isExcusedBy) {
 		return
 	}
-	subcommand := slices.IndexFunc(client.Subcommands, holds)
+	subcommand := slices.IndexFunc(client.Subcommands, func(phrase string) bool {
+		return inOrder(strings.Fields(phrase), words)
+	})
 	if subcommand < 0 && len(client.Subcommands) > 0 {
 		return
 	}
@@ -98,6 +100,26 @@ func (s *shell) runClient(client *catalog.Client, args []string) {
 		use.Tool += " " + client.Subcommands[subcommand]
 	}
 	s.uses = append(s.uses, use)
+}
+
+// excuses looks for a flag anywhere, and for a subcommand only at the start,
+// since a release or a namespace may have the same name.
+func excuses(phrase, words []string) bool {
+	start := 0
+	if strings.HasPrefix(phrase[0], "-") {
+		start = slices.Index(words, phrase[0])
+	}
+	return start >= 0 && slices.Equal(words[start:min(start+len(phrase), len(words))], phrase)
+}
+
+// inOrder reports whether the words hold those of the phrase, with any flags between them.
+func inOrder(phrase, words []string) bool {
+	for _, word := range words {
+		if len(phrase) > 0 && word == phrase[0] {
+			phrase = phrase[1:]
+		}
+	}
+	return len(phrase) == 0
 }
 
 // ownArguments leaves out the command that kubectl exec and its like run elsewhere.

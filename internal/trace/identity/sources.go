@@ -123,7 +123,9 @@ func (l *Linker) resolveResource(self Source) []Source {
 		return l.resolveSecrets(self)
 	}
 	// Any other data source leads on only if it is asked about a cluster here.
-	leadsOn := func(asked Source) bool { return isCluster(asked) || l.readsBack(self, asked) }
+	leadsOn := func(asked Source) bool {
+		return isCluster(asked) || l.looksUpOwnCluster(asked) || l.readsBack(self, asked)
+	}
 	return append(through(o, l.Resolve(o.Argument(nil)), leadsOn), self)
 }
 
@@ -146,6 +148,12 @@ func loosely(sources []Source) []Source {
 		sources[i].Loose = true
 	}
 	return sources
+}
+
+func (l *Linker) looksUpOwnCluster(s Source) bool {
+	return isLookup(s) && slices.ContainsFunc(l.inventory.Clusters, func(cluster *inventory.Cluster) bool {
+		return relate(*s.lookup, l.identityOf(cluster)).isSame()
+	})
 }
 
 // readsBack reports whether a data source gives the address of a resource that

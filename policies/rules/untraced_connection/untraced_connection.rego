@@ -127,6 +127,7 @@ _about_module(module, message) := {
 	"address": module.address,
 	"position": module.position,
 	"message": message,
+	"notes": lib.rests_on([module]),
 	"fix": concat(" ", [_how_to_read(module), "Or describe the module in the settings' catalogue."]),
 }
 
@@ -134,6 +135,8 @@ _how_to_read(module) := "Check out the folder that its source names, inside the 
 	module.local
 } else := "The check after the plan sees inside the module, so you need do nothing." if {
 	input.uploaded
+} else := "Give the variables in its source and version a value, with `--var` or a tfvars file." if {
+	module.variables
 } else := concat(" ", [
 	"Run `terraform get` or `tofu get` in the root module, and check again.",
 	"For code that you trust, `--get` does that for you.",
