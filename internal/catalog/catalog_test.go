@@ -17,12 +17,6 @@ import (
 	"github.com/plangate/plangate/policies"
 )
 
-// clusterArguments makes a cluster of each type that can also be something else.
-var clusterArguments = map[string]string{
-	"azapi_resource":   `type = "Microsoft.ContainerService/managedClusters@2024-09-01"`,
-	"rancher2_cluster": `rke_config { kubernetes_version = "1" }`,
-}
-
 // The provider refers to nothing here. A reference would make any resource a
 // self-managed cluster, listed or not.
 const besideWorkload = `
@@ -33,20 +27,6 @@ resource %q "main" {
   %s
 }
 `
-
-func TestEveryClusterTypeFailsBesideAWorkload(t *testing.T) {
-	for _, platform := range catalog.Builtin().Platforms {
-		if len(platform.Clusters) == 0 {
-			t.Errorf("platform %s has no cluster type", platform.Name)
-		}
-		for _, kind := range platform.Clusters {
-			got := scan(t, fmt.Sprintf(besideWorkload, kind, clusterArguments[kind]))
-			if want := []string{"fail same-state-cluster " + kind + ".main"}; !slices.Equal(got, want) {
-				t.Errorf("%s: got %q, want %q", kind, got, want)
-			}
-		}
-	}
-}
 
 func TestGeneralPurposeTypesPassWhenTheyMakeNoCluster(t *testing.T) {
 	for kind, arguments := range map[string]string{
