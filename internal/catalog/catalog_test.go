@@ -95,3 +95,20 @@ func scan(t *testing.T, configuration string) []string {
 	}
 	return findings
 }
+
+func TestAWildcardForModulesLeavesOutTheirSubmodules(t *testing.T) {
+	known, err := catalog.Builtin().With(catalog.Additions{
+		Modules: []catalog.Module{{Sources: catalog.Wildcards{"tfe.example/acme/network/*"}}},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for source, want := range map[string]bool{
+		"tfe.example/acme/network/aws":              true,
+		"tfe.example/acme/network/aws//modules/eks": false,
+	} {
+		if _, got := known.Module(source, "", nil); got != want {
+			t.Errorf("%s: found a stub: %v, want %v", source, got, want)
+		}
+	}
+}

@@ -32,6 +32,15 @@ type Module struct {
 	Outputs map[string]string `yaml:"outputs"`
 }
 
+// isFor reports whether one of the sources matches. A wildcard does not cross
+// the // before a submodule, which can hold quite other things than its parent.
+func (m Module) isFor(source string) bool {
+	inSubmodule := strings.Contains(source, "//")
+	return slices.ContainsFunc(m.Sources, func(wildcard string) bool {
+		return strings.Contains(wildcard, "//") == inSubmodule && Wildcards{wildcard}.Match(source)
+	})
+}
+
 // ModuleResource is a cluster, lookup or workload inside a stub.
 type ModuleResource struct {
 	// Address is the resource's real address within the module, without instance keys.
@@ -106,7 +115,7 @@ func (c *Catalog) stubsOf(name string) []Module {
 	var stubs []Module
 	for _, list := range [][]Module{c.ownModules, builtinModules()} {
 		for _, stub := range list {
-			if stub.Sources.Match(name) || (address != name && stub.Sources.Match(address)) {
+			if stub.isFor(name) || (address != name && stub.isFor(address)) {
 				stubs = append(stubs, stub)
 			}
 		}
