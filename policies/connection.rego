@@ -70,7 +70,10 @@ is_unconfigured(connection) if {
 # Sentences that say how to configure this provider, in the names of its own arguments.
 how_to_connect(connection) := array.concat(
 	_how_to_reach(connection.provider),
-	[sprintf("Set %s to `false`.", [spelt(connection.provider, "load_kubeconfig")]) | _defaults_to_kubeconfig(connection)],
+	[sprintf("Set %s to `false`.", [spelt(connection.provider, "load_kubeconfig")]) |
+		_defaults_to_kubeconfig(connection)
+		input.providers[connection.provider].arguments.load_kubeconfig
+	],
 )
 
 _how_to_reach(provider) := [_give_endpoint(provider), authenticate(provider)] if {

@@ -71,7 +71,13 @@ providers:
   - name: argocd
     active_if: [core, port_forward, port_forward_with_namespace]
     within: kubernetes
-    arguments: *standard
+    arguments:
+      endpoint: [host]
+      authority: [cluster_ca_certificate]
+      token: [token]
+      credential: [client_certificate, client_key, username, password]
+      exec: [exec]
+      context: [config_context, config_context_cluster, config_context_auth_info]
     default_kubeconfig: ">= 0.0.0"
     endpoint_suffices: true
 
