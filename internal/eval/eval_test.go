@@ -112,6 +112,7 @@ func TestValuesAreTerraformsOrUnknown(t *testing.T) {
 		[lookup(tomap({ a = 1 }), "a"), try(lookup({}, "a"), 2)]     ==> [1,2]
 		[one([]), one([1]), try(one([1, 2]), 3), try(one({}), 4)]    ==> [null,1,3,4]
 		[anytrue([var.unset, true]), alltrue([var.unset, false])]    ==> [true,false]
+		[toset(["b", "a", "b"]), tolist([1, "a"]), tomap({ a = 1, b = 2 })] ==> [["a","b"],["1","a"],{"a":1,"b":2}]
 		[anytrue([]), alltrue(["true"])]                             ==> [false,true]
 		[startswith("ab", "a"), endswith("ab", "a")]                 ==> [true,false]
 		[base64encode("a"), base64decode("YQ==")]                    ==> ["YQ==","a"]

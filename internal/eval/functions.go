@@ -31,10 +31,10 @@ var pureFunctions = sync.OnceValue(func() map[string]function.Function {
 		"signum":   stdlib.SignumFunc,
 
 		"tobool":   stdlib.MakeToFunc(cty.Bool),
-		"tolist":   stdlib.MakeToFunc(cty.List(cty.DynamicPseudoType)),
-		"tomap":    stdlib.MakeToFunc(cty.Map(cty.DynamicPseudoType)),
+		"tolist":   conversion(cty.List(cty.DynamicPseudoType)),
+		"tomap":    conversion(cty.Map(cty.DynamicPseudoType)),
 		"tonumber": stdlib.MakeToFunc(cty.Number),
-		"toset":    stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType)),
+		"toset":    conversion(cty.Set(cty.DynamicPseudoType)),
 		"tostring": stdlib.MakeToFunc(cty.String),
 
 		// Paths stay as written, since the runner's folders are not known.

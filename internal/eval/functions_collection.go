@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
 
@@ -194,7 +193,7 @@ func (e *Evaluator) distinct(args []cty.Value) (cty.Value, error) {
 	if !args[0].IsWhollyKnown() || !e.measure(args[0]) {
 		return cty.DynamicVal, nil
 	}
-	list, err := convert.Convert(args[0], cty.List(cty.DynamicPseudoType))
+	list, err := convertTo(args[0], cty.List(cty.DynamicPseudoType))
 	if err != nil || list.IsNull() {
 		return cty.NilVal, errArgument
 	}
@@ -249,11 +248,11 @@ func matchKeys(args []cty.Value) (cty.Value, error) {
 			matched = append(matched, values[i])
 		}
 	}
-	return convert.Convert(cty.TupleVal(matched), cty.List(cty.DynamicPseudoType))
+	return convertTo(cty.TupleVal(matched), cty.List(cty.DynamicPseudoType))
 }
 
 func sum(args []cty.Value) (cty.Value, error) {
-	numbers, err := convert.Convert(args[0], cty.List(cty.Number))
+	numbers, err := convertTo(args[0], cty.List(cty.Number))
 	if err != nil || numbers.IsNull() || numbers.LengthInt() == 0 {
 		return cty.NilVal, errArgument
 	}
@@ -266,7 +265,7 @@ func sum(args []cty.Value) (cty.Value, error) {
 
 func transpose(args []cty.Value) (cty.Value, error) {
 	kind := cty.Map(cty.List(cty.String))
-	lists, err := convert.Convert(args[0], kind)
+	lists, err := convertTo(args[0], kind)
 	if err != nil || lists.IsNull() {
 		return cty.NilVal, errArgument
 	}
@@ -280,5 +279,5 @@ func transpose(args []cty.Value) (cty.Value, error) {
 	for element, keys := range keysOf {
 		transposed[element] = cty.ListVal(keys)
 	}
-	return convert.Convert(cty.ObjectVal(transposed), kind)
+	return convertTo(cty.ObjectVal(transposed), kind)
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/convert"
 
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/model"
@@ -63,7 +62,7 @@ func (s *Scope) variableValue(name string) cty.Value {
 		if optional := s.Module.Variables[name].Optional; optional != nil && !value.IsNull() {
 			value = optional.Apply(value)
 		}
-		converted, err := convert.Convert(value, kind)
+		converted, err := convertTo(value, kind)
 		if err != nil || !s.evaluator.measure(converted) {
 			return unknown
 		}
