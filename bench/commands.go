@@ -17,7 +17,9 @@ import (
 const baseline = "bench/baseline"
 
 func peers(policy, plan string) (opa, conftest []string) {
-	return []string{"opa", "eval", "-d", policy, "-i", plan, "data.main.deny"}, []string{"conftest", "test", "-p", policy, plan}
+	opa = []string{"opa", "eval", "-d", policy, "-i", plan, "data.main.deny"}
+	conftest = []string{"conftest", "test", "-p", policy, plan}
+	return opa, conftest
 }
 
 // skipTime is how long it takes only to check that the file is JSON.
@@ -40,7 +42,8 @@ func (b bench) plans() {
 	compare := func(shape string, n int) {
 		opa, conftest := peers(baseline, b.plan(shape, n))
 		c := b.measure([]string{b.binary, "test", b.plan(shape, n)}, opa, conftest)
-		row(shape, fmt.Sprint(n), c[0].String(), c[1].against(c[0]), c[2].against(c[0]), duration(start+skipTime(b.plan(shape, n))))
+		floor := start + skipTime(b.plan(shape, n))
+		row(shape, fmt.Sprint(n), c[0].String(), c[1].against(c[0]), c[2].against(c[0]), duration(floor))
 	}
 	for _, shape := range []string{"modules", "instances"} {
 		for _, n := range []int{30, 500, 5000, 50_000} {
@@ -67,8 +70,11 @@ func (b bench) scan() {
 	header("Modules", "plangate", "tflint", "`trivy config`")
 	for _, n := range []int{1, 50, 500} {
 		dir := b.source(n)
-		c := b.measure([]string{b.binary, "scan", dir}, []string{"tflint", "--chdir", dir},
-			[]string{"trivy", "config", "--quiet", "--skip-check-update", "--skip-version-check", "--disable-telemetry", "--cache-dir", filepath.Join(b.dir, "trivy"), dir})
+		trivy := []string{
+			"trivy", "config", "--quiet", "--skip-check-update", "--skip-version-check", "--disable-telemetry",
+			"--cache-dir", filepath.Join(b.dir, "trivy"), dir,
+		}
+		c := b.measure([]string{b.binary, "scan", dir}, []string{"tflint", "--chdir", dir}, trivy)
 		row(fmt.Sprint(n), c[0].String(), c[1].against(c[0]), c[2].against(c[0]))
 	}
 }
@@ -77,7 +83,9 @@ func (b bench) scaling() {
 	header("Command", "Input", "Small", "Ten times that", "Time", "Memory")
 	compare := func(name, input string, command func(factor int) []string) {
 		c := b.measure(append([]string{b.binary}, command(1)...), append([]string{b.binary}, command(10)...))
-		row("`"+name+"`", input, c[0].String(), c[1].String(), fmt.Sprintf("%.1fx", c[1].time.Seconds()/c[0].time.Seconds()), fmt.Sprintf("%.1fx", c[1].mb/c[0].mb))
+		slower := fmt.Sprintf("%.1fx", c[1].time.Seconds()/c[0].time.Seconds())
+		larger := fmt.Sprintf("%.1fx", c[1].mb/c[0].mb)
+		row("`"+name+"`", input, c[0].String(), c[1].String(), slower, larger)
 	}
 	for _, shape := range []string{"modules", "workloads", "many providers", "deep modules", "huge values"} {
 		compare("test", shape, func(f int) []string { return []string{"test", b.plan(shape, 5000*f)} })
@@ -86,7 +94,13 @@ func (b bench) scaling() {
 	compare("split", "workloads", func(f int) []string {
 		return []string{"split", b.plan("workloads", 2000*f), "--out", filepath.Join(b.dir, "out")}
 	})
-	compare("scan --recursive", "100 modules", func(f int) []string { return []string{"scan", "--recursive", b.source(100 * f)} })
+	compare("scan --recursive", "100 modules", func(f int) []string {
+		return []string{"scan", "--recursive", b.source(100 * f)}
+	})
+	compare("scan", "a module with 1,000 instances", func(f int) []string {
+		return []string{"scan", b.manyInstances(1000 * f)}
+	})
+	compare("scan", "a heredoc of 4,000 lines", func(f int) []string { return []string{"scan", b.heredoc(4000 * f)} })
 	compare("audit", "100 roots", func(f int) []string {
 		return []string{"audit", filepath.Join(b.source(100*f), "modules"), "--html", filepath.Join(b.dir, "out")}
 	})

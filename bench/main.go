@@ -31,7 +31,10 @@ func main() {
 	for _, section := range []struct {
 		name string
 		run  func()
-	}{{"plans", b.plans}, {"policies", b.policies}, {"scan", b.scan}, {"monorepo", b.monorepo}, {"scaling", b.scaling}, {"split", b.split}, {"serve", b.serve}, {"audit", b.audit}} {
+	}{
+		{"plans", b.plans}, {"policies", b.policies}, {"scan", b.scan}, {"monorepo", b.monorepo},
+		{"scaling", b.scaling}, {"split", b.split}, {"serve", b.serve}, {"audit", b.audit},
+	} {
 		if len(os.Args) == 1 || slices.Contains(os.Args, section.name) {
 			fmt.Printf("\n%s\n\n", section.name)
 			section.run()

@@ -43,11 +43,17 @@ func median(times []time.Duration) time.Duration {
 // measure runs the commands in turn, so that a busy spell falls on all alike.
 func (b bench) measure(commands ...[]string) []cost {
 	const leastRounds, mostRounds, budget = 3, 41, 6 * time.Second
-	times, costs := make([][]time.Duration, len(commands)), make([]cost, len(commands))
-	for round, started := 0, time.Now(); round < leastRounds || round < mostRounds && time.Since(started) < budget; round++ {
+	times := make([][]time.Duration, len(commands))
+	costs := make([]cost, len(commands))
+	started := time.Now()
+	for round := range mostRounds {
+		if round >= leastRounds && time.Since(started) >= budget {
+			break
+		}
 		for i, command := range commands {
 			once := b.once(command)
-			times[i], costs[i].mb = append(times[i], once.time), max(costs[i].mb, once.mb)
+			times[i] = append(times[i], once.time)
+			costs[i].mb = max(costs[i].mb, once.mb)
 			costs[i].time = median(times[i])
 		}
 	}

@@ -50,10 +50,12 @@ func repeat(n int, item func(i int) string) string {
 
 // grown repeats the unit's service, as instances of one call or as separate calls.
 func grown(resources int, separate bool) string {
-	plan, services := decode[object](unit), resources/10
+	plan := decode[object](unit)
+	services := resources / 10
 	copies := func(list []object) string {
 		text := string(encode(list))
-		if text = text[1 : len(text)-1]; separate {
+		text = text[1 : len(text)-1]
+		if separate {
 			text = strings.ReplaceAll(text, `module.svc[\"svc0000\"]`, "module.svc0000")
 		}
 		return repeat(services, func(i int) string { return strings.ReplaceAll(text, "svc0000", fmt.Sprintf("svc%05d", i)) })
@@ -61,15 +63,20 @@ func grown(resources int, separate bool) string {
 	byPlace := map[bool][]object{}
 	for _, change := range decode[[]object](plan["resource_changes"]) {
 		edit(change, func(c object) {
-			c["actions"], c["before"], c["after_unknown"], c["before_sensitive"] = []byte(`["no-op"]`), c["after"], []byte("{}"), c["after_sensitive"]
+			c["actions"] = []byte(`["no-op"]`)
+			c["before"] = c["after"]
+			c["after_unknown"] = []byte("{}")
+			c["before_sensitive"] = c["after_sensitive"]
 		}, "change")
 		byPlace[change["module_address"] != nil] = append(byPlace[change["module_address"] != nil], change)
 	}
-	plan["resource_changes"] = []byte(strings.TrimSuffix(string(encode(byPlace[false])), "]") + "," + copies(byPlace[true]) + "]")
+	inRoot := strings.TrimSuffix(string(encode(byPlace[false])), "]")
+	plan["resource_changes"] = []byte(inRoot + "," + copies(byPlace[true]) + "]")
 	edit(plan, func(root object) {
 		root["child_modules"] = []byte("[" + copies(decode[[]object](root["child_modules"])) + "]")
 	}, "planned_values", "root_module")
-	plan["prior_state"], plan["relevant_attributes"] = encode(object{"format_version": []byte(`"1.0"`), "values": plan["planned_values"]}), []byte("[]")
+	plan["prior_state"] = encode(object{"format_version": []byte(`"1.0"`), "values": plan["planned_values"]})
+	plan["relevant_attributes"] = []byte("[]")
 	edit(plan, func(calls object) {
 		call := decode[object](calls["svc"])
 		for i := 0; i < services && separate; i++ {
@@ -87,30 +94,36 @@ func grown(resources int, separate bool) string {
 func synthetic(n int, resource func(i int) (module, address string), values, providers, root string) string {
 	entry := func(format string) string {
 		return repeat(n+1, func(i int) string {
-			module, address := "", "aws_eks_cluster.main"
+			module := ""
+			address := "aws_eks_cluster.main"
 			if i < n {
 				module, address = resource(i)
 			}
 			kind, name, _ := strings.Cut(address, ".")
 			provider, _, _ := strings.Cut(kind, "_")
-			head := fmt.Sprintf(`"address":%q,"mode":"managed","type":%q,"name":%q,"provider_name":"hashicorp/%s"`, module+address, kind, name, provider)
+			head := fmt.Sprintf(`"address":%q,"mode":"managed","type":%q,"name":%q,"provider_name":"hashicorp/%s"`,
+				module+address, kind, name, provider)
 			return fmt.Sprintf(format, head, strings.ReplaceAll(values, "NAME", name))
 		})
 	}
 	state := `{"root_module":{"resources":[` + entry(`{%s,"values":%s,"sensitive_values":{}}`) + `]}}`
 	return `{"format_version":"1.2","terraform_version":"1.15.5","planned_values":` + state + `,"resource_changes":[` +
-		entry(`{%s,"change":{"actions":["no-op"],"before":%s,"after":%[2]s,"after_unknown":{}}}`) + `],"prior_state":{"values":` + state +
+		entry(`{%s,"change":{"actions":["no-op"],"before":%s,"after":%[2]s,"after_unknown":{}}}`) +
+		`],"prior_state":{"values":` + state +
 		`},"configuration":{"provider_config":{` + providers + `},"root_module":` + root + `},"applyable":false}`
 }
 
 const (
-	smallValues = `{"id":"apps/NAME","data":{"colour":"green","size":"large"},"metadata":[{"name":"NAME","namespace":"apps","labels":{"app":"NAME","team":"web"}}]}`
+	smallValues = `{"id":"apps/NAME","data":{"colour":"green","size":"large"},` +
+		`"metadata":[{"name":"NAME","namespace":"apps","labels":{"app":"NAME","team":"web"}}]}`
 	clusterConf = `{"address":"aws_eks_cluster.main","provider_config_key":"aws"}`
-	onCluster   = `{"name":"kubernetes","full_name":"hashicorp/kubernetes","expressions":{"host":{"references":["aws_eks_cluster.main.endpoint","aws_eks_cluster.main"]}}}`
+	onCluster   = `{"name":"kubernetes","full_name":"hashicorp/kubernetes",` +
+		`"expressions":{"host":{"references":["aws_eks_cluster.main.endpoint","aws_eks_cluster.main"]}}}`
 )
 
 func configured(address, key string) string {
-	return fmt.Sprintf(`{"address":%q,"provider_config_key":%q,"expressions":{"metadata":[{"name":{"constant_value":%[1]q}}]}}`, address, key)
+	return fmt.Sprintf(`{"address":%q,"provider_config_key":%q,"expressions":{"metadata":[{"name":{"constant_value":%[1]q}}]}}`,
+		address, key)
 }
 
 func configMap(i int) string { return fmt.Sprint("kubernetes_config_map.c", i) }
@@ -128,12 +141,14 @@ func deep(n int) string {
 	const depth = 50
 	chain := `{}`
 	for range depth {
-		chain = `{"resources":[` + configured(configMap(0), "kubernetes") + `],"module_calls":{"m":{"source":"./m","module":` + chain + `}}}`
+		chain = `{"resources":[` + configured(configMap(0), "kubernetes") +
+			`],"module_calls":{"m":{"source":"./m","module":` + chain + `}}}`
 	}
+	calls := repeat(n/depth, func(i int) string { return fmt.Sprintf(`"top%d":{"source":"./m","module":%s}`, i, chain) })
 	return synthetic(n/depth*depth, func(i int) (string, string) {
 		return fmt.Sprintf("module.top%d.%s", i/depth, strings.Repeat("module.m.", i%depth)), configMap(0)
 	}, smallValues, `"kubernetes":`+onCluster,
-		`{"resources":[`+clusterConf+`],"module_calls":{`+repeat(n/depth, func(i int) string { return fmt.Sprintf(`"top%d":{"source":"./m","module":%s}`, i, chain) })+`}}`)
+		`{"resources":[`+clusterConf+`],"module_calls":{`+calls+`}}`)
 }
 
 var shapes = map[string]func(n int) string{
@@ -154,24 +169,4 @@ func (b bench) plan(shape string, n int) string {
 		must(os.WriteFile(path, []byte(shapes[shape](n)), 0o600))
 	}
 	return path
-}
-
-// source writes a mixed root that calls n different modules of ten resources.
-func (b bench) source(n int) string {
-	dir := filepath.Join(b.dir, fmt.Sprint("source-", n))
-	root, err := os.ReadFile("examples/same-state/main.tf")
-	must(err)
-	for i := range n {
-		root = fmt.Appendf(root, "\nmodule \"m%[1]d\" {\n  source = \"./modules/m%[1]d\"\n  name   = \"${var.team}-%[1]d\"\n}\n", i)
-		module := []byte("variable \"name\" {\n  type = string\n}\n\nlocals {\n  labels = { app = var.name, team = upper(var.name) }\n}\n")
-		for j := range 5 {
-			module = fmt.Appendf(module, "\nresource \"aws_sqs_queue\" \"q%[1]d\" {\n  name = \"${var.name}-%[1]d\"\n  tags = local.labels\n}\n"+
-				"\nresource \"kubernetes_config_map\" \"c%[1]d\" {\n  count = var.name != \"\" ? 1 : 0\n\n  metadata {\n    name   = var.name\n    labels = local.labels\n  }\n\n"+
-				"  data = { queue = aws_sqs_queue.q%[1]d.url }\n}\n", j)
-		}
-		must(os.MkdirAll(fmt.Sprintf("%s/modules/m%d", dir, i), 0o700))
-		must(os.WriteFile(fmt.Sprintf("%s/modules/m%d/main.tf", dir, i), module, 0o600))
-	}
-	must(os.WriteFile(filepath.Join(dir, "main.tf"), root, 0o600))
-	return dir
 }
