@@ -92,8 +92,9 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 // is still reported in a way that blocks.
 func earlyFormat(args []string) report.Format {
 	for i, arg := range args {
-		if slices.Contains([]string{"-oatlantis", "-o=atlantis", "--output=atlantis"}, arg) ||
-			arg == "atlantis" && i > 0 && (args[i-1] == "-o" || args[i-1] == "--output") {
+		inOneWord := slices.Contains([]string{"-oatlantis", "-o=atlantis", "--output=atlantis"}, arg)
+		followsFlag := i > 0 && (args[i-1] == "-o" || args[i-1] == "--output")
+		if inOneWord || (followsFlag && arg == "atlantis") {
 			return report.Atlantis
 		}
 	}

@@ -41,7 +41,7 @@ func (a *app) factsCommand() *cobra.Command {
 					err = writeJSON(a.stdout, all[i])
 				}
 				if err != nil {
-					return subject.Blame(err)
+					return subject.Wrap(err)
 				}
 			}
 			return nil

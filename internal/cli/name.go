@@ -74,7 +74,8 @@ func cleanName(workspace string) string {
 
 // repositoryOfCI returns the repository that the change goes to, and never a fork's name.
 func repositoryOfCI() string {
-	owner, name := os.Getenv("BASE_REPO_OWNER"), os.Getenv("BASE_REPO_NAME")
+	owner := os.Getenv("BASE_REPO_OWNER")
+	name := os.Getenv("BASE_REPO_NAME")
 	if owner != "" && name != "" {
 		return owner + "/" + name
 	}

@@ -117,7 +117,7 @@ func (a *app) readSplitPlan(
 			request.Plan, request.PlanFacts, err = g.TracePlan(ctx, subject, keep)
 		}
 		if err != nil {
-			return subject.Blame(err)
+			return subject.Wrap(err)
 		}
 	}
 	if module := request.Plan.Module; module == nil || module.Basis != model.FromSource {
@@ -135,7 +135,8 @@ func (a *app) readSplitPlan(
 
 func (a *app) writeSplit(out string, files split.Files) error {
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		target, mode := filepath.Join(out, name), fs.FileMode(0o644)
+		target := filepath.Join(out, name)
+		mode := fs.FileMode(0o644)
 		if path.Ext(name) == ".sh" {
 			mode = 0o755
 		}

@@ -124,7 +124,7 @@ func (f *testFlags) check(
 			found, err = g.Check(ctx, subject)
 		}
 		if err != nil {
-			return nil, subject.Blame(err)
+			return nil, subject.Wrap(err)
 		}
 		if len(found) == 0 {
 			unchecked = append(unchecked, subject.Name)

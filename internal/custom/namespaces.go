@@ -35,7 +35,8 @@ func packagesOf(compiler *ast.Compiler) []*namespace {
 		}
 		definitions := byName[name].definitions
 		for _, r := range module.Rules {
-			if head := r.Head.Ref()[0].String(); len(r.Head.Args) == 0 {
+			if len(r.Head.Args) == 0 {
+				head := r.Head.Ref()[0].String()
 				definitions[head] = append(definitions[head], r)
 			}
 		}

@@ -60,7 +60,8 @@ func (env Env) expandedCall(expr *hclsyntax.FunctionCallExpr, path addr.Path) []
 	}
 	list := env.Value(expr.Args[0])
 	if !isSequence(list) || list.LengthInt() > maxKeys || list.Type().IsSetType() {
-		if _, rest := elementPath(path); name == "concat" {
+		if name == "concat" {
+			_, rest := elementPath(path)
 			path = rest.Under(addr.Every)
 		}
 		return oneOf(env.Origins(expr.Args[0], path.Under(addr.Every)), "")

@@ -105,7 +105,8 @@ func (env Env) computed(expr model.Expr, inputs model.List, path addr.Path) []Or
 // from the inputs. They stay origins, but their own values are no longer the result.
 func yielding(value cty.Value, path addr.Path, inputs []Origin) []Origin {
 	parts := Select(value, path)
-	origins := slices.DeleteFunc(slices.Clone(inputs), func(o Origin) bool { return o.Kind == Literal || o.Kind == Opaque })
+	namesNothing := func(o Origin) bool { return o.Kind == Literal || o.Kind == Opaque }
+	origins := slices.DeleteFunc(slices.Clone(inputs), namesNothing)
 	if len(parts) == 0 {
 		return nil
 	}

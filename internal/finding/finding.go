@@ -103,7 +103,8 @@ func (f *Finding) Page() string {
 
 // Lower makes the finding a warning, and says why.
 func (f *Finding) Lower(note string) {
-	f.Level, f.Notes = Warn, append(slices.Clip(f.Notes), note)
+	f.Level = Warn
+	f.Notes = append(slices.Clip(f.Notes), note)
 }
 
 // RawJSON is an encoded JSON value.

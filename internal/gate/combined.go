@@ -31,7 +31,7 @@ func (g *Gate) CheckCombined(
 			found, err = g.combine(ctx, subject, all)
 		}
 		if err != nil {
-			return nil, subject.Blame(err)
+			return nil, subject.Wrap(err)
 		}
 		results = append(results, found...)
 	}

@@ -58,7 +58,7 @@ type wantedModule struct {
 func wantedModules(ctx context.Context, readings []inspection) ([]wantedModule, error) {
 	var wanted []wantedModule
 	for _, in := range readings {
-		findings, err := rules.Judge(ctx, in.facts)
+		findings, err := rules.Evaluate(ctx, in.facts)
 		if err != nil {
 			return nil, err
 		}

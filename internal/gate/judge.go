@@ -30,7 +30,7 @@ func (g *Gate) builtin(ctx context.Context, subject Subject, readings []inspecti
 	result := finding.Result{Name: subject.Name, Namespace: finding.BuiltinNamespace}
 	var findings []finding.Finding
 	for _, in := range readings {
-		found, err := rules.Judge(ctx, in.facts)
+		found, err := rules.Evaluate(ctx, in.facts)
 		if err != nil {
 			return result, err
 		}
@@ -73,7 +73,7 @@ func certainFindings(ctx context.Context, subject Subject, readings []inspection
 	}
 	var certain []finding.Finding
 	for i, in := range readings {
-		found, err := rules.Judge(ctx, in.certain)
+		found, err := rules.Evaluate(ctx, in.certain)
 		if err != nil {
 			return nil, err
 		}

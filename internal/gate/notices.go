@@ -49,5 +49,6 @@ func unreadNotices(facts *trace.Facts) []string {
 	if len(addresses) == 0 {
 		return nil
 	}
-	return []string{"These modules were not read, and nothing suggests that the verdict hangs on them: " + someOf(addresses) + "."}
+	const opening = "These modules were not read, and nothing suggests that the verdict hangs on them: "
+	return []string{opening + someOf(addresses) + "."}
 }

@@ -56,7 +56,8 @@ func (g *Gate) read(r io.Reader, combined bool) (roots []*model.Root, inputs []a
 	})
 	roots, err = plan.Read(io.TeeReader(r, copier), keep)
 	_ = copier.Close()
-	if inputErr := group.Wait(); err == nil {
+	inputErr := group.Wait()
+	if err == nil {
 		err = inputErr
 	}
 	return roots, inputs, err

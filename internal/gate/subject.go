@@ -48,8 +48,8 @@ type Subject struct {
 	Provisional bool
 }
 
-// Blame puts the subject's name before an error.
-func (s Subject) Blame(err error) error {
+// Wrap puts the subject's name before an error.
+func (s Subject) Wrap(err error) error {
 	switch s.Name {
 	case "":
 		return err

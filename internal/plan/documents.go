@@ -53,7 +53,10 @@ func documents(r io.Reader, read func(*jsontext.Decoder) error) error {
 	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
 		return &FormatError{"this is a gzip file", "unpack it first, for example with `gunzip -c FILE | plangate test -`"}
 	case bytes.IndexByte(head, 0) >= 0:
-		return &FormatError{"this is binary data, or UTF-16 with no byte order mark", "save the output of `terraform show -json PLANFILE` as UTF-8"}
+		return &FormatError{
+			"this is binary data, or UTF-16 with no byte order mark",
+			"save the output of `terraform show -json PLANFILE` as UTF-8",
+		}
 	}
 
 	dec := jsontext.NewDecoder(input, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
@@ -119,7 +122,8 @@ type watchedReader struct {
 
 func (w *watchedReader) Read(p []byte) (int, error) {
 	n, err := w.r.Read(p)
-	if w.size += int64(n); w.size > maxBytes {
+	w.size += int64(n)
+	if w.size > maxBytes {
 		err = &FormatError{"the input is larger than the limit of 2 GiB", "split the state, or check one plan at a time"}
 	}
 	if err != nil && err != io.EOF {

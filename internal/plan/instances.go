@@ -73,7 +73,8 @@ func (r *reader) stateModule(from section, depth int) {
 			module = addr.ModuleInstance(r.string())
 		case "resources":
 			for range r.array() {
-				if e := r.entry(); depth == 0 {
+				e := r.entry()
+				if depth == 0 {
 					r.record(from, e)
 				} else {
 					r.pending = append(r.pending, e)

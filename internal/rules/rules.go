@@ -27,7 +27,7 @@ const Untraced finding.Rule = "untraced-connection"
 var compiled = sync.OnceValues(compile)
 
 // Prepare starts compiling the rules, so that it overlaps with reading a plan.
-func Prepare() { go compiled() } //nolint:errcheck // Judge reports the error.
+func Prepare() { go compiled() } //nolint:errcheck // Evaluate reports the error.
 
 var capabilities = sync.OnceValue(func() *ast.Capabilities { return ast.CapabilitiesForThisVersion() })
 
@@ -60,20 +60,20 @@ func compile() (rego.PreparedEvalQuery, error) {
 	).PrepareForEval(context.Background())
 }
 
-// Judge returns the rules' findings at their default levels, in order.
-func Judge(ctx context.Context, facts *trace.Facts) ([]finding.Finding, error) {
+// Evaluate returns the rules' findings at their default levels, in order.
+func Evaluate(ctx context.Context, facts *trace.Facts) ([]finding.Finding, error) {
 	help, err := Help()
 	if err != nil {
 		return nil, err
 	}
-	violations, err := evaluate(ctx, facts)
+	violations, err := violationsIn(ctx, facts)
 	if err != nil {
 		return nil, fmt.Errorf("built-in rules: %w", err)
 	}
 	return fold(violations, facts, help)
 }
 
-func evaluate(ctx context.Context, facts *trace.Facts) ([]violation, error) {
+func violationsIn(ctx context.Context, facts *trace.Facts) ([]violation, error) {
 	// The rules name only a group's first workload, and there can be thousands.
 	brief := *facts
 	brief.Groups = make([]*trace.Group, len(facts.Groups))

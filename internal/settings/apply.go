@@ -62,8 +62,10 @@ func (s *Settings) Waive(findings []finding.Finding, scope Scope) []finding.Find
 			if w.Expires != "" {
 				until = " until " + string(w.Expires)
 			}
-			f.Level, f.WaiverLine = finding.Waived, w.Line
-			f.Notes = append(slices.Clip(f.Notes), fmt.Sprintf("Waived by %s%s: %s", text.Span(w.Owner), until, text.Span(w.Reason)))
+			f.Level = finding.Waived
+			f.WaiverLine = w.Line
+			note := fmt.Sprintf("Waived by %s%s: %s", text.Span(w.Owner), until, text.Span(w.Reason))
+			f.Notes = append(slices.Clip(f.Notes), note)
 			if w.EndsSoon(scope.Now) && !slices.Contains(ending, w) {
 				ending = append(ending, w)
 			}

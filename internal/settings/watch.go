@@ -50,7 +50,8 @@ func (w *Watcher) Run(ctx context.Context, interval time.Duration, report func(e
 
 func (w *Watcher) reload() (changed bool, err error) {
 	content, err := readFile(w.path)
-	if err != nil || w.Current() != nil && bytes.Equal(content, w.content) {
+	unchanged := w.Current() != nil && bytes.Equal(content, w.content)
+	if err != nil || unchanged {
 		return false, err
 	}
 	if len(content) == 0 && w.Current() != nil {

@@ -43,7 +43,8 @@ func Line(s string) string {
 }
 
 func isControl(r rune) bool {
-	return r != '\t' && unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) || r == utf8.RuneError
+	control := unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
+	return (control && r != '\t') || r == utf8.RuneError
 }
 
 // Span returns an address as built-in prose holds it: on one line, between

@@ -126,7 +126,8 @@ func (c *connector) describeConfig(config inherit.Config) *connection {
 
 	version := c.providers.Version(config.Source)
 	hasEndpoint := read.Roles[catalog.Endpoint].State != arguments.Unset
-	found.DefaultKubeconfig = provider.DefaultKubeconfig.Has(version) && !(provider.EndpointSuffices && hasEndpoint)
+	excused := provider.EndpointSuffices && hasEndpoint
+	found.DefaultKubeconfig = provider.DefaultKubeconfig.Has(version) && !excused
 	found.ExecSkipsKubeconfig = provider.ExecSkipsKubeconfig.Has(version)
 	switch {
 	case fromCaller:

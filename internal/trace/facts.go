@@ -51,14 +51,14 @@ type Cluster struct {
 	IgnoresAuthMap bool `json:"ignores_auth_map,omitzero"`
 }
 
-// Group is the workloads that share their connections and their Fate.
+// Group is the workloads that share their connections and their Outcome.
 type Group struct {
 	Workloads []string `json:"workloads"`
 	// Position is that of the first workload.
 	Position finding.Position `json:"position"`
 	// Connections has several entries where the plan allows several.
 	Connections []string `json:"connections"`
-	inventory.Fate
+	inventory.Outcome
 	// Beside lists the clusters in the workloads' own child module.
 	Beside []string `json:"beside,omitempty"`
 	// Unordered lists what the runner needs to reach the cluster, and that the

@@ -10,7 +10,7 @@ import (
 
 // groupKey holds all that the rules can tell workloads apart by.
 type groupKey struct {
-	fate        inventory.Fate
+	outcome     inventory.Outcome
 	undecidedBy string
 	// first is the only connection of most workloads. others spells out the rest.
 	first  *connection
@@ -73,7 +73,7 @@ func keyOf(w *inventory.Workload, candidates []*connection, unordered []access.R
 		rules.WriteString(rule.Address + "\n" + rule.Cluster + "\n")
 	}
 	return groupKey{
-		fate:        w.Fate,
+		outcome:     w.Outcome,
 		undecidedBy: w.UndecidedBy,
 		first:       candidates[0],
 		others:      others.String(),
@@ -82,7 +82,7 @@ func keyOf(w *inventory.Workload, candidates []*connection, unordered []access.R
 }
 
 func newGroup(first *inventory.Workload, candidates []*connection, unordered []access.Rule, beside []string) *Group {
-	g := &Group{Position: first.Object.Position(), Fate: first.Fate, Beside: beside, Unordered: unordered}
+	g := &Group{Position: first.Object.Position(), Outcome: first.Outcome, Beside: beside, Unordered: unordered}
 	if first.UndecidedBy != "" {
 		g.Variables = []string{first.UndecidedBy}
 	}

@@ -75,7 +75,8 @@ func (p *partition) checkCrossings() (*Module, error) {
 		}
 	}
 	for _, r := range p.Crossings() {
-		from, target := text.Span(r.From.Address()), text.Span(r.Target.Address())
+		from := text.Span(r.From.Address())
+		target := text.Span(r.Target.Address())
 		for _, output := range r.Outputs() {
 			token := output.token(map[*Node]bool{})
 			if token != nil && r.Target.isDivisible() {

@@ -131,7 +131,8 @@ func (l *lifter) blocks() (string, error) {
 			return "", err
 		}
 		resourceType, name, _ := strings.Cut(workload.Address, ".")
-		from, to := l.call.Name+"."+workload.Address, resourceType+"."+l.Name(name)
+		from := l.call.Name + "." + workload.Address
+		to := resourceType + "." + l.Name(name)
 		if condition == "true" {
 			from += "[0]"
 		} else {

@@ -35,7 +35,8 @@ func lookupOf(cluster *Node) addr.Resource {
 
 // lookUp turns the references to a data source, which the new root can have a copy of.
 func lookUp(references []*Reference, replaced map[fileOf]*hcledit.File) (err error) {
-	module, editor := references[0].From.Module, references[0].File.Edit()
+	module := references[0].From.Module
+	editor := references[0].File.Edit()
 	added := map[addr.Resource]bool{}
 	for _, r := range references {
 		lookup := lookupOf(r.Target)

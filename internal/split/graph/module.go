@@ -120,7 +120,8 @@ var (
 )
 
 func (m *Module) declareBlock(file *hcledit.File, block *hclsyntax.Block) {
-	piece, labels := Piece{file, block}, strings.Join(block.Labels, ".")
+	piece := Piece{file, block}
+	labels := strings.Join(block.Labels, ".")
 	switch block.Type {
 	case "resource", "data", "ephemeral", "action":
 		resource := addr.Resource{Mode: resourceModes[block.Type]}

@@ -41,7 +41,8 @@ func (m Move) IsLifted() bool { return m.From != m.To }
 
 // Destination returns the address that the move gives an object, if it covers the object.
 func (m Move) Destination(object addr.Instance) (string, bool) {
-	steps, depth := object.Module.Steps(), len(m.Module.Calls())
+	steps := object.Module.Steps()
+	depth := len(m.Module.Calls())
 	if !m.Module.Contains(object.Module.Config()) {
 		return "", false
 	}

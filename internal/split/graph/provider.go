@@ -47,7 +47,8 @@ func (m *Module) provider(ref addr.ProviderRef) *Node {
 	if m.Call == nil || n.configures() {
 		return n
 	}
-	caller, outer := m.Call.Module, addr.ProviderRef{Name: m.Call.Module.localName(n.ProviderType)}
+	caller := m.Call.Module
+	outer := addr.ProviderRef{Name: m.Call.Module.localName(n.ProviderType)}
 	for _, passed := range m.Call.Passed() {
 		if ProviderRef(passed.Key) == ref {
 			outer = ProviderRef(passed.Value)

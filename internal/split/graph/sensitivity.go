@@ -35,7 +35,8 @@ func (g *Graph) Sensitivity(r *Reference) Sensitivity {
 }
 
 func (g *Graph) ofAttribute(r *Reference) Sensitivity {
-	migration, path := catalog.BuiltinMigration(), addr.PathOf(r.Path)
+	migration := catalog.BuiltinMigration()
+	path := addr.PathOf(r.Path)
 	if migration.IsSensitive(r.Target.Resource, r.Attribute()) {
 		return Sensitive
 	}

@@ -125,7 +125,8 @@ func (e *Editor) Append(blocks string) {
 
 // Add puts lines at the end of a block.
 func (e *Editor) Add(block *hclsyntax.Block, lines string) {
-	open, end := block.OpenBraceRange, block.CloseBraceRange.Start
+	open := block.OpenBraceRange
+	end := block.CloseBraceRange.Start
 	if open.Start.Line == end.Line {
 		if !slices.Contains(e.opened, block) {
 			e.opened = append(e.opened, block)

@@ -20,7 +20,8 @@ type Keep func(hclsyntax.Node) bool
 // A comment directly above an item goes with it. One that is set off by a blank
 // line is a heading, and remains as long as anything under it does.
 func (e *Editor) Filter(block *hclsyntax.Block, keep Keep) int {
-	body, inside := e.Body, span{0, len(e.text)}
+	body := e.Body
+	inside := span{0, len(e.text)}
 	if block != nil {
 		body = block.Body
 		inside = span{block.OpenBraceRange.End.Byte, block.CloseBraceRange.Start.Byte}
@@ -54,7 +55,8 @@ func (e *Editor) FilterElements(collection hcl.Range, elements []hcl.Range, keep
 		items []segment
 		texts []string
 	)
-	ownLines, previousLine := true, collection.Start.Line
+	ownLines := true
+	previousLine := collection.Start.Line
 	for i, element := range elements {
 		items = append(items, itemAt(element, keep(i)))
 		if items[i].kept {
@@ -131,7 +133,8 @@ func (e *Editor) removeLines(inside span, items []segment) {
 func (e *Editor) splitGap(gap span) []segment {
 	var segments []segment
 	tokens, _ := hclsyntax.LexConfig(e.text[gap.start:gap.end], "", hcl.Pos{Byte: gap.start})
-	start, kind := gap.start, blank
+	start := gap.start
+	kind := blank
 	for _, token := range tokens {
 		if token.Type == hclsyntax.TokenComment {
 			kind = heading
@@ -146,7 +149,8 @@ func (e *Editor) splitGap(gap span) []segment {
 		} else {
 			segments = append(segments, segment{span: span{start, end}, kind: kind})
 		}
-		start, kind = end, blank
+		start = end
+		kind = blank
 	}
 	return segments
 }
@@ -161,7 +165,8 @@ func (e *Editor) keepHeadings(segments []segment) {
 			sectionKept = s.kept
 		}
 	}
-	anyKept, inHeadings := countKept(segments) > 0, true
+	anyKept := countKept(segments) > 0
+	inHeadings := true
 	for i := len(segments) - 1; i >= 0; i-- {
 		switch s := &segments[i]; s.kind {
 		case item:
@@ -189,7 +194,8 @@ func keepBlanks(segments []segment) {
 			if pending != nil {
 				pending.kept = true
 			}
-			pending, seenKept = nil, true
+			pending = nil
+			seenKept = true
 		}
 	}
 }

@@ -13,7 +13,8 @@ import (
 // findMoves works out a target's moves from the plan's outline of the configuration.
 func (a *Adoption) findMoves(t *target) error {
 	stays := a.modulesThatStay(t)
-	taken, whole := names{}, map[addr.Module]*move{}
+	taken := names{}
+	whole := map[addr.Module]*move{}
 	for _, workload := range t.workloads {
 		instances := a.existing(workload)
 		var (
@@ -99,7 +100,8 @@ func (taken names) claim(wanted string) string {
 
 // modulesThatStay finds the modules in or below which something must stay behind.
 func (a *Adoption) modulesThatStay(t *target) map[addr.Module]bool {
-	moving, stays := map[addr.ConfigResource]bool{}, map[addr.Module]bool{}
+	moving := map[addr.ConfigResource]bool{}
+	stays := map[addr.Module]bool{}
 	for _, workload := range t.workloads {
 		moving[workload] = true
 	}

@@ -73,7 +73,8 @@ func (a *Adoption) providers(t *target) []byte {
 
 // providerBlock returns no block for a provider that does not take the usual arguments.
 func (a *Adoption) providerBlock(name string, c catalog.Connection, defaultKubeconfig bool) (requirement, string) {
-	provider, need := a.catalog.Provider(name), a.requirement(name)
+	provider := a.catalog.Provider(name)
+	need := a.requirement(name)
 	takesHost := slices.Contains(provider.Arguments[catalog.Endpoint], "host")
 	if provider.PerResource || len(provider.ActiveIf) > 0 || !takesHost {
 		return need, ""

@@ -71,7 +71,8 @@ func seek(decoder *jsontext.Decoder, name string) bool {
 
 // describe gives an object its import ID, or else says what to do without one.
 func (o *object) describe(instance *model.Instance) {
-	how, a := catalog.BuiltinMigration().Import(instance.Addr.Type), attributes{instance}
+	how := catalog.BuiltinMigration().Import(instance.Addr.Type)
+	a := attributes{instance}
 	o.Instead = how.Instead
 	o.Changes = how.Changes
 	if how.Version != "" && !a.secret(how.Version) {

@@ -55,7 +55,8 @@ func (r *Repository) Entry(name string) (*Entry, error) {
 
 // Patch returns the changes in the form that git apply takes.
 func (r *Repository) Patch(ctx context.Context, changes Changes) ([]byte, error) {
-	before, after := Changes{}, maps.Clone(changes)
+	before := Changes{}
+	after := maps.Clone(changes)
 	for name, change := range changes {
 		entry, err := r.Entry(name)
 		if errors.Is(err, fs.ErrNotExist) {

@@ -174,7 +174,8 @@ func (w *writer) deriveLocal() {
 }
 
 func (w *writer) deriveLocation() error {
-	b, kind := w.backend, w.State.Backend
+	b := w.backend
+	kind := w.State.Backend
 	known, isKnown := catalog.BuiltinMigration().Backends[kind]
 	b.arguments = []string{"backend = " + hcledit.Quote(kind), "workspace = terraform.workspace"}
 	missing := slices.DeleteFunc(slices.Clone(known.Required), func(name string) bool { return b.settings[name] != "" })
@@ -217,7 +218,8 @@ func (w *writer) deriveWorkspaces() error {
 	if b.workspaces != nil {
 		workspaces = b.settingsIn(b.workspaces)
 	}
-	name, prefix := workspaces.constant("name"), workspaces.constant("prefix")
+	name := workspaces.constant("name")
+	prefix := workspaces.constant("prefix")
 	b.oldWorkspace = fmt.Sprintf("trimsuffix(terraform.workspace, %q)", "-"+Suffix)
 	oldName := b.oldWorkspace
 	switch {
@@ -268,7 +270,8 @@ func (b *backend) read(output string, isSensitive, mayBeNull bool) string {
 
 // writeBackend gives the new root its own state, and its data source for the old one.
 func (w *writer) writeBackend() error {
-	b, root := w.backend, half{w.Root, graph.New}
+	b := w.backend
+	root := half{w.Root, graph.New}
 	if b.block == nil && len(b.changed) > 0 {
 		return errors.New("the root module has no backend block for --backend-config or --new-backend-config to complete")
 	}

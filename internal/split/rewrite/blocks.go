@@ -166,7 +166,8 @@ func (w *writer) adjust(h half, n *graph.Node) {
 
 // pin leaves a version that is an expression, and a module that the new root shares with others.
 func (w *writer) pin(h half, n *graph.Node) {
-	version, written := w.options.Pins[n.Address()], n.Setting("version")
+	version := w.options.Pins[n.Address()]
+	written := n.Setting("version")
 	isEditable := w.dirs[h] != h.Dir && (written != "" || !n.Has("version"))
 	if version != "" && (isEditable || written == version) {
 		w.edit(h, n.Pieces[0].File).Set(n.Block(), "version", hcledit.Quote(version))

@@ -154,7 +154,8 @@ func (w *writer) writeLockFiles() error {
 		return err
 	}
 	for side, target := range map[graph.Side]string{graph.Old: name, graph.New: w.inNew(name)} {
-		providers, editor := w.providersOf(half{w.Root, side}), file.Edit()
+		providers := w.providersOf(half{w.Root, side})
+		editor := file.Edit()
 		editor.Filter(nil, func(item hclsyntax.Node) bool {
 			block, ok := item.(*hclsyntax.Block)
 			return !ok || providers.needs(path.Base(strings.Join(block.Labels, "")))

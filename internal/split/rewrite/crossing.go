@@ -210,7 +210,8 @@ func (w *writer) output(c *crossing, isSensitive bool, names map[string]bool) st
 
 // passThroughCall gives a child module's halves an output and a variable, and returns what its caller must pass on.
 func (w *writer) passThroughCall(c *crossing, names map[string]bool) *crossing {
-	m, call := c.module, c.module.Call
+	m := c.module
+	call := c.module.Call
 	output := w.output(c, c.sensitivity == graph.Sensitive && c.shape.isSingle(), names)
 	variable := unique(c.name, func(name string) bool {
 		isReserved := slices.Contains([]string{"source", "version", "providers", "count", "locals", "lifecycle"}, name)

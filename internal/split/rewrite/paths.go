@@ -32,7 +32,8 @@ func (w *writer) followPaths() error {
 }
 
 func (w *writer) followPath(u *pathUse, h half, needed []string) error {
-	base, newBase := w.baseOf(u), w.rootOf(h.side)
+	base := w.baseOf(u)
+	newBase := w.rootOf(h.side)
 	if u.fromModule {
 		newBase = w.dirs[h]
 	}
@@ -52,7 +53,8 @@ func (w *writer) followPath(u *pathUse, h half, needed []string) error {
 			}
 		}
 	}
-	newTarget, root := destination(target), w.rootOf(h.side)
+	newTarget := destination(target)
+	root := w.rootOf(h.side)
 	keepsValue := repository.Relative(w.Old, target) == repository.Relative(root, newTarget)
 	keepsBase := repository.Relative(w.Old, base) == repository.Relative(root, newBase)
 	switch {
@@ -133,7 +135,8 @@ func (w *writer) isOwnHalf(dir string) bool {
 
 // spellOutAnchor keeps a path's value in a module that has a new folder, by writing out the old path.module.
 func (w *writer) spellOutAnchor(u *pathUse, h half) {
-	folder, anchor := repository.Relative(w.Old, h.Dir), u.anchor.Range()
+	folder := repository.Relative(w.Old, h.Dir)
+	anchor := u.anchor.Range()
 	interpolation := anchor
 	interpolation.Start.Byte -= len("${")
 	interpolation.End.Byte += len("}")

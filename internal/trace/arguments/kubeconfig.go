@@ -20,7 +20,8 @@ func (r reader) readByHand(given []Argument) []string {
 			continue
 		}
 		reads := func(origin eval.Origin) bool {
-			return r.readsKubeconfig(a, origin) && !(r.CertainOnly && origin.Maybe)
+			tooUncertain := r.CertainOnly && origin.Maybe
+			return !tooUncertain && r.readsKubeconfig(a, origin)
 		}
 		if !slices.ContainsFunc(Behind(r.Catalog, a.Origins), reads) {
 			continue

@@ -86,7 +86,8 @@ func (s *shell) runClient(client *catalog.Client, args []string) {
 	// --flag=value counts as two words.
 	words := strings.Fields(strings.ReplaceAll(strings.Join(ownArguments(args), " "), "=", " "))
 	isExcusedBy := func(phrase string) bool { return excuses(strings.Fields(phrase), words) }
-	if len(args) == 0 || s.ownKubeconfig || isExcusedBy("--kubeconfig") || slices.ContainsFunc(client.Unless, isExcusedBy) {
+	namesKubeconfig := s.ownKubeconfig || isExcusedBy("--kubeconfig")
+	if len(args) == 0 || namesKubeconfig || slices.ContainsFunc(client.Unless, isExcusedBy) {
 		return
 	}
 	subcommand := slices.IndexFunc(client.Subcommands, func(phrase string) bool {

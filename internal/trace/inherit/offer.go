@@ -64,7 +64,9 @@ func (x *Index) declaredAround(scope *eval.Scope) []addr.ProviderSource {
 			sources[x.sourceIn(root, name)] = true
 		}
 	}
-	maps.DeleteFunc(sources, func(source addr.ProviderSource, _ bool) bool { return x.catalog.Provider(source.Type) == nil })
+	maps.DeleteFunc(sources, func(source addr.ProviderSource, _ bool) bool {
+		return x.catalog.Provider(source.Type) == nil
+	})
 	return slices.SortedFunc(maps.Keys(sources), func(a, b addr.ProviderSource) int {
 		return cmp.Compare(a.String(), b.String())
 	})

@@ -84,18 +84,18 @@ func TestFate(t *testing.T) {
 
 	for _, test := range []struct {
 		name, action, reason string
-		want                 inventory.Fate
+		want                 inventory.Outcome
 	}{
-		{"created", "create", "", inventory.Fate{Remains: true, Added: true}},
-		{"updated", "update", "", inventory.Fate{Remains: true, Exists: true, Stays: true, Held: true}},
-		{"destroyed", "delete", "", inventory.Fate{Exists: true, Deleted: true, Held: true}},
+		{"created", "create", "", inventory.Outcome{Remains: true, Added: true}},
+		{"updated", "update", "", inventory.Outcome{Remains: true, Exists: true, Stays: true, Held: true}},
+		{"destroyed", "delete", "", inventory.Outcome{Exists: true, Deleted: true, Held: true}},
 		{
 			"block removed", "delete", "delete_because_no_resource_config",
-			inventory.Fate{Exists: true, Deleted: true, Held: true, Dropped: true},
+			inventory.Outcome{Exists: true, Deleted: true, Held: true, Dropped: true},
 		},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			got := tracetest.FromPlan(t, fmt.Sprintf(plan, test.reason, test.action)).Workload(t).Fate
+			got := tracetest.FromPlan(t, fmt.Sprintf(plan, test.reason, test.action)).Workload(t).Outcome
 			if got != test.want {
 				t.Errorf("got %+v, want %+v", got, test.want)
 			}

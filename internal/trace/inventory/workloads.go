@@ -9,19 +9,19 @@ import (
 	"github.com/plangate/plangate/internal/model"
 )
 
-// Workload is a block that needs a Kubernetes API, with its instances folded into one Fate.
+// Workload is a block that needs a Kubernetes API, with its instances folded into one Outcome.
 type Workload struct {
 	Object   eval.Object
 	Address  string
 	Provider *catalog.Provider
-	Fate     Fate
+	Outcome  Outcome
 	// UndecidedBy names a root variable with no value that decides whether it is there.
 	UndecidedBy string
 }
 
-// Fate is what the plan does to a workload. Each flag holds if it does for any
+// Outcome is what the plan does to a workload. Each flag holds if it does for any
 // of the workload's instances.
-type Fate struct {
+type Outcome struct {
 	Remains bool `json:"remains"`
 	// Exists is set for an object that is already in the cluster.
 	Exists bool `json:"exists"`
@@ -55,33 +55,33 @@ func (w *walker) addWorkload(o eval.Object, provider *catalog.Provider) {
 	}
 	workload := &Workload{Object: o, Address: address.String(), Provider: provider}
 	if len(instances) == 0 {
-		workload.Fate.Remains = true
+		workload.Outcome.Remains = true
 		workload.UndecidedBy = o.UndecidedBy()
 	}
 	for _, instance := range instances {
 		if notForgotten(instance) {
-			w.fold(&workload.Fate, o, instance)
+			w.fold(&workload.Outcome, o, instance)
 		}
 	}
 	w.workloads[address] = true
 	w.Workloads = append(w.Workloads, workload)
 }
 
-func (w *walker) fold(fate *Fate, o eval.Object, instance *model.Instance) {
+func (w *walker) fold(outcome *Outcome, o eval.Object, instance *model.Instance) {
 	managed := o.Addr.Mode == addr.Managed
 	deleted := managed && instance.Action == model.Delete
-	fate.Remains = fate.Remains || instance.Remains()
-	fate.Exists = fate.Exists || instance.Exists()
-	fate.Stays = fate.Stays || (instance.Exists() && instance.Remains())
-	fate.Deleted = fate.Deleted || deleted
-	fate.Held = fate.Held || instance.Held()
-	fate.Added = fate.Added || (managed && instance.Remains() && !instance.Held())
+	outcome.Remains = outcome.Remains || instance.Remains()
+	outcome.Exists = outcome.Exists || instance.Exists()
+	outcome.Stays = outcome.Stays || (instance.Exists() && instance.Remains())
+	outcome.Deleted = outcome.Deleted || deleted
+	outcome.Held = outcome.Held || instance.Held()
+	outcome.Added = outcome.Added || (managed && instance.Remains() && !instance.Held())
 	switch {
 	case !deleted || !w.isDropped(o, instance):
 	case w.isAuthMap(o, instance):
-		fate.DropsAuthMap = true
+		outcome.DropsAuthMap = true
 	default:
-		fate.Dropped = true
+		outcome.Dropped = true
 	}
 }
 

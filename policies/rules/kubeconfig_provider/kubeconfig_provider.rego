@@ -21,7 +21,11 @@ violations contains object.union(lib.about_connection(use, message), {"notes": n
 
 	message := sprintf("%s %s", [lib.code(use.address), _how(way, connection)])
 	fix := concat(" ", array.concat(connect.how_to_connect(connection), _what_to_remove(connection)))
-	deciding := [connection.arguments[role] | some role in _deciding_roles; connection.arguments[role].state == "set"]
+	deciding := [given |
+		some role, given in connection.arguments
+		role in _deciding_roles
+		given.state == "set"
+	]
 	notes := array.concat(
 		[lib.source_may_differ | connection.from_plan; _guessed(way, connection)],
 		lib.rests_on(array.concat(deciding, [input.groups[use.group]])),

@@ -144,9 +144,11 @@ _how_to_read(module) := "Check out the folder that its source names, inside the 
 
 _mend_source := "Correct what the notice names, and check again."
 
-_how_to_show(connection) := _mend_source if {
-	input.source_unreadable
-} else := "Check the whole output of `terraform show -json`, with its `configuration`." if {
+_how_to_show(_) := _mend_source if input.source_unreadable
+
+_how_to_show(connection) := _how_to_fill_gap(connection) if not input.source_unreadable
+
+_how_to_fill_gap(connection) := "Check the whole output of `terraform show -json`, with its `configuration`." if {
 	connection.gaps[0].kind == "configuration"
 } else := lib.supply_source if {
 	connection.from_plan

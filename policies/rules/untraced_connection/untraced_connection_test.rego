@@ -103,7 +103,8 @@ test_a_sound_provider_may_go_to_an_unread_module if {
 test_the_fix_for_an_upload_names_no_flag if {
 	facts := fixture.facts({"connection": object.union(_hidden_object, {"from_plan": true}), "top": {"uploaded": true}})
 	found := rule.violations with input as facts
-	{violation.fix | some violation in found} == {"Start a new run whose uploaded configuration holds this module's source."}
+	fixes := {violation.fix | some violation in found}
+	fixes == {"Start a new run whose uploaded configuration holds this module's source."}
 }
 
 _hidden_object := {"gaps": [{"kind": "object", "name": "kubernetes"}]}
