@@ -3,6 +3,7 @@ package cli_test
 import (
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -48,14 +49,17 @@ func TestEachRuleHasAPageWhoseExamplesHold(t *testing.T) {
 
 func TestTheReadmeShowsWhatIsPrinted(t *testing.T) {
 	t.Chdir(top)
-	if _, output := run(nil, "test", "examples/same-state/plan.json"); !strings.Contains(output, printed.FindStringSubmatch(string(read(t, "README.md")))[1]) {
-		t.Error(output)
+	// simulate starts its own program again as a worker, so it needs a real process.
+	output, _ := exec.Command("plangate", "simulate", "examples/same-state").CombinedOutput()
+	shown := printed.FindStringSubmatch(string(read(t, "README.md")))[1]
+	if !strings.Contains(string(output), shown) {
+		t.Error(string(output))
 	}
 }
 
 func TestTheManualsLinksAndFlagsExist(t *testing.T) {
 	var help string
-	for _, command := range []string{"test", "scan", "serve", "verify", "audit", "split"} {
+	for _, command := range []string{"test", "scan", "serve", "verify", "audit", "split", "simulate"} {
 		_, output := run(nil, command, "--help")
 		help += output
 	}
