@@ -122,9 +122,11 @@ func (l *Linker) resolveResource(self Source) []Source {
 	case o.Addr.Mode == addr.Managed:
 		return l.resolveSecrets(self)
 	}
-	// Any other data source leads on only if it is asked about a cluster here.
+	// Any other data source leads on only if it is asked about a cluster here, or
+	// about any cluster's address, as when it resolves that name.
 	leadsOn := func(asked Source) bool {
-		return isCluster(asked) || l.looksUpOwnCluster(asked) || l.readsBack(self, asked)
+		isClusterAddress := isLookup(asked) && l.catalog.IsAddress(asked.Attribute)
+		return isCluster(asked) || isClusterAddress || l.looksUpOwnCluster(asked) || l.readsBack(self, asked)
 	}
 	return append(through(o, l.Resolve(o.Argument(nil)), leadsOn), self)
 }
