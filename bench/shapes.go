@@ -122,8 +122,9 @@ const (
 )
 
 func configured(address, key string) string {
-	return fmt.Sprintf(`{"address":%q,"provider_config_key":%q,"expressions":{"metadata":[{"name":{"constant_value":%[1]q}}]}}`,
-		address, key)
+	const format = `{"address":%q,"provider_config_key":%q,` +
+		`"expressions":{"metadata":[{"name":{"constant_value":%[1]q}}]}}`
+	return fmt.Sprintf(format, address, key)
 }
 
 func configMap(i int) string { return fmt.Sprint("kubernetes_config_map.c", i) }

@@ -156,7 +156,9 @@ func TestMigrateFinishesAfterAKill(t *testing.T) {
 		env := append(slices.Clone(o.env), "TERRAFORM="+wrapper, "CALLS="+calls, fmt.Sprint("KILL_AFTER=", killAfter))
 		return shell{t, o.dir, env}.try("setsid", "--wait", "sh", "../out/migrate.sh", "--yes")
 	}
-	states := func() string { return o.old.run("terraform", "state", "list") + o.new.run("terraform", "state", "list") }
+	states := func() string {
+		return o.old.run("terraform", "state", "list") + o.new.run("terraform", "state", "list")
+	}
 
 	migrate(0).expect(t, 0)
 	want, steps := states(), strings.Split(strings.TrimSpace(read(t, calls)), "\n")

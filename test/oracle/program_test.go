@@ -111,6 +111,4 @@ func (m module) local(expr string) string {
 	return "local." + name
 }
 
-func (m module) isRoot() bool { return m.dir == "." }
-
 func quoted(text string) string { return strconv.Quote(text) }

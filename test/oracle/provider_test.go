@@ -142,9 +142,12 @@ func (s *standIn) ConfigureProvider(ctx context.Context, request *tfprotov6.Conf
 	}
 	var given configuration
 	err = tftypes.Walk(config, func(path *tftypes.AttributePath, value tftypes.Value) (bool, error) {
-		var text string
-		if !value.IsKnown() || !value.Type().Is(tftypes.String) || value.As(&text) != nil || text == "" {
+		if !value.IsKnown() || !value.Type().Is(tftypes.String) {
 			return value.IsKnown(), nil
+		}
+		var text string
+		if err := value.As(&text); err != nil || text == "" {
+			return true, err
 		}
 		switch path.LastStep() {
 		case tftypes.AttributeName("host"):
