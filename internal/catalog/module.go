@@ -107,11 +107,11 @@ var (
 	repositoryName = regexp.MustCompile(`^github\.com/([^/]+)/terraform-([^/-]+)-([^/]+)`)
 )
 
-// registered returns the registry address that a repository on GitHub would have.
-func registered(name string) string { return repositoryName.ReplaceAllString(name, "$1/$3/$2") }
+// registryAddress returns the registry address that a repository on GitHub would have.
+func registryAddress(name string) string { return repositoryName.ReplaceAllString(name, "$1/$3/$2") }
 
 func (c *Catalog) stubsOf(name string) []Module {
-	address := registered(name)
+	address := registryAddress(name)
 	var stubs []Module
 	for _, list := range [][]Module{c.ownModules, builtinModules()} {
 		for _, stub := range list {

@@ -115,7 +115,7 @@ func (env Env) lookedUp(args model.List, path addr.Path) []Origin {
 	if len(args) == 2 {
 		return origins
 	}
-	key := stepOf(env.Value(args[1]))
+	key := StepOf(env.Value(args[1]))
 	members := env.Origins(args[0], addr.Path{key})
 	mayLack := func(o Origin) bool { return o.Maybe || (o.Whole && o.Kind != Resource) }
 	switch {
@@ -172,7 +172,7 @@ func (env Env) rearranged(expr *hclsyntax.FunctionCallExpr, path addr.Path) []Or
 			return env.anyElement(expr, path)
 		}
 		labelled.Args[i] = &hclsyntax.LiteralValueExpr{Val: withElements(collection, func(key cty.Value) cty.Value {
-			places = append(places, place{arg, stepOf(key)})
+			places = append(places, place{arg, StepOf(key)})
 			return cty.StringVal(strconv.Itoa(len(places) - 1))
 		})}
 	}
@@ -183,7 +183,7 @@ func (env Env) rearranged(expr *hclsyntax.FunctionCallExpr, path addr.Path) []Or
 	inResult, rest := resultPath(expr, path)
 	var origins []Origin
 	for _, label := range Select(result, inResult) {
-		at, _ := stepOf(label).Index()
+		at, _ := StepOf(label).Index()
 		origins = append(origins, env.Origins(places[at].arg, rest.Under(places[at].key))...)
 	}
 	return origins

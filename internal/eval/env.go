@@ -65,7 +65,7 @@ func (env Env) with(it iterator) Env {
 
 func (env Env) withPair(name string, collection model.Expr, key, element cty.Value) Env {
 	value := cty.ObjectVal(map[string]cty.Value{"key": key, "value": element})
-	return env.with(iterator{name: name, value: value, collection: collection, key: stepOf(key), pair: true})
+	return env.with(iterator{name: name, value: value, collection: collection, key: StepOf(key), pair: true})
 }
 
 // iteratorOf returns the iterator that a traversal starts from, or nil.

@@ -86,7 +86,7 @@ func element(args []cty.Value) (cty.Value, error) {
 		return cty.DynamicVal, nil
 	}
 	list := args[0]
-	index, ok := stepOf(args[1]).Index()
+	index, ok := StepOf(args[1]).Index()
 	if !ok || !isSequence(list) || list.Type().IsSetType() || list.LengthInt() == 0 {
 		return cty.NilVal, errArgument
 	}
@@ -95,7 +95,7 @@ func element(args []cty.Value) (cty.Value, error) {
 }
 
 func lookup(args []cty.Value) (cty.Value, error) {
-	key := stepOf(args[1])
+	key := StepOf(args[1])
 	if key == addr.Every {
 		return cty.DynamicVal, nil
 	}
@@ -131,7 +131,7 @@ func decidedBy(decisive cty.Value) implementation {
 		for _, element := range Select(args[0], addr.Path{addr.Every}) {
 			if !element.IsKnown() {
 				result = cty.DynamicVal
-			} else if (stepOf(element) == "true") == decisive.True() {
+			} else if (StepOf(element) == "true") == decisive.True() {
 				return decisive, nil
 			}
 		}
@@ -237,14 +237,14 @@ func matchKeys(args []cty.Value) (cty.Value, error) {
 	}
 	wanted := map[addr.Step]bool{}
 	for _, key := range args[2].Elements() {
-		wanted[stepOf(key)] = true
+		wanted[StepOf(key)] = true
 	}
 	if wanted[addr.Every] {
 		return cty.DynamicVal, nil
 	}
 	var matched []cty.Value
 	for i, key := range keys {
-		if wanted[stepOf(key)] {
+		if wanted[StepOf(key)] {
 			matched = append(matched, values[i])
 		}
 	}

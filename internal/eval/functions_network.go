@@ -31,7 +31,7 @@ func onPrefix(required int, call func(netip.Prefix, []int) (cty.Value, error)) f
 		}
 		numbers := make([]int, len(args)-1)
 		for i, arg := range args[1:] {
-			number, ok := stepOf(arg).Index()
+			number, ok := StepOf(arg).Index()
 			if !ok {
 				return cty.DynamicVal, nil
 			}

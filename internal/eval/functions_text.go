@@ -144,7 +144,7 @@ func base64Decode(args []cty.Value) (cty.Value, error) {
 
 func indent(args []cty.Value) (cty.Value, error) {
 	const widest = 1000
-	if width, ok := stepOf(args[0]).Index(); !ok || width > widest {
+	if width, ok := StepOf(args[0]).Index(); !ok || width > widest {
 		return cty.DynamicVal, nil
 	}
 	return stdlib.IndentFunc.Call(args)

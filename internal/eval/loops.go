@@ -28,7 +28,7 @@ func (env Env) loop(expr *hclsyntax.ForExpr, path addr.Path) []Origin {
 		positionKnown = positionKnown && kept == Present
 		place := addr.Every
 		if expr.KeyExpr != nil {
-			place = stepOf(inner.Value(expr.KeyExpr))
+			place = StepOf(inner.Value(expr.KeyExpr))
 		} else if positionKnown {
 			place = addr.IndexStep(position)
 		}
@@ -79,7 +79,7 @@ func loopPath(expr *hclsyntax.ForExpr, path addr.Path) (wanted addr.Step, rest a
 
 // turn returns the environment of one turn of a loop.
 func (env Env) turn(expr *hclsyntax.ForExpr, key, element cty.Value) Env {
-	inner := env.with(iterator{name: expr.ValVar, value: element, collection: expr.CollExpr, key: stepOf(key)})
+	inner := env.with(iterator{name: expr.ValVar, value: element, collection: expr.CollExpr, key: StepOf(key)})
 	return inner.with(iterator{name: expr.KeyVar, value: key})
 }
 

@@ -68,7 +68,7 @@ func (s *Scope) repetition(meta *model.Meta) repetition {
 }
 
 func switched(enabled cty.Value) repetition {
-	switch stepOf(enabled) {
+	switch StepOf(enabled) {
 	case "true":
 		return foldedInstances
 	case "false":
@@ -78,7 +78,7 @@ func switched(enabled cty.Value) repetition {
 }
 
 func counted(value cty.Value) repetition {
-	count, ok := stepOf(value).Index()
+	count, ok := StepOf(value).Index()
 	switch {
 	case !ok:
 		return unknownInstances
@@ -88,8 +88,8 @@ func counted(value cty.Value) repetition {
 	r := repetition{elements: map[addr.Step]cty.Value{}}
 	for i := range count {
 		index := cty.NumberIntVal(int64(i))
-		r.keys = append(r.keys, stepOf(index))
-		r.elements[stepOf(index)] = index
+		r.keys = append(r.keys, StepOf(index))
+		r.elements[StepOf(index)] = index
 	}
 	return r
 }
@@ -103,10 +103,10 @@ func keyed(collection cty.Value) repetition {
 	}
 	elements := map[addr.Step]cty.Value{}
 	for key, element := range collection.Elements() {
-		if stepOf(key) == addr.Every {
+		if StepOf(key) == addr.Every {
 			return unknownInstances
 		}
-		elements[stepOf(key)] = element
+		elements[StepOf(key)] = element
 	}
 	return repetition{keys: slices.Sorted(maps.Keys(elements)), elements: elements}
 }

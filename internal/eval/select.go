@@ -12,7 +12,8 @@ import (
 // Decoded is the step from a JSON or YAML text into the document that it holds.
 const Decoded addr.Step = "\x01"
 
-func stepOf(key cty.Value) addr.Step {
+// StepOf returns the step that a key selects, or every element if the key is not known.
+func StepOf(key cty.Value) addr.Step {
 	if name, ok := Text(key); ok {
 		return addr.Step(name)
 	}

@@ -78,7 +78,7 @@ func (env Env) sketchAll(parts model.List, separator string) string {
 }
 
 func (env Env) sketchChoice(expr *hclsyntax.ConditionalExpr) string {
-	switch stepOf(env.Value(expr.Condition)) {
+	switch StepOf(env.Value(expr.Condition)) {
 	case "true":
 		return env.Sketch(expr.TrueResult)
 	case "false":

@@ -147,7 +147,7 @@ func (env Env) items(items []hclsyntax.ObjectConsItem, path addr.Path) []Origin 
 	wanted, rest := path.Head()
 	var origins []Origin
 	for _, item := range items {
-		key := stepOf(env.Value(item.KeyExpr))
+		key := StepOf(env.Value(item.KeyExpr))
 		switch {
 		case wanted == addr.Every:
 			origins = append(origins, env.Origins(item.ValueExpr, rest)...)
@@ -201,7 +201,7 @@ func (env Env) dynamicBlocks(dynamic *model.Dynamic, path addr.Path) []Origin {
 }
 
 func (env Env) element(collection, key model.Expr, path addr.Path) []Origin {
-	step := stepOf(env.Value(key))
+	step := StepOf(env.Value(key))
 	origins := env.Origins(collection, path.Under(step))
 	if step != addr.Every {
 		return origins
@@ -236,7 +236,7 @@ func (env Env) splatSteps(each hclsyntax.Expression) addr.Path {
 	case *hclsyntax.RelativeTraversalExpr:
 		return append(env.splatSteps(each.Source), addr.PathOf(each.Traversal)...)
 	case *hclsyntax.IndexExpr:
-		return append(env.splatSteps(each.Collection), stepOf(env.Value(each.Key)))
+		return append(env.splatSteps(each.Collection), StepOf(env.Value(each.Key)))
 	case *hclsyntax.SplatExpr:
 		return append(env.splatSteps(each.Source), env.splatSteps(each.Each)...)
 	}
@@ -244,7 +244,7 @@ func (env Env) splatSteps(each hclsyntax.Expression) addr.Path {
 }
 
 func (env Env) conditional(expr *hclsyntax.ConditionalExpr, path addr.Path) []Origin {
-	switch stepOf(env.Value(expr.Condition)) {
+	switch StepOf(env.Value(expr.Condition)) {
 	case "true":
 		return env.Origins(expr.TrueResult, path)
 	case "false":

@@ -63,9 +63,10 @@ func wantedModules(ctx context.Context, readings []inspection) ([]wantedModule, 
 			return nil, err
 		}
 		for _, module := range in.facts.UnseenModules {
-			// The one warning for a root stands for every module that could inherit the provider.
 			isAbout := func(f finding.Finding) bool {
-				return f.Rule == rules.Untraced && (f.Address == module.Address || (f.Advisory && len(module.Inherits) > 0))
+				// The one warning for a root stands for every module that could inherit the provider.
+				standsForModule := f.Advisory && len(module.Inherits) > 0
+				return f.Rule == rules.Untraced && (f.Address == module.Address || standsForModule)
 			}
 			call := callAt(in.root.Module, addr.Module(module.Address))
 			canFetch := !module.Local && call.Source != "" && call.Version != catalog.UnknownVersion

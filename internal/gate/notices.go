@@ -40,7 +40,7 @@ func mergeNotices(report merge.Report) []string {
 	return notices
 }
 
-// unreadNotices say which modules were not read, in a root that has something to do with Kubernetes.
+// unreadNotices name the unread modules of a root whose verdict does not hang on them.
 func unreadNotices(facts *trace.Facts) []string {
 	var addresses []string
 	for _, module := range facts.UnseenModules {

@@ -83,8 +83,9 @@ func (s *shell) copyTo(args []string) {
 }
 
 func (s *shell) runClient(client *catalog.Client, args []string) {
+	line := strings.Join(ownArguments(args), " ")
 	// --flag=value counts as two words.
-	words := strings.Fields(strings.ReplaceAll(strings.Join(ownArguments(args), " "), "=", " "))
+	words := strings.Fields(strings.ReplaceAll(line, "=", " "))
 	isExcusedBy := func(phrase string) bool { return excuses(strings.Fields(phrase), words) }
 	namesKubeconfig := s.ownKubeconfig || isExcusedBy("--kubeconfig")
 	if len(args) == 0 || namesKubeconfig || slices.ContainsFunc(client.Unless, isExcusedBy) {

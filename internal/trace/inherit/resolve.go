@@ -46,10 +46,7 @@ func keyOf(env eval.Env, choice model.ProviderChoice) addr.Step {
 	if choice.Key == nil {
 		return addr.Every
 	}
-	if key, ok := eval.Text(env.Value(choice.Key)); ok {
-		return addr.Step(key)
-	}
-	return addr.Every
+	return eval.StepOf(env.Value(choice.Key))
 }
 
 // answer takes the one answer of source, but only among those that the plan allows.
