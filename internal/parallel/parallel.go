@@ -1,13 +1,27 @@
-// Package parallel spreads work that never blocks over the cores.
+// Package parallel spreads work over the cores. A panic in the work is raised
+// again in the goroutine that waits for it, where the gate turns it into an error.
 package parallel
 
 import (
 	"runtime"
-	"sync"
 	"sync/atomic"
 )
 
-// Each calls work for every item, and returns when all the calls have.
+// Start begins work on another goroutine, and returns a function that waits for it.
+func Start(work func()) (wait func()) {
+	outcome := make(chan any, 1)
+	go func() {
+		defer func() { outcome <- recover() }()
+		work()
+	}()
+	return func() {
+		if cause := <-outcome; cause != nil {
+			panic(cause)
+		}
+	}
+}
+
+// Each calls work, which must never block, for every item. It returns when all the calls have.
 //
 // It starts a goroutine for each further core and not for each item, since the
 // HCL parser recurses, and growing a new stack costs as much as a small file does.
@@ -18,10 +32,9 @@ func Each[T any](items []T, work func(T)) {
 			work(items[i-1])
 		}
 	}
-	var helpers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), len(items)) - 1 {
-		helpers.Go(drain)
+		wait := Start(drain)
+		defer wait()
 	}
 	drain()
-	helpers.Wait()
 }
