@@ -48,7 +48,6 @@ type app struct {
 
 // Main runs the command and returns its exit code.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	tuneCollector()
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr, format: earlyFormat(args)}
 	root := &cobra.Command{
 		Use:   "plangate",

@@ -1,20 +1,23 @@
-package cli
+// Package collector tunes the garbage collector of a program that imports it.
+// A small heap may grow by a fixed amount between collections, so a short run
+// never needs one, and a large heap may grow by half. GOGC overrides this.
+//
+// It imports little, so that Go initialises it before the libraries whose own
+// start-up would otherwise trigger the first collection.
+package collector
 
 import (
 	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"sync"
 )
 
-// tuneCollector lets a small heap grow by a fixed amount between collections,
-// which a short run then never needs, and a large heap by half.
-var tuneCollector = sync.OnceFunc(func() {
+func init() {
 	if os.Getenv("GOGC") == "" {
 		retune(struct{}{})
 	}
-})
+}
 
 // retune runs again after each collection, as the cleanup of a value that
 // nothing keeps.

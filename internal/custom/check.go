@@ -23,8 +23,8 @@ import (
 const contextKey = "plangate"
 
 var (
-	contextRef = ast.MustParseRef("data." + contextKey)
-	fileRef    = ast.MustParseRef("data.conftest.file")
+	contextRef = ast.Ref{ast.DefaultRootDocument, ast.StringTerm(contextKey)}
+	fileRef    = ast.Ref{ast.DefaultRootDocument, ast.StringTerm("conftest"), ast.StringTerm("file")}
 )
 
 // Subject is one thing to check.

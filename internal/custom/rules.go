@@ -146,7 +146,7 @@ func (p *Policies) findRules(n *namespace) error {
 	return nil
 }
 
-var hcpRunRef = ast.MustParseRef("input.run")
+var hcpRunRef = ast.Ref{ast.InputRootDocument, ast.StringTerm("run")}
 
 func (p *Policies) prepareRule(n *namespace, r *rule, reached map[*ast.Rule]bool) (err error) {
 	for dependency := range reached {

@@ -8,57 +8,16 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io/fs"
-	"strings"
-	"sync"
 
-	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/rego"
 
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/regojson"
 	"github.com/plangate/plangate/internal/trace"
-	"github.com/plangate/plangate/policies"
 )
 
 // Untraced is the rule for a verdict that hangs on something that could not be seen.
 const Untraced finding.Rule = "untraced-connection"
-
-var compiled = sync.OnceValues(compile)
-
-// Prepare starts compiling the rules, so that it overlaps with reading a plan.
-func Prepare() { go compiled() } //nolint:errcheck // Evaluate reports the error.
-
-var capabilities = sync.OnceValue(func() *ast.Capabilities { return ast.CapabilitiesForThisVersion() })
-
-func compile() (rego.PreparedEvalQuery, error) {
-	modules := map[string]*ast.Module{}
-	err := fs.WalkDir(policies.Rules, ".", func(name string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(name, ".rego") || strings.HasSuffix(name, "_test.rego") {
-			return err
-		}
-		content, err := policies.Rules.ReadFile(name)
-		if err != nil {
-			return err
-		}
-		modules[name], err = ast.ParseModuleWithOpts(name, string(content), ast.ParserOptions{Capabilities: capabilities()})
-		return err
-	})
-	if err != nil {
-		return rego.PreparedEvalQuery{}, err
-	}
-	compiler := ast.NewCompiler().WithCapabilities(capabilities())
-	compiler.Compile(modules)
-	if compiler.Failed() {
-		return rego.PreparedEvalQuery{}, compiler.Errors
-	}
-	return rego.New(
-		rego.Compiler(compiler),
-		rego.Capabilities(capabilities()),
-		rego.Query("data.plangate.main.violations"),
-		rego.StrictBuiltinErrors(true),
-	).PrepareForEval(context.Background())
-}
 
 // Evaluate returns the rules' findings at their default levels, in order.
 func Evaluate(ctx context.Context, facts *trace.Facts) ([]finding.Finding, error) {
