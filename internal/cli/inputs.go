@@ -151,9 +151,7 @@ func (f *inputFlags) classify(subject *gate.Subject) error {
 	if err != nil {
 		return err
 	}
-	var head bytes.Buffer
-	isPlan, notJSON := plan.Resembles(io.TeeReader(io.LimitReader(subject.Plan, maxOtherBytes), &head))
-	subject.Plan = io.MultiReader(&head, subject.Plan)
+	isPlan, notJSON := plan.Resembles(preview(subject))
 	if isPlan {
 		return nil
 	}
@@ -179,6 +177,17 @@ func (f *inputFlags) classify(subject *gate.Subject) error {
 	subject.Plan = nil
 	subject.Other = &gate.OtherFile{Format: format, Content: content}
 	return nil
+}
+
+// preview returns the start of the subject's input, and leaves all of the input to be read again.
+func preview(subject *gate.Subject) io.Reader {
+	if file, ok := subject.Plan.(*io.SectionReader); ok {
+		return io.NewSectionReader(file, 0, maxOtherBytes)
+	}
+	var head bytes.Buffer
+	stream := subject.Plan
+	subject.Plan = io.MultiReader(&head, stream)
+	return io.TeeReader(io.LimitReader(stream, maxOtherBytes), &head)
 }
 
 func (f *inputFlags) formatOf(name string) (custom.Format, error) {

@@ -70,12 +70,9 @@ func (f *planFlags) open(
 		defer file.Close()
 		subject.Name = name
 		subject.Plan = file
-		info, err := file.Stat()
-		switch isRegular := err == nil && info.Mode().IsRegular(); {
-		case isRegular && f.source == "":
-			dir = nearby(filepath.Dir(name))
-		case isRegular:
-			dir = sourceOf(name, f.source, args)
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			subject.Plan = io.NewSectionReader(file, 0, info.Size())
+			dir = f.sourceFolder(name, args)
 		}
 	}
 	root, err := finder.Open(dir)
@@ -86,6 +83,14 @@ func (f *planFlags) open(
 	subject.Run = f.names.runOf(root)
 	subject.Source = gate.PlanSource(root)
 	return yield(subject, nil)
+}
+
+// sourceFolder returns where to look for the source of a plan that is a regular file.
+func (f *planFlags) sourceFolder(name string, args []string) string {
+	if f.source == "" {
+		return nearby(filepath.Dir(name))
+	}
+	return sourceOf(name, f.source, args)
 }
 
 // nearby gives a folder in the working directory by its relative path. Atlantis

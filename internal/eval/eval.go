@@ -42,9 +42,10 @@ var ErrTooCostly = errors.New("the configuration's expressions exceed the evalua
 
 // Evaluator evaluates one root module. It is not safe for concurrent use.
 type Evaluator struct {
-	ctx  context.Context
-	root *model.Root
-	top  *Scope
+	ctx    context.Context
+	root   *model.Root
+	top    *Scope
+	scopes map[scopeID]*Scope
 	// withoutVariables treats every root variable as having no value.
 	withoutVariables bool
 
@@ -62,7 +63,13 @@ type Evaluator struct {
 // New returns an evaluator. With withoutVariables, defaults and tfvars count
 // for nothing, as when a workspace may set any variable.
 func New(ctx context.Context, root *model.Root, withoutVariables bool) *Evaluator {
-	e := &Evaluator{ctx: ctx, root: root, withoutVariables: withoutVariables, decoded: map[*byte]cty.Value{}}
+	e := &Evaluator{
+		ctx:              ctx,
+		root:             root,
+		scopes:           map[scopeID]*Scope{},
+		withoutVariables: withoutVariables,
+		decoded:          map[*byte]cty.Value{},
+	}
 	e.top = &Scope{evaluator: e, Module: root.Module}
 	if root.Module == nil {
 		e.top.Module = &model.Module{}

@@ -21,7 +21,6 @@ type Scope struct {
 	evaluator *Evaluator
 	instance  callInstance
 
-	children    map[callInstance]*Scope
 	values      map[symbol]cty.Value
 	origins     map[symbolPart][]Origin
 	repetitions map[*model.Meta]repetition
@@ -31,6 +30,12 @@ type Scope struct {
 type callInstance struct {
 	name string
 	key  addr.Step
+}
+
+// scopeID names a scope other than the root's.
+type scopeID struct {
+	parent   *Scope
+	instance callInstance
 }
 
 // symbol is something in a module whose value is remembered.
@@ -72,17 +77,15 @@ func (s *Scope) child(name string, key addr.Step) *Scope {
 	if call == nil {
 		return nil
 	}
-	if known := s.children[callInstance{name, key}]; known != nil {
+	id := scopeID{parent: s, instance: callInstance{name, key}}
+	if known := s.evaluator.scopes[id]; known != nil {
 		return known
 	}
 	if key != addr.Every && s.evaluator.keyedScopes >= maxKeyedScopes {
 		return s.Child(name)
 	}
 	child := s.newChild(name, key, call)
-	if s.children == nil {
-		s.children = map[callInstance]*Scope{}
-	}
-	s.children[child.instance] = child
+	s.evaluator.scopes[id] = child
 	s.evaluator.spend(32)
 	if child.keyed() {
 		s.evaluator.keyedScopes++

@@ -35,7 +35,7 @@ type Run struct {
 type Subject struct {
 	Name string
 	Run  Run
-	// Plan is nil for source alone.
+	// Plan is nil for source alone. A file is read faster as an *io.SectionReader.
 	Plan io.Reader
 	// Other is set, in the place of Plan, for a file that is no plan.
 	Other *OtherFile

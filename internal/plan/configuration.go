@@ -86,7 +86,7 @@ func (r *reader) attach(entry *providerEntry) {
 
 	requirement := module.Requires[entry.Name]
 	if entry.fullName != "" {
-		requirement.Source = r.providerSource(entry.fullName)
+		requirement.Source = r.sources.parse(entry.fullName)
 	}
 	if entry.constraint != "" {
 		requirement.Constraints = append(requirement.Constraints, entry.constraint)
@@ -183,20 +183,20 @@ func (r *reader) meta(key []byte, meta *model.Meta) {
 
 func (r *reader) resource() (addr.Resource, *model.Resource) {
 	var (
-		e       entry
-		address string
+		name    addr.Resource
+		address []byte
 	)
 	resource := &model.Resource{Meta: model.Meta{Body: noBody}}
 	for key := range r.object() {
 		switch string(key) {
 		case "address":
-			address = r.string()
+			address = r.scratchString()
 		case "mode":
-			e.Mode = addr.Mode(r.string())
+			name.Mode = addr.Mode(r.string())
 		case "type":
-			e.Type = r.string()
+			name.Type = r.string()
 		case "name":
-			e.Name = r.string()
+			name.Name = r.string()
 		case "provider_config_key":
 			resource.PlanKey = r.string()
 		case "provisioners":
@@ -206,11 +206,12 @@ func (r *reader) resource() (addr.Resource, *model.Resource) {
 			r.meta(key, &resource.Meta)
 		}
 	}
-	if e.Mode == "" || e.Type == "" || e.Name == "" {
-		e.completeFrom(address)
+	if !isNamed(name) {
+		parsed, _ := addr.ParseInstance(string(address))
+		name = completed(name, parsed.Resource)
 	}
-	_, resource.Provider.ProviderRef = splitProviderKey(cmp.Or(resource.PlanKey, e.ImpliedProvider()))
-	return e.Resource, resource
+	_, resource.Provider.ProviderRef = splitProviderKey(cmp.Or(resource.PlanKey, name.ImpliedProvider()))
+	return name, resource
 }
 
 func (r *reader) commands() []model.Object {

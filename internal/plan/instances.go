@@ -3,327 +3,101 @@ package plan
 import (
 	"bytes"
 	"cmp"
-	"fmt"
-	"slices"
-	"strings"
-
-	tfjson "github.com/hashicorp/terraform-json"
 
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/model"
 )
 
-// section is a part of the plan that lists instances.
-type section int
-
-const (
-	planned section = iota
-	drifted
-	plannedValues
-	priorValues
-)
-
-// entry is one element of a section.
-type entry struct {
-	addr.Instance
-	// hasModule is set when the module is known without parsing the address.
-	hasModule bool
-	provider  string
-	deposed   string
-	action    model.Action
-	importing bool
-	// dropped is set when the action's reason is that the configuration no longer has the instance.
-	dropped bool
-
-	before, after, unknown, sensitive []byte
+// instanceTable folds the entries of all sections into a plan's instances.
+type instanceTable struct {
+	plan    *model.Plan
+	sources *providerSources
+	// further holds the deposed instances, and those that are not the first of their
+	// resource. Most resources have one instance, which the plan itself finds.
+	further map[furtherKey]*model.Instance
+	// A module's instances come in a run, so one conversion serves them all.
+	lastInstance addr.ModuleInstance
+	lastModule   addr.Module
 }
 
-func (r *reader) changes(from section) {
-	for range r.array() {
-		r.record(from, r.entry())
-	}
-}
-
-func (r *reader) deferredChanges() {
-	for range r.array() {
-		r.member("resource_change", func() { r.record(planned, r.entry()) })
-	}
-}
-
-// invocations reads the actions that the plan would run. Their configuration stands for their values.
-func (r *reader) invocations() {
-	for range r.array() {
-		r.record(plannedValues, r.entry())
-	}
-}
-
-func (r *reader) values(from section) {
-	r.member("root_module", func() { r.stateModule(from, 0) })
-}
-
-// stateModule takes each resource's module from the enclosing object, because
-// Terraform 0.12 leaves it out of the resource's own address.
-func (r *reader) stateModule(from section, depth int) {
-	r.checkDepth(depth)
-	var module addr.ModuleInstance
-	first := len(r.pending)
-	for key := range r.object() {
-		switch string(key) {
-		case "address":
-			module = addr.ModuleInstance(r.string())
-		case "resources":
-			for range r.array() {
-				e := r.entry()
-				if depth == 0 {
-					r.record(from, e)
-				} else {
-					r.pending = append(r.pending, e)
-				}
-			}
-		case "child_modules":
-			for range r.array() {
-				r.stateModule(from, depth+1)
-			}
-		default:
-			r.raw()
-		}
-	}
-	for _, e := range r.pending[first:] {
-		if e.Module == "" {
-			e.Module = module
-		}
-		r.record(from, e)
-	}
-	r.pending = r.pending[:first]
-}
-
-func (r *reader) checkDepth(depth int) {
-	if depth > maxModuleDepth {
-		problem := fmt.Sprintf("modules nest deeper than the limit of %d levels", maxModuleDepth)
-		r.fail(&FormatError{problem, "flatten the module tree"})
-	}
-}
-
-func (r *reader) entry() entry {
-	var e entry
-	address := r.scratch[:0]
-	for key := range r.object() {
-		switch string(key) {
-		case "address":
-			if r.expect('"', "a string") {
-				address = append(address[:0], r.raw()...)
-			}
-		case "module_address":
-			e.Module = addr.ModuleInstance(r.string())
-			e.hasModule = e.Module != ""
-		case "mode":
-			e.Mode = addr.Mode(r.string())
-		case "type":
-			e.Type = r.string()
-		case "name":
-			e.Name = r.string()
-		case "index":
-			e.Key = r.key()
-		case "provider_name":
-			e.provider = r.string()
-		case "deposed", "deposed_key":
-			e.deposed = r.string()
-		case "action_reason":
-			e.dropped = strings.HasPrefix(r.string(), "delete_because_")
-		case "config_values":
-			e.after = slices.Concat([]byte(`{"config":`), r.raw(), []byte("}"))
-		case "values":
-			e.after = r.attributes(&e, false)
-		case "sensitive_values":
-			e.sensitive = r.attributes(&e, false)
-		case "change":
-			r.change(&e)
-		default:
-			r.raw()
-		}
-	}
-	r.scratch = address
-	if !e.hasModule || e.Name == "" || e.Type == "" || e.Mode == "" {
-		e.completeFrom(string(unquote(address)))
-	}
-	if e.Type == "" && r.err == nil {
-		end := r.dec.InputOffset()
-		r.fail(notAPlan(fmt.Sprintf("this is not a plan: the resource that ends at byte %d has no address", end)))
-	}
-	return e
-}
-
-// completeFrom fills in from the address what the other members left out.
-func (e *entry) completeFrom(address string) {
-	parsed, _ := addr.ParseInstance(address)
-	e.Module = cmp.Or(e.Module, parsed.Module)
-	e.Mode = cmp.Or(e.Mode, parsed.Mode)
-	e.Type = cmp.Or(e.Type, parsed.Type)
-	e.Name = cmp.Or(e.Name, parsed.Name)
-	e.Key = cmp.Or(e.Key, parsed.Key)
-}
-
-func (r *reader) key() addr.Key {
-	index := r.raw()
-	switch {
-	case len(index) == 0 || index[0] == 'n':
-		return ""
-	case index[0] == '"' && bytes.ContainsAny(index, `\{`):
-		return addr.StringKey(string(unquote(index)))
-	}
-	// Without escapes and template marks, JSON and HCL spell a key alike.
-	var buffer [64]byte
-	return addr.Key(r.intern(append(append(append(buffer[:0], '['), index...), ']')))
-}
-
-// retention says which instances of a resource's type keep their values.
-type retention struct{ any, deleted bool }
-
-// attributes keeps the next value unless the resource is known to be unwanted.
-// Its type or its action may come later, and then record decides.
-func (r *reader) attributes(e *entry, mayBeDeleted bool) []byte {
-	if e.Type != "" && e.Mode != "" && !r.keeps(e.Resource, mayBeDeleted) {
-		r.raw()
-		return nil
-	}
-	return r.copy()
-}
-
-// keeps remembers its last answer, since one entry asks several times.
-func (r *reader) keeps(resource addr.Resource, deleted bool) bool {
-	resource.Name = ""
-	if resource != r.lastKind {
-		r.lastKind = resource
-		r.lastKept = retention{any: r.keep(resource, false), deleted: r.keep(resource, true)}
-	}
-	return r.lastKept.any || (deleted && r.lastKept.deleted)
-}
-
-func (r *reader) change(e *entry) {
-	for key := range r.object() {
-		switch string(key) {
-		case "actions":
-			var buffer [2]tfjson.Action
-			actions := tfjson.Actions(buffer[:0])
-			for range r.array() {
-				actions = append(actions, tfjson.Action(r.string()))
-			}
-			e.action = fold(actions)
-		case "before":
-			e.before = r.attributes(e, e.action == model.Delete || e.action == model.Unmentioned)
-		case "after":
-			e.after = r.attributes(e, false)
-		case "before_sensitive":
-			e.sensitive = r.attributes(e, false)
-		case "after_unknown":
-			if unknown := r.raw(); bytes.Contains(unknown, []byte("true")) {
-				e.unknown = bytes.Clone(unknown)
-			}
-		case "importing":
-			e.importing = r.copy() != nil
-		default:
-			r.raw()
-		}
-	}
-}
-
-func fold(actions tfjson.Actions) model.Action {
-	switch {
-	case actions.Delete():
-		return model.Delete
-	case actions.Forget():
-		return model.Forget
-	case actions.Create():
-		return model.Create
-	case slices.Contains(actions, tfjson.ActionCreate):
-		return model.Replace
-	case actions.Read():
-		return model.Read
-	case actions.Update():
-		return model.Update
-	}
-	// An action from a later version leaves the instance in the state.
-	return model.NoOp
+// furtherKey names an instance by the first of its resource, and what sets it apart from that.
+type furtherKey struct {
+	first   *model.Instance
+	module  addr.ModuleInstance
+	key     addr.Key
+	deposed string
 }
 
 // record folds an entry into its instance. Sections come in any order, so the
 // planned change overwrites and the other sections only fill gaps.
-func (r *reader) record(from section, e entry) {
-	if r.err != nil || (from == drifted && e.action != model.Delete) {
-		return
+func (t *instanceTable) record(e entry) {
+	var d details
+	if e.details != nil {
+		d = *e.details
 	}
-	instance := r.instance(&e)
-	if !r.keeps(e.Resource, from == planned && e.action == model.Delete) {
-		e.before = nil
-		e.after = nil
-	} else if bytes.Contains(e.sensitive, []byte("true")) {
-		instance.Sensitive = append(instance.Sensitive, e.sensitive)
+	instance := t.instance(e.Instance, d.deposed)
+	if instance.Provider.Type == "" {
+		instance.Provider = t.sources.parse(e.provider)
 	}
-	switch from {
+	if bytes.Contains(d.sensitive, []byte("true")) {
+		instance.Sensitive = append(instance.Sensitive, d.sensitive)
+	}
+	switch e.from {
 	case planned:
 		instance.Action = cmp.Or(e.action, model.NoOp)
 		instance.Importing = e.importing
 		instance.Dropped = e.dropped
-		instance.Unknown = e.unknown
-		instance.After = e.after
+		instance.Unknown = d.unknown
+		instance.After = d.after
 		if e.Mode == addr.Managed {
-			r.root.Plan.Changes[instance.Action]++
+			t.plan.Changes[instance.Action]++
 		}
-		if e.before != nil {
-			instance.Before = e.before
+		if d.before != nil {
+			instance.Before = d.before
 		}
 	case drifted:
 		instance.Vanished = true
 	case priorValues:
 		instance.InPrior = true
 		if instance.Before == nil {
-			instance.Before = e.after
+			instance.Before = d.after
 		}
 	case plannedValues:
 		instance.InPlanned = true
 		if instance.Action == model.Unmentioned {
-			instance.After = e.after
+			instance.After = d.after
 		}
 	}
 }
 
-func (r *reader) instance(e *entry) *model.Instance {
-	// Sections list their instances in much the same order, which saves a lookup.
-	r.position++
-	isNext := r.position < len(r.inOrder) && r.inOrder[r.position].Addr == e.Instance
-	if !isNext || r.inOrder[r.position].Deposed || e.deposed != "" {
-		r.position = r.find(e)
+// instance returns the instance at the address, adding it if it is new.
+func (t *instanceTable) instance(address addr.Instance, deposed string) *model.Instance {
+	resource := addr.ConfigResource{Module: t.configured(address.Module), Resource: address.Resource}
+	instances := t.plan.Resources[resource]
+	if len(instances) > 0 && instances[0].Addr == address && !instances[0].Deposed && deposed == "" {
+		return instances[0]
 	}
-	instance := r.inOrder[r.position]
-	if instance.Provider.Type == "" {
-		instance.Provider = r.providerSource(e.provider)
+	key := furtherKey{module: address.Module, key: address.Key, deposed: deposed}
+	if len(instances) > 0 {
+		key.first = instances[0]
+		if known := t.further[key]; known != nil {
+			return known
+		}
 	}
-	return instance
+
+	added := &model.Instance{Addr: address, Deposed: deposed != ""}
+	t.plan.Resources[resource] = append(instances, added)
+	if len(instances) > 0 || added.Deposed {
+		key.first = cmp.Or(key.first, added)
+		t.further[key] = added
+	}
+	return added
 }
 
-// find returns the position of the entry's instance, adding it if it is new.
-func (r *reader) find(e *entry) int {
-	key := r.scratch[:0]
-	for _, part := range [...]string{string(e.Module), string(e.Mode), e.Type, e.Name, string(e.Key), e.deposed} {
-		key = append(append(key, part...), 0)
+func (t *instanceTable) configured(instance addr.ModuleInstance) addr.Module {
+	if instance != t.lastInstance {
+		t.lastInstance = instance
+		t.lastModule = instance.Config()
 	}
-	r.scratch = key
-	position, ok := r.positions[string(key)]
-	if !ok {
-		instance := &model.Instance{Addr: e.Instance, Deposed: e.deposed != ""}
-		position = len(r.inOrder)
-		r.inOrder = append(r.inOrder, instance)
-		r.positions[string(key)] = position
-		resource := addr.ConfigResource{Module: r.configured(e.Module), Resource: e.Resource}
-		r.root.Plan.Resources[resource] = append(r.root.Plan.Resources[resource], instance)
-	}
-	return position
-}
-
-func (r *reader) configured(instance addr.ModuleInstance) addr.Module {
-	if instance != r.lastInstance {
-		r.lastInstance = instance
-		r.lastModule = instance.Config()
-	}
-	return r.lastModule
+	return t.lastModule
 }

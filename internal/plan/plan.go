@@ -1,12 +1,15 @@
 // Package plan reads the output of terraform show -json into the model.
 //
 // It makes one streaming pass, in whatever order the keys come, and keeps
-// attribute values only for the resources that its caller asks for. It knows
-// nothing of Kubernetes. No error quotes the input, which holds secrets.
+// attribute values only for the resources that its caller asks for. Two cores
+// share the pass over a large file. It knows nothing of Kubernetes. No error
+// quotes the input, which holds secrets.
 package plan
 
 import (
+	"cmp"
 	"io"
+	"maps"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -17,16 +20,25 @@ import (
 )
 
 // Keep says whether the attribute values of a resource's type are wanted, of an
-// instance that the plan deletes or of any other.
+// instance that the plan deletes or of any other. It must be safe for concurrent use.
 type Keep func(resource addr.Resource, deleted bool) bool
 
-// Read returns each plan in the input.
-func Read(r io.Reader, keep Keep) ([]*model.Root, error) {
+// Read returns each plan in the input. If that is an *io.SectionReader, it may
+// be read in two places at once, and more than once.
+func Read(input io.Reader, keep Keep) ([]*model.Root, error) {
+	if file, ok := input.(*io.SectionReader); ok {
+		if root := readInHalves(file, keep); root != nil {
+			return []*model.Root{root}, nil
+		}
+	}
 	var roots []*model.Root
-	err := Documents(r, func(dec *jsontext.Decoder) error {
-		root, err := newReader(dec, keep).document()
-		roots = append(roots, root)
-		return err
+	err := Documents(input, func(dec *jsontext.Decoder) error {
+		r := newReader(keep)
+		if err := r.document(dec); err != nil {
+			return err
+		}
+		roots = append(roots, r.root)
+		return r.finish()
 	})
 	if err != nil {
 		return nil, err
@@ -38,44 +50,45 @@ func Read(r io.Reader, keep Keep) ([]*model.Root, error) {
 type reader struct {
 	*stream
 	keep Keep
+	// record takes each entry of the sections that list instances.
+	record func(entry)
+
 	root *model.Root
-	// inOrder lists the instances as they first came. positions is keyed by an
-	// instance's address and deposed key, and position is that of the last entry.
-	inOrder   []*model.Instance
-	positions map[string]int
-	position  int
+	// sections holds the document's keys, and lastSection the latest of them.
+	sections    map[string]bool
+	lastSection string
+	format      string
+	sources     *providerSources
+	// hasSources is set when the configuration gives each provider's source address.
+	hasSources bool
+
 	// pending holds the entries of the modules whose address has yet to come.
-	pending   []entry
-	lastKind  addr.Resource
-	lastKept  retention
-	scratch   []byte
-	providers map[string]addr.ProviderSource
+	pending  []entry
+	retained map[addr.Resource]retention
+	lastKind addr.Resource
+	lastKept retention
 	// The decoded configuration, keyed by its JSON.
 	bodies       map[string]func() model.Object
 	expressions  map[string]func() model.Expr
 	dependencies map[string]model.Expr
-	// A module's instances come in a run, so one conversion serves them all.
-	lastInstance addr.ModuleInstance
-	lastModule   addr.Module
-	// openTofuHost is set when a provider comes from OpenTofu's registry.
-	openTofuHost bool
-	// hasSources is set when the configuration gives each provider's source address.
-	hasSources bool
 }
 
-func newReader(dec *jsontext.Decoder, keep Keep) *reader {
-	return &reader{
-		stream: newStream(dec),
-		keep:   keep,
-		root: &model.Root{
-			Plan: &model.Plan{
-				Resources: map[addr.ConfigResource][]*model.Instance{},
-				Changes:   map[model.Action]int{},
-			},
-			Variables: map[string]model.Expr{},
+func newReader(keep Keep) *reader {
+	table := &instanceTable{
+		plan: &model.Plan{
+			Resources: map[addr.ConfigResource][]*model.Instance{},
+			Changes:   map[model.Action]int{},
 		},
-		positions: map[string]int{},
-		providers: map[string]addr.ProviderSource{},
+		sources: &providerSources{parsed: map[string]addr.ProviderSource{}},
+		further: map[furtherKey]*model.Instance{},
+	}
+	return &reader{
+		keep:     keep,
+		record:   table.record,
+		root:     &model.Root{Plan: table.plan, Variables: map[string]model.Expr{}},
+		sections: map[string]bool{},
+		sources:  table.sources,
+		retained: map[addr.Resource]retention{},
 
 		bodies:       map[string]func() model.Object{},
 		expressions:  map[string]func() model.Expr{},
@@ -83,21 +96,34 @@ func newReader(dec *jsontext.Decoder, keep Keep) *reader {
 	}
 }
 
-func (r *reader) document() (*model.Root, error) {
-	format := ""
-	seen := map[string]bool{}
+func (r *reader) document(dec *jsontext.Decoder) error {
+	r.stream = newStream(dec)
 	for key := range r.object() {
-		name := string(key)
-		seen[name] = true
-		if name == "format_version" {
-			format = strings.Trim(string(r.raw()), `"`)
-		} else {
-			r.section(name)
-		}
+		r.lastSection = string(key)
+		r.sections[r.lastSection] = true
+		r.section(r.lastSection)
 	}
-	if r.err != nil {
-		return nil, r.err
-	}
+	return r.err
+}
+
+// merge takes over what another reader found in other sections of the document.
+func (r *reader) merge(other *reader) {
+	maps.Copy(r.sections, other.sections)
+	r.format = cmp.Or(r.format, other.format)
+	r.hasSources = r.hasSources || other.hasSources
+	r.sources.openTofuHost = r.sources.openTofuHost || other.sources.openTofuHost
+
+	maps.Copy(r.root.Variables, other.root.Variables)
+	r.root.Module = cmp.Or(r.root.Module, other.root.Module)
+
+	plan := r.root.Plan
+	plan.Version = cmp.Or(plan.Version, other.root.Plan.Version)
+	plan.Errored = plan.Errored || other.root.Plan.Errored
+	plan.Coverage = cmp.Or(plan.Coverage, other.root.Plan.Coverage)
+}
+
+// finish works out what takes several sections to tell. It fails if the document is no plan.
+func (r *reader) finish() error {
 	if r.root.Module != nil && !r.hasSources {
 		r.inferSources(r.root.Module, "")
 	}
@@ -105,13 +131,15 @@ func (r *reader) document() (*model.Root, error) {
 	if plan.Errored {
 		plan.Coverage = model.Partial
 	}
-	plan.OpenTofu = !seen["applyable"] && (r.openTofuHost || hasApplyable(plan.Version))
-	return r.root, recognise(seen, format)
+	plan.OpenTofu = !r.sections["applyable"] && (r.sources.openTofuHost || hasApplyable(plan.Version))
+	return recognise(r.sections, r.format)
 }
 
 func (r *reader) section(name string) {
 	plan := r.root.Plan
 	switch name {
+	case "format_version":
+		r.format = strings.Trim(string(r.raw()), `"`)
 	case "terraform_version":
 		plan.Version = r.string()
 	case "errored":
@@ -200,15 +228,22 @@ func (r *reader) variables() {
 	}
 }
 
-// providerSource reads a provider_name. Old plans give a local name instead of
-// a source address, at times with the alias appended.
-func (r *reader) providerSource(name string) addr.ProviderSource {
-	source, ok := r.providers[name]
+// providerSources parses each provider_name once.
+type providerSources struct {
+	parsed map[string]addr.ProviderSource
+	// openTofuHost is set when a provider comes from OpenTofu's registry.
+	openTofuHost bool
+}
+
+// parse reads a provider_name. Old plans give a local name instead of a source
+// address, at times with the alias appended.
+func (s *providerSources) parse(name string) addr.ProviderSource {
+	source, ok := s.parsed[name]
 	if !ok {
-		r.openTofuHost = r.openTofuHost || strings.HasPrefix(name, addr.OpenTofuRegistry+"/")
+		s.openTofuHost = s.openTofuHost || strings.HasPrefix(name, addr.OpenTofuRegistry+"/")
 		source = addr.ParseProviderSource(strings.TrimPrefix(name, "provider."))
 		source.Type = addr.ParseProviderRef(source.Type).Name
-		r.providers[name] = source
+		s.parsed[name] = source
 	}
 	return source
 }

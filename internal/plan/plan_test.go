@@ -165,14 +165,17 @@ func TestEveryWayOfNamingAnInstanceGivesItsAddress(t *testing.T) {
 	changes := func(entry string) string { return `"resource_changes":[{` + entry + `}]` }
 	const inModule = `"module_address":"module.m","address":"module.m.data.t.n"`
 	for section, want := range map[string]string{
-		changes(`"address":"module.m[0].data.t.n[\"a.b\"]"`):                       `module.m[0].data.t.n["a.b"]`,
-		changes(`"address":"module.m.t.n","mode":"managed","type":"t","name":"n"`): "module.m.t.n",
-		changes(inModule + `,"mode":"data","type":"t"`):                            "module.m.data.t.n",
-		changes(inModule + `,"mode":"data","name":"n"`):                            "module.m.data.t.n",
-		changes(inModule + `,"type":"t","name":"n"`):                               "module.m.data.t.n",
-		changes(`"address":"t.n","index":null`):                                    "t.n",
-		changes(`"address":"t.n","index":"a\u003cb"`):                              `t.n["a<b"]`,
-		changes(`"address":"t.n","index":"${a}"`):                                  `t.n["$${a}"]`,
+		changes(`"address":"module.m[0].data.t.n[\"a.b\"]"`):                          `module.m[0].data.t.n["a.b"]`,
+		changes(`"address":"module.m.t.n","mode":"managed","type":"t","name":"n"`):    "module.m.t.n",
+		changes(`"address":"module.t.t.n[0]","mode":"managed","type":"t","name":"n"`): "module.t.t.n[0]",
+		changes(`"address":"module.m.data.t.n","mode":"data","type":"t","name":"n"`):  "module.m.data.t.n",
+		changes(`"address":"module.m.x_t.n","mode":"managed","type":"t","name":"n"`):  "module.m.t.n",
+		changes(inModule + `,"mode":"data","type":"t"`):                               "module.m.data.t.n",
+		changes(inModule + `,"mode":"data","name":"n"`):                               "module.m.data.t.n",
+		changes(inModule + `,"type":"t","name":"n"`):                                  "module.m.data.t.n",
+		changes(`"address":"t.n","index":null`):                                       "t.n",
+		changes(`"address":"t.n","index":"a\u003cb"`):                                 `t.n["a<b"]`,
+		changes(`"address":"t.n","index":"${a}"`):                                     `t.n["$${a}"]`,
 		// Terraform 0.12 leaves the module out of a resource's address.
 		`"planned_values":{"root_module":{"child_modules":[{"resources":[{"address":"t.n"}],"address":"module.m"}]}}`: "module.m.t.n",
 	} {
@@ -240,7 +243,7 @@ func TestSectionsFoldIntoOneInstanceInAnyOrder(t *testing.T) {
 		`"resource_changes":[{"address":"t.n","deposed":"d1","change":{"actions":["delete"]}},{"address":"t.n","change":{"actions":["update"],"before":1,"after":2}},
 			{"address":"t.n","deposed":"d2","change":{"actions":["delete"]}}]`,
 		`"resource_drift":[{"address":"t.n","change":{"actions":["update"]}}]`,
-		`"prior_state":{"values":{"root_module":{"resources":[{"address":"t.n","values":8}]}}}`,
+		`"prior_state":{"values":{"root_module":{"resources":[{"address":"t.n","deposed_key":"d1"},{"address":"t.n","values":8}]}}}`,
 		`"planned_values":{"root_module":{"resources":[{"address":"t.n","values":9}]}}`,
 	}
 	for range sections {

@@ -16,7 +16,8 @@ type stream struct {
 	// strings holds one copy of each string, since a plan repeats few of them often.
 	strings map[string]string
 	// recent saves hashing the few strings that every entry has.
-	recent [64]string
+	recent  [64]string
+	scratch []byte
 }
 
 func newStream(dec *jsontext.Decoder) *stream {
@@ -111,6 +112,15 @@ func (s *stream) string() string {
 		return ""
 	}
 	return s.intern(unquote(s.raw()))
+}
+
+// scratchString reads a string that is seldom needed. It is valid until the next call.
+func (s *stream) scratchString() []byte {
+	if !s.expect('"', "a string") {
+		return nil
+	}
+	s.scratch = append(s.scratch[:0], unquote(s.raw())...)
+	return s.scratch
 }
 
 func (s *stream) intern(value []byte) string {

@@ -24,6 +24,10 @@ type wanted struct {
 	key addr.Step
 }
 
+// mostRemembered bounds the answers that are kept. Callers go module by module, so old
+// answers are not asked for again, and a plan can have tens of thousands of modules.
+const mostRemembered = 512
+
 // Uses returns how a resource connects. There are several uses only where its
 // instances use different instances of an OpenTofu provider.
 func (x *Index) Uses(o eval.Object) []Use {
@@ -36,6 +40,9 @@ func (x *Index) Uses(o eval.Object) []Use {
 	}
 	uses, ok := x.resolved[q]
 	if !ok {
+		if len(x.resolved) == mostRemembered {
+			clear(x.resolved)
+		}
 		uses = x.answer(q)
 		x.resolved[q] = uses
 	}

@@ -42,7 +42,7 @@ type walker struct {
 	plan      *model.Plan
 
 	matters   map[*model.Module]bool
-	workloads map[addr.ConfigResource]bool
+	workloads map[string]bool
 	clusters  map[addr.ConfigResource][]*Cluster
 }
 
@@ -54,7 +54,7 @@ func Take(evaluator *eval.Evaluator, providers *inherit.Index, options Options) 
 		providers: providers,
 		plan:      evaluator.Plan(),
 		matters:   map[*model.Module]bool{},
-		workloads: map[addr.ConfigResource]bool{},
+		workloads: map[string]bool{},
 		clusters:  map[addr.ConfigResource][]*Cluster{},
 	}
 	w.walk(evaluator.Root())
@@ -182,7 +182,10 @@ func (w *walker) addOrphans() {
 		if address.Mode == addr.Data && hasConfiguration {
 			continue
 		}
-		if !Matters(w.Catalog, address.Resource, instances[0]) || w.workloads[address] || w.clusters[address] != nil {
+		if !Matters(w.Catalog, address.Resource, instances[0]) {
+			continue
+		}
+		if w.workloads[address.String()] || w.clusters[address] != nil {
 			continue
 		}
 		if o := w.evaluator.Scope(address.Module).Object(address.Resource); o.Config() == nil {

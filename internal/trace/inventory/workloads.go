@@ -47,13 +47,13 @@ func needsAPI(provider *catalog.Provider, o eval.Object) bool {
 }
 
 func (w *walker) addWorkload(o eval.Object, provider *catalog.Provider) {
-	address := o.Address()
+	address := o.Address().String()
 	instances := o.AllInstances()
 	notForgotten := func(instance *model.Instance) bool { return instance.Action != model.Forget }
 	if w.workloads[address] || (len(instances) > 0 && !slices.ContainsFunc(instances, notForgotten)) {
 		return
 	}
-	workload := &Workload{Object: o, Address: address.String(), Provider: provider}
+	workload := &Workload{Object: o, Address: address, Provider: provider}
 	if len(instances) == 0 {
 		workload.Outcome.Remains = true
 		workload.UndecidedBy = o.UndecidedBy()
