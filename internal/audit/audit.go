@@ -9,10 +9,9 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/gate"
+	"github.com/plangate/plangate/internal/parallel"
 	"github.com/plangate/plangate/internal/rules"
 	"github.com/plangate/plangate/internal/settings"
 )
@@ -57,23 +56,19 @@ func (s *Survey) Size() int { return len(s.jobs) }
 
 // Run checks the workspaces, and calls step after each.
 func (s *Survey) Run(ctx context.Context, step func()) (*Report, error) {
-	var (
-		group errgroup.Group
-		lock  sync.Mutex
-	)
+	var lock sync.Mutex
 	outcomes := make([]outcome, len(s.jobs))
-	group.SetLimit(s.workers)
+	pool := parallel.NewPool(s.workers)
 	for i, job := range s.jobs {
-		group.Go(func() error {
+		pool.Go(func() {
 			outcomes[i].name = job.name
 			outcomes[i].err = job.check(ctx, &outcomes[i])
 			lock.Lock()
 			defer lock.Unlock()
 			step()
-			return nil
 		})
 	}
-	_ = group.Wait()
+	pool.Wait()
 	return s.report(outcomes, time.Now())
 }
 

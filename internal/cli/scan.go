@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/gate"
+	"github.com/plangate/plangate/internal/parallel"
 	"github.com/plangate/plangate/internal/report"
 	"github.com/plangate/plangate/internal/roots"
 	"github.com/plangate/plangate/internal/source"
@@ -154,11 +154,8 @@ type outcome struct {
 
 // checkAll checks the roots side by side, and returns their outcomes in order.
 func (f *scanFlags) checkAll(ctx context.Context, g *gate.Gate, search gate.Search) []*outcome {
-	var (
-		outcomes []*outcome
-		group    errgroup.Group
-	)
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	var outcomes []*outcome
+	pool := parallel.NewPool(runtime.GOMAXPROCS(0))
 	for found, err := range g.Find(ctx, search) {
 		o := &outcome{}
 		outcomes = append(outcomes, o)
@@ -170,12 +167,9 @@ func (f *scanFlags) checkAll(ctx context.Context, g *gate.Gate, search gate.Sear
 		case err != nil:
 			o.err = err
 		default:
-			group.Go(func() error {
-				o.results, o.err = f.check(ctx, g, found)
-				return nil
-			})
+			pool.Go(func() { o.results, o.err = f.check(ctx, g, found) })
 		}
 	}
-	_ = group.Wait()
+	pool.Wait()
 	return outcomes
 }

@@ -1,13 +1,14 @@
-// Package parallel spreads work over the cores. A panic in the work is raised
-// again in the goroutine that waits for it, where the gate turns it into an error.
+// Package parallel spreads work over the cores.
 package parallel
 
 import (
 	"runtime"
+	"sync"
 	"sync/atomic"
 )
 
 // Start begins work on another goroutine, and returns a function that waits for it.
+// That function raises the work's panic again, so that the gate can turn it into an error.
 func Start(work func()) (wait func()) {
 	outcome := make(chan any, 1)
 	go func() {
@@ -37,4 +38,33 @@ func Each[T any](items []T, work func(T)) {
 		defer wait()
 	}
 	drain()
+}
+
+// Pool runs tasks on a fixed number of goroutines. They outlive each task, because
+// the HCL parser and OPA recurse deeply, and a new goroutine would grow its stack again.
+type Pool struct {
+	tasks   chan func()
+	workers sync.WaitGroup
+}
+
+// NewPool starts the goroutines. The caller must call Wait.
+func NewPool(size int) *Pool {
+	pool := &Pool{tasks: make(chan func())}
+	for range size {
+		pool.workers.Go(func() {
+			for task := range pool.tasks {
+				task()
+			}
+		})
+	}
+	return pool
+}
+
+// Go hands over a task as soon as a goroutine is free. The task must recover from its own panics.
+func (p *Pool) Go(task func()) { p.tasks <- task }
+
+// Wait ends the pool, and returns when all its tasks are done.
+func (p *Pool) Wait() {
+	close(p.tasks)
+	p.workers.Wait()
 }

@@ -1,6 +1,7 @@
 package parallel_test
 
 import (
+	"runtime"
 	"sync/atomic"
 	"testing"
 
@@ -23,4 +24,23 @@ func TestAPanicReachesTheGoroutineThatWaits(t *testing.T) {
 	}()
 	wait := parallel.Start(func() { panic("in the work") })
 	wait()
+}
+
+func TestAPoolRunsEveryTaskAndNoMoreAtOnceThanItsSize(t *testing.T) {
+	var running, done, tooMany atomic.Int64
+	pool := parallel.NewPool(3)
+	for range 100 {
+		pool.Go(func() {
+			if running.Add(1) > 3 {
+				tooMany.Add(1)
+			}
+			runtime.Gosched()
+			running.Add(-1)
+			done.Add(1)
+		})
+	}
+	pool.Wait()
+	if done.Load() != 100 || tooMany.Load() != 0 {
+		t.Errorf("%d tasks ran, %d of them beside too many others", done.Load(), tooMany.Load())
+	}
 }

@@ -72,17 +72,17 @@ func Count(n int, noun string) string {
 // Glob reports whether the name matches a pattern in which * stands for any run
 // of characters. Nothing else is special, since addresses hold brackets.
 func Glob(pattern, name string) bool {
-	parts := strings.Split(pattern, "*")
-	rest, ok := strings.CutPrefix(name, parts[0])
-	if len(parts) == 1 {
+	prefix, afterStar, hasStar := strings.Cut(pattern, "*")
+	rest, ok := strings.CutPrefix(name, prefix)
+	if !hasStar {
 		return ok && rest == ""
 	}
-	for _, part := range parts[1 : len(parts)-1] {
-		if ok {
-			_, rest, ok = strings.Cut(rest, part)
-		}
+	for ok && strings.Contains(afterStar, "*") {
+		var between string
+		between, afterStar, _ = strings.Cut(afterStar, "*")
+		_, rest, ok = strings.Cut(rest, between)
 	}
-	return ok && strings.HasSuffix(rest, parts[len(parts)-1])
+	return ok && strings.HasSuffix(rest, afterStar)
 }
 
 // Wrap breaks prose into lines of about the width.
