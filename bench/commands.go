@@ -3,10 +3,11 @@
 package main
 
 import (
-	"bufio"
+	"bytes"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -22,18 +23,18 @@ func peers(policy, plan string) (opa, conftest []string) {
 	return opa, conftest
 }
 
-// skipTime is how long it takes only to check that the file is JSON.
-func skipTime(path string) time.Duration {
+// syntaxTime is how long it takes only to check that the file is JSON, if all cores could share that evenly.
+func syntaxTime(path string) time.Duration {
+	content, err := os.ReadFile(path)
+	must(err)
 	times := make([]time.Duration, 5)
 	for i := range times {
-		file, err := os.Open(path)
-		must(err)
 		started := time.Now()
-		must(jsontext.NewDecoder(bufio.NewReaderSize(file, 64<<10), jsontext.AllowDuplicateNames(true)).SkipValue())
+		_, err := jsontext.NewDecoder(bytes.NewBuffer(content), jsontext.AllowDuplicateNames(true)).ReadValue()
 		times[i] = time.Since(started)
-		must(file.Close())
+		must(err)
 	}
-	return median(times)
+	return median(times) / time.Duration(runtime.GOMAXPROCS(0))
 }
 
 func (b bench) plans() {
@@ -42,7 +43,7 @@ func (b bench) plans() {
 	compare := func(shape string, n int) {
 		opa, conftest := peers(baseline, b.plan(shape, n))
 		c := b.measure([]string{b.binary, "test", b.plan(shape, n)}, opa, conftest)
-		floor := start + skipTime(b.plan(shape, n))
+		floor := start + syntaxTime(b.plan(shape, n))
 		row(shape, fmt.Sprint(n), c[0].String(), c[1].against(c[0]), c[2].against(c[0]), duration(floor))
 	}
 	for _, shape := range []string{"modules", "instances"} {

@@ -4,7 +4,6 @@ package main
 
 import (
 	_ "embed"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,31 +13,7 @@ import (
 // unit is a real plan of a cluster and one service module of ten resources.
 //
 //go:embed unit.json
-var unit []byte
-
-type object map[string]json.RawMessage
-
-func decode[T object | []object](raw []byte) (value T) {
-	must(json.Unmarshal(raw, &value))
-	return value
-}
-
-func encode[T object | []object](value T) json.RawMessage {
-	raw, err := json.Marshal(value)
-	must(err)
-	return raw
-}
-
-// edit changes the object at a path.
-func edit(o object, change func(object), path ...string) {
-	if len(path) == 0 {
-		change(o)
-		return
-	}
-	inner := decode[object](o[path[0]])
-	edit(inner, change, path[1:]...)
-	o[path[0]] = encode(inner)
-}
+var unit string
 
 func repeat(n int, item func(i int) string) string {
 	items := make([]string, n)
@@ -50,43 +25,51 @@ func repeat(n int, item func(i int) string) string {
 
 // grown repeats the unit's service, as instances of one call or as separate calls.
 func grown(resources int, separate bool) string {
-	plan := decode[object](unit)
+	plan := parseObject(unit)
 	services := resources / 10
-	copies := func(list []object) string {
-		text := string(encode(list))
-		text = text[1 : len(text)-1]
+	copies := func(list []*object) string {
+		text := joinObjects(list)
 		if separate {
 			text = strings.ReplaceAll(text, `module.svc[\"svc0000\"]`, "module.svc0000")
 		}
 		return repeat(services, func(i int) string { return strings.ReplaceAll(text, "svc0000", fmt.Sprintf("svc%05d", i)) })
 	}
-	byPlace := map[bool][]object{}
-	for _, change := range decode[[]object](plan["resource_changes"]) {
-		edit(change, func(c object) {
-			c["actions"] = []byte(`["no-op"]`)
-			c["before"] = c["after"]
-			c["after_unknown"] = []byte("{}")
-			c["before_sensitive"] = c["after_sensitive"]
+	var inRoot, inService []*object
+	for _, change := range parseObjects(plan.values["resource_changes"]) {
+		change.edit(func(c *object) {
+			c.set("actions", `["no-op"]`)
+			c.set("before", c.values["after"])
+			c.set("after_unknown", "{}")
+			c.set("before_sensitive", c.values["after_sensitive"])
 		}, "change")
-		byPlace[change["module_address"] != nil] = append(byPlace[change["module_address"] != nil], change)
-	}
-	inRoot := strings.TrimSuffix(string(encode(byPlace[false])), "]")
-	plan["resource_changes"] = []byte(inRoot + "," + copies(byPlace[true]) + "]")
-	edit(plan, func(root object) {
-		root["child_modules"] = []byte("[" + copies(decode[[]object](root["child_modules"])) + "]")
-	}, "planned_values", "root_module")
-	plan["prior_state"] = encode(object{"format_version": []byte(`"1.0"`), "values": plan["planned_values"]})
-	plan["relevant_attributes"] = []byte("[]")
-	edit(plan, func(calls object) {
-		call := decode[object](calls["svc"])
-		for i := 0; i < services && separate; i++ {
-			delete(calls, "svc")
-			delete(call, "for_each_expression")
-			call["expressions"] = fmt.Appendf(nil, `{"name":{"constant_value":"svc%05d"}}`, i)
-			calls[fmt.Sprintf("svc%05d", i)] = encode(call)
+		if change.values["module_address"] == "" {
+			inRoot = append(inRoot, change)
+		} else {
+			inService = append(inService, change)
 		}
-	}, "configuration", "root_module", "module_calls")
-	return string(encode(plan))
+	}
+	plan.set("resource_changes", "["+joinObjects(inRoot)+","+copies(inService)+"]")
+	plan.edit(func(root *object) {
+		root.set("child_modules", "["+copies(parseObjects(root.values["child_modules"]))+"]")
+	}, "planned_values", "root_module")
+	state := `{"format_version":"1.0","values":` + plan.values["planned_values"] + "}"
+	plan.insertBefore("configuration", "prior_state", state)
+	plan.set("relevant_attributes", "[]")
+	if separate {
+		plan.edit(func(calls *object) { callSeparately(calls, services) }, "configuration", "root_module", "module_calls")
+	}
+	return plan.String()
+}
+
+func callSeparately(calls *object, services int) {
+	call := parseObject(calls.values["svc"])
+	call.remove("for_each_expression")
+	calls.remove("svc")
+	for i := range services {
+		name := fmt.Sprintf("svc%05d", i)
+		call.set("expressions", fmt.Sprintf(`{"name":{"constant_value":%q}}`, name))
+		calls.set(name, call.String())
+	}
 }
 
 // synthetic is a steady plan with a cluster and n other resources, each with
