@@ -61,8 +61,8 @@ func (a Action) Pending() bool {
 // Instance is one object, folded from every section of the plan that names it.
 type Instance struct {
 	Addr addr.Instance
-	// Provider has only a type in a plan from before Terraform 0.13.
-	Provider addr.ProviderSource
+	// Provider is shared with other instances, and never nil. It has only a type in a plan from before Terraform 0.13.
+	Provider *addr.ProviderSource
 	Action   Action
 
 	InPrior   bool

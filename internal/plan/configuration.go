@@ -86,7 +86,7 @@ func (r *reader) attach(entry *providerEntry) {
 
 	requirement := module.Requires[entry.Name]
 	if entry.fullName != "" {
-		requirement.Source = r.sources.parse(entry.fullName)
+		requirement.Source = *r.sources.parse(entry.fullName)
 	}
 	if entry.constraint != "" {
 		requirement.Constraints = append(requirement.Constraints, entry.constraint)
@@ -101,7 +101,7 @@ func (r *reader) inferSources(module *model.Module, path addr.Module) {
 		instances := r.root.Plan.Resources[addr.ConfigResource{Module: path, Resource: address}]
 		requirement := module.Requires[resource.Provider.Name]
 		if len(instances) > 0 && requirement.Source.Type == "" {
-			requirement.Source = instances[0].Provider
+			requirement.Source = *instances[0].Provider
 			put(&module.Requires, resource.Provider.Name, requirement)
 		}
 	}

@@ -59,8 +59,8 @@ func commaBeforeChange(file io.ReaderAt, offset int64) (comma int64, found bool)
 func readCutAt(file *io.SectionReader, comma int64, keep Keep) *model.Root {
 	firstHalf := io.MultiReader(io.NewSectionReader(file, 0, comma), strings.NewReader(endOfFirstHalf))
 	otherHalf := io.MultiReader(strings.NewReader(startOfOtherHalf), io.NewSectionReader(file, comma+1, file.Size()))
-	first := newReader(keep)
-	other := newReader(keep)
+	first := newReader(keep, likelyResources(file.Size()))
+	other := newReader(keep, 0)
 	queue := newEntryQueue()
 	other.record = queue.add
 
@@ -82,6 +82,12 @@ func readCutAt(file *io.SectionReader, comma int64, keep Keep) *model.Root {
 		return nil
 	}
 	return first.root
+}
+
+// likelyResources guesses low at how many resources a plan of this size has, which spares growing their table.
+func likelyResources(size int64) int {
+	const bytesEach, most = 4096, 50_000
+	return int(min(size/bytesEach, most))
 }
 
 func (r *reader) onlyDocument(input io.Reader) error {

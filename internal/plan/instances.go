@@ -36,7 +36,7 @@ func (t *instanceTable) record(e entry) {
 		d = *e.details
 	}
 	instance := t.instance(e.Instance, d.deposed)
-	if instance.Provider.Type == "" {
+	if instance.Provider == nil || instance.Provider.Type == "" {
 		instance.Provider = t.sources.parse(e.provider)
 	}
 	if bytes.Contains(d.sensitive, []byte("true")) {

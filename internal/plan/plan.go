@@ -33,7 +33,7 @@ func Read(input io.Reader, keep Keep) ([]*model.Root, error) {
 	}
 	var roots []*model.Root
 	err := Documents(input, func(dec *jsontext.Decoder) error {
-		r := newReader(keep)
+		r := newReader(keep, 0)
 		if err := r.document(dec); err != nil {
 			return err
 		}
@@ -73,13 +73,13 @@ type reader struct {
 	dependencies map[string]model.Expr
 }
 
-func newReader(keep Keep) *reader {
+func newReader(keep Keep, expectedResources int) *reader {
 	table := &instanceTable{
 		plan: &model.Plan{
-			Resources: map[addr.ConfigResource][]*model.Instance{},
+			Resources: make(map[addr.ConfigResource][]*model.Instance, expectedResources),
 			Changes:   map[model.Action]int{},
 		},
-		sources: &providerSources{parsed: map[string]addr.ProviderSource{}},
+		sources: &providerSources{parsed: map[string]*addr.ProviderSource{}},
 		further: map[furtherKey]*model.Instance{},
 	}
 	return &reader{
@@ -230,18 +230,18 @@ func (r *reader) variables() {
 
 // providerSources parses each provider_name once.
 type providerSources struct {
-	parsed map[string]addr.ProviderSource
+	parsed map[string]*addr.ProviderSource
 	// openTofuHost is set when a provider comes from OpenTofu's registry.
 	openTofuHost bool
 }
 
 // parse reads a provider_name. Old plans give a local name instead of a source
 // address, at times with the alias appended.
-func (s *providerSources) parse(name string) addr.ProviderSource {
+func (s *providerSources) parse(name string) *addr.ProviderSource {
 	source, ok := s.parsed[name]
 	if !ok {
 		s.openTofuHost = s.openTofuHost || strings.HasPrefix(name, addr.OpenTofuRegistry+"/")
-		source = addr.ParseProviderSource(strings.TrimPrefix(name, "provider."))
+		source = new(addr.ParseProviderSource(strings.TrimPrefix(name, "provider.")))
 		source.Type = addr.ParseProviderRef(source.Type).Name
 		s.parsed[name] = source
 	}

@@ -119,7 +119,7 @@ func (x *Index) Type(module *model.Module, resource *model.Resource) string {
 func (x *Index) Source(o eval.Object) addr.ProviderSource {
 	instances := o.AllInstances()
 	if len(instances) > 0 && instances[0].Provider.Type != "" {
-		return x.complete(instances[0].Provider, model.FromPlan)
+		return x.complete(*instances[0].Provider, model.FromPlan)
 	}
 	config := o.Config()
 	if config == nil {
