@@ -282,7 +282,8 @@ func (env Env) edited(expr *hclsyntax.FunctionCallExpr, path addr.Path) []Origin
 	if len(path) > 0 && len(expr.Args) == 1 {
 		return origins
 	}
-	return yielding(env.Value(expr), path, slices.Concat(origins, edits))
+	inputs := slices.Concat(origins, edits)
+	return yielding(env.result(expr, inputs), path, inputs)
 }
 
 // fileContent returns the file that a function reads, and the resources that name it.

@@ -199,6 +199,12 @@ func TestOriginsLeaveOutWhatIsNotChosen(t *testing.T) {
 		merge({ h = t.a.host }, { h = t.b.host }).h           ==> t.b.host
 		merge([{ h = t.a.host }]...).h                        ==> t.a.host
 		"https://${t.a.host}"                                 ==> t.a.host
+		lower(yamldecode(yamlencode([t.a.host, "HUB"]))[1])    ==> "hub"
+		lower(yamldecode(yamlencode([t.a.host, "HUB"]))[0])    ==> t.a.host
+		trimspace(" ${jsondecode(jsonencode([t.a.host, "hub"]))[1]}") ==> "hub"
+		join("-", ["a", yamldecode(yamlencode([t.a.host, "hub"]))[1]]) ==> "a-hub"
+		jsonencode(yamldecode(yamlencode([t.a.host, ["hub"]]))[1]) ==> ?
+		lower(yamldecode(yamlencode([t.a.host, var.unset ? "A" : "B"]))[1]) ==> ??
 		ephemeral.t.e.token                                   ==> ephemeral.t.e.token
 		[t.two[1].host, t.two[2].host, t.absent.host, data.t] ==> data t.absent t.two.host
 		[t.many["none"].host, t.open["x"].host]               ==> t.many.host t.open.host?

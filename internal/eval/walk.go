@@ -94,7 +94,7 @@ func (env Env) computed(expr model.Expr, inputs model.List, path addr.Path) []Or
 		origins = append(origins, env.Origins(input, nil)...)
 	}
 	several := len(origins) > 1
-	value := env.Value(expr)
+	value := env.result(expr, origins)
 	return yielding(value, path, marked(origins, func(o *Origin) {
 		o.Ingredient = o.Ingredient || several
 		o.Whole = !showsPart(value, path)
