@@ -1,5 +1,7 @@
 package catalog
 
+import "go.yaml.in/yaml/v3"
+
 import "slices"
 
 // Provider describes how one provider connects to a cluster.
@@ -10,7 +12,7 @@ type Provider struct {
 	Official bool `yaml:"official"`
 	// Within is the block or object that holds the connection's arguments.
 	Within    string                `yaml:"within"`
-	Arguments map[RoleName][]string `yaml:"arguments"`
+	Arguments ArgumentsByRole `yaml:"arguments"`
 	// PerResource is set when each resource carries its own connection.
 	PerResource bool `yaml:"per_resource"`
 	// ActiveIf lists arguments of which one must be set for the provider to
@@ -29,6 +31,23 @@ type Provider struct {
 	Only     Kinds                `yaml:"only"`
 	Offline  Kinds                `yaml:"offline"`
 	OnlineIf map[string]Condition `yaml:"online_if"`
+}
+
+// ArgumentsByRole names the arguments that have each role.
+type ArgumentsByRole map[RoleName][]string
+
+// UnmarshalYAML decodes the keys as plain strings first. With any other type of key, the
+// YAML library lets what a merge key (<<) brings in override what is written beside it.
+func (a *ArgumentsByRole) UnmarshalYAML(node *yaml.Node) error {
+	var byName map[string][]string
+	if err := node.Decode(&byName); err != nil {
+		return err
+	}
+	*a = ArgumentsByRole{}
+	for role, arguments := range byName {
+		(*a)[RoleName(role)] = arguments
+	}
+	return nil
 }
 
 // Role is what an argument contributes to a connection.

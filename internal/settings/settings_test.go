@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"fmt"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"sigs.k8s.io/yaml"
@@ -108,6 +109,20 @@ func TestGoodFilesPassTheParserAndTheSchema(t *testing.T) {
 }
 
 // Users write catalogue entries in the form of the built-in ones.
+func TestARoleWrittenBesideAMergeKeyWins(t *testing.T) {
+	s, err := settings.Parse("s.yaml", []byte(`
+catalog:
+  providers:
+    - {name: a, arguments: &usual {endpoint: [host], kubeconfig: [config_path]}}
+    - {name: b, arguments: {<<: *usual, kubeconfig: [kubeconfig_file]}}`), known())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := fmt.Sprint(s.Catalog().Provider("b").Arguments); got != "map[endpoint:[host] kubeconfig:[kubeconfig_file]]" {
+		t.Error(got)
+	}
+}
+
 func TestTheSchemaAcceptsTheBuiltInCatalogue(t *testing.T) {
 	for _, name := range []string{"platforms", "providers", "modules"} {
 		content, err := os.ReadFile("../../policies/catalog/" + name + ".yaml")
