@@ -152,10 +152,18 @@ _how_to_fill_gap(connection) := "Check the whole output of `terraform show -json
 	connection.gaps[0].kind == "configuration"
 } else := lib.supply_source if {
 	connection.from_plan
+} else := _how_to_extend_stub if {
+	connection.gaps[0].kind == "module"
 } else := concat(" ", [
 	"Write the object's keys out in the provider block, or give its variable an object type.",
 	"For a variable, a value from a tfvars file will do too.",
 ])
+
+# The catalogue describes the module, but not the output that gives the endpoint.
+_how_to_extend_stub := concat(" ", array.concat(
+	["List that output in the module's entry in the settings' catalogue."],
+	["Or run `terraform get` or `tofu get` in the root module, and check again." | not input.uploaded],
+))
 
 # No source shows the provider of a resource that has left the configuration.
 _how_to_choose(group) := lib.supply_source if {

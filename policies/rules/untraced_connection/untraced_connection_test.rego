@@ -107,6 +107,12 @@ test_the_fix_for_an_upload_names_no_flag if {
 	fixes == {"Start a new run whose uploaded configuration holds this module's source."}
 }
 
+test_the_fix_for_an_output_that_a_stub_lacks_is_about_the_module if {
+	found := rule.violations with input as fixture.facts({"connection": _from_module})
+	some violation in found
+	startswith(violation.fix, "List that output in the module's entry in the settings' catalogue. Or run")
+}
+
 _hidden_object := {"gaps": [{"kind": "object", "name": "kubernetes"}]}
 
 _from_local := {"gaps": [{"kind": "local", "name": "local.host"}]}
