@@ -179,10 +179,4 @@ func (o outcome) hides(rule finding.Rule, scope settings.Scope) bool {
 	return o.err != nil || o.partlyRead || o.origin.Local || tracesOtherwise
 }
 
-func someOf(names []string) string {
-	const most = 3
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-}
+func someOf(workspaces []string) string { return text.Some(workspaces, 3) }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -143,15 +142,8 @@ func note[Name ~string](results []finding.Result, sentence string, names []Name)
 	if len(names) == 0 {
 		return
 	}
-	var listed []string
-	for _, name := range names[:min(len(names), mostListed)] {
-		listed = append(listed, text.Span(string(name)))
-	}
-	if len(names) > mostListed {
-		listed = append(listed, fmt.Sprintf("and %d more", len(names)-mostListed))
-	}
 	last := &results[len(results)-1]
-	last.Notices = append(last.Notices, sentence+": "+strings.Join(listed, ", ")+".")
+	last.Notices = append(last.Notices, sentence+": "+text.Some(text.Spans(names), mostListed)+".")
 }
 
 // dropRepeatedNotices keeps a notice about the policies from following every file.

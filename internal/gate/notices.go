@@ -1,8 +1,7 @@
 package gate
 
 import (
-	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/merge"
@@ -12,19 +11,11 @@ import (
 
 // someOf names the first few addresses, and counts the rest. An empty one is the root module.
 func someOf[Address string | addr.Module](addresses []Address) string {
-	const most = 3
-	var names []string
-	for _, address := range addresses[:min(len(addresses), most)] {
-		if address == "" {
-			names = append(names, "the root module")
-		} else {
-			names = append(names, text.Span(string(address)))
-		}
+	names := text.Spans(addresses)
+	if root := slices.Index(addresses, ""); root >= 0 {
+		names[root] = "the root module"
 	}
-	if more := len(addresses) - most; more > 0 {
-		names = append(names, fmt.Sprintf("and %d more", more))
-	}
-	return strings.Join(names, ", ")
+	return text.Some(names, 3)
 }
 
 // mergeNotices say which modules were judged without their source.

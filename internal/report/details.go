@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"strings"
 
 	"github.com/plangate/plangate/internal/finding"
@@ -55,7 +54,7 @@ func details(f finding.Finding) []detail {
 	if f.Position.File != "" && (f.HasID() || f.Address != "") {
 		add("At", addresses, text.Span(f.Position.String()))
 	}
-	add("Chain", addresses, spans(f.Chain, " → "))
+	add("Chain", addresses, strings.Join(text.Spans(f.Chain), " → "))
 	if f.Level != finding.Waived {
 		add("Workloads", addresses, workloads(f))
 		add("Risk", adviceKind, f.Impact)
@@ -70,22 +69,10 @@ func details(f finding.Finding) []detail {
 
 // workloads is empty if the chain already names the only one.
 func workloads(f finding.Finding) string {
-	const most = 10
-	if more := len(f.Workloads) - most; more > 0 {
-		return fmt.Sprintf("%s and %d more", spans(f.Workloads[:most], ", "), more)
-	}
 	if len(f.Workloads) == 1 && len(f.Chain) > 0 {
 		return ""
 	}
-	return spans(f.Workloads, ", ")
-}
-
-func spans(addresses []string, separator string) string {
-	quoted := make([]string, len(addresses))
-	for i, address := range addresses {
-		quoted[i] = text.Span(address)
-	}
-	return strings.Join(quoted, separator)
+	return text.Some(text.Spans(f.Workloads), 10)
 }
 
 // explained is the headline with its details, a line each.

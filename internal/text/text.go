@@ -69,6 +69,23 @@ func Count(n int, noun string) string {
 	return strconv.Itoa(n) + " " + noun + "s"
 }
 
+// Some lists the first few items, and counts the rest: "a, b and 3 more".
+func Some(items []string, most int) string {
+	if len(items) <= most {
+		return strings.Join(items, ", ")
+	}
+	return strings.Join(items[:most], ", ") + " and " + strconv.Itoa(len(items)-most) + " more"
+}
+
+// Spans applies Span to each name.
+func Spans[Name ~string](names []Name) []string {
+	spans := make([]string, len(names))
+	for i, name := range names {
+		spans[i] = Span(string(name))
+	}
+	return spans
+}
+
 // Glob reports whether the name matches a pattern in which * stands for any run
 // of characters. Nothing else is special, since addresses hold brackets.
 func Glob(pattern, name string) bool {
