@@ -110,8 +110,8 @@ func (s *Survey) checkedRules() (map[finding.Rule]bool, error) {
 	}
 	checked := map[finding.Rule]bool{}
 	for _, help := range all {
-		needsPlan := slices.Contains(aboutOneRun, help.Rule)
-		if (hasPlans || !needsPlan) && !s.gate.Settings.TurnsOff(help) {
+		canRun := hasPlans || !isAboutOneRun(help.Rule)
+		if canRun && !s.gate.Settings.TurnsOff(help) {
 			checked[help.Rule] = true
 			checked[help.RegoName] = true
 		}

@@ -129,13 +129,18 @@ func changes(workspace string, before, after []Finding) []Change {
 		}
 		return &all[i]
 	}
-	ids := map[[2]string]finding.Rule{}
+	type underRegoName struct {
+		name    finding.Rule
+		message string
+	}
+	ids := map[underRegoName]finding.Rule{}
 	for _, f := range after {
 		of(f.Rule).After.add(f.Level)
-		ids[[2]string{string(f.RegoName), f.Message}] = f.Rule
+		ids[underRegoName{f.RegoName, f.Message}] = f.Rule
 	}
 	for _, f := range before {
-		of(cmp.Or(ids[[2]string{string(f.Rule), f.Message}], f.Rule)).Before.add(f.Level)
+		rule := cmp.Or(ids[underRegoName{f.Rule, f.Message}], f.Rule)
+		of(rule).Before.add(f.Level)
 	}
 	// These two are about the settings, and are no debt.
 	return slices.DeleteFunc(all, func(c Change) bool {

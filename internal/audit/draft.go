@@ -31,7 +31,7 @@ func (r *Report) WriteWaivers(w io.Writer, now time.Time) error {
 				Rule: f.Rule, Workspace: workspace.Name, Address: f.Address, Owner: "unassigned",
 				Reason: "found by the audit of " + string(r.Date), Expires: settings.DateOf(now.Add(term)),
 			}
-			needsWaiver := f.Level == finding.Fail && !f.Existing && !slices.Contains(aboutOneRun, f.Rule)
+			needsWaiver := f.Level == finding.Fail && !f.Existing && !isAboutOneRun(f.Rule)
 			if needsWaiver && !drafted[waiver] {
 				drafted[waiver] = true
 				draft.Waivers = append(draft.Waivers, waiver)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/plangate/plangate/internal/finding"
+	"github.com/plangate/plangate/internal/rules"
 )
 
 // otherRules stands in byHarm for every rule that is not listed, such as users' own.
@@ -20,9 +21,12 @@ var byHarm = []finding.Rule{
 	"conflicting-auth", "removed-exec-api", "expiring-token", "expiring-waiver",
 }
 
-// aboutOneRun holds the rules that judge a harmful run, and not a layout. Only
-// a plan shows them.
-var aboutOneRun = []finding.Rule{"cluster-teardown", "unforgotten-workloads", "unstable-connection", "errored-plan"}
+// isAboutOneRun reports whether a built-in rule judges a harmful run, and not a layout. Only a plan shows one.
+func isAboutOneRun(rule finding.Rule) bool {
+	// Without the help, no check gets as far as a finding.
+	builtin, _ := rules.Help()
+	return slices.ContainsFunc(builtin, func(help finding.Help) bool { return help.Rule == rule && help.NeedsPlan })
+}
 
 func harmRank(rule finding.Rule) int {
 	if rank := slices.Index(byHarm, rule); rank >= 0 {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 
@@ -11,7 +12,7 @@ import (
 )
 
 // row is the cells of one line.
-type row []any
+type row []string
 
 // WriteTable lists everything but the workspaces that are clean and up to date.
 func (r *Report) WriteTable(w io.Writer) error {
@@ -41,9 +42,13 @@ func (r *Report) WriteTable(w io.Writer) error {
 func (r row) String() string {
 	cells := make([]string, len(r))
 	for i, cell := range r {
-		cells[i] = strings.ReplaceAll(text.Line(fmt.Sprint(cell)), "\t", " ")
+		cells[i] = strings.ReplaceAll(text.Line(cell), "\t", " ")
 	}
 	return strings.Join(cells, "\t")
+}
+
+func (c Counts) cells() row {
+	return row{strconv.Itoa(c.Failures), strconv.Itoa(c.Warnings), strconv.Itoa(c.Waived)}
 }
 
 // headed puts the heading before the rows, if there are any.
@@ -65,7 +70,7 @@ func (r *Report) workspaceRows() []row {
 		}
 		if len(names) > 0 {
 			run := strings.TrimSpace(w.Run.ID + " " + string(w.Run.Date))
-			rows = append(rows, row{w.Status(), w.Name, w.Failures, w.Warnings, w.Waived, run, strings.Join(names, ", ")})
+			rows = append(rows, slices.Concat(row{string(w.Status()), w.Name}, w.cells(), row{run, strings.Join(names, ", ")}))
 		}
 	}
 	rows = headed(row{"STATUS", "WORKSPACE", "FAIL", "WARN", "WAIVED", "RUN", "RULES"}, rows)
@@ -80,7 +85,7 @@ func (r *Report) workspaceRows() []row {
 func (r *Report) ruleRows() []row {
 	var rows []row
 	for _, t := range r.Rules {
-		rows = append(rows, row{t.Rule, t.Workspaces, t.Failures, t.Warnings, t.Waived})
+		rows = append(rows, slices.Concat(row{string(t.Rule), strconv.Itoa(t.Workspaces)}, t.cells()))
 	}
 	return headed(row{"RULE", "WORKSPACES", "FAIL", "WARN", "WAIVED"}, rows)
 }
@@ -125,7 +130,7 @@ func (r *Report) waiverRows() []row {
 			owner += ", until " + string(w.Expires)
 		}
 		scope := strings.Join(strings.Fields(fmt.Sprint(w.Rule, " ", w.Workspace, " ", w.Address)), " ")
-		rows = append(rows, row{w.Status + " waiver", fmt.Sprint("line ", w.Line), scope, owner, w.Detail})
+		rows = append(rows, row{string(w.Status) + " waiver", fmt.Sprint("line ", w.Line), scope, owner, w.Detail})
 	}
 	if inUse > 0 {
 		rows = append(rows, row{text.Count(inUse, "waiver") + " in use"})
@@ -140,7 +145,7 @@ func (r *Report) changeRows() []row {
 	var rows []row
 	for _, group := range r.Comparison.Groups() {
 		for _, c := range group.Changes {
-			rows = append(rows, row{group.Label, c.Workspace, c.Rule, c.Before.Summary(), c.After.Summary()})
+			rows = append(rows, row{group.Label, c.Workspace, string(c.Rule), c.Before.Summary(), c.After.Summary()})
 		}
 	}
 	return headed(row{"CHANGE", "WORKSPACE", "RULE", "BEFORE", "NOW"}, rows)

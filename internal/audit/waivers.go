@@ -78,7 +78,7 @@ func (u waiverUsage) waivers() []Waiver {
 	}
 	all := make([]Waiver, len(declared))
 	for i, w := range declared {
-		all[i] = u.judge(w, covered[w])
+		all[i] = u.withStatus(w, covered[w])
 	}
 	return all
 }
@@ -100,16 +100,16 @@ func (u waiverUsage) record(covered map[*settings.Waiver]*coverage, o outcome, f
 	}
 }
 
-func (u waiverUsage) judge(w *settings.Waiver, c *coverage) Waiver {
+func (u waiverUsage) withStatus(w *settings.Waiver, c *coverage) Waiver {
 	slices.Sort(c.workspaces)
-	judged := Waiver{Waiver: w, Workspaces: slices.Compact(c.workspaces)}
+	waiver := Waiver{Waiver: w, Workspaces: slices.Compact(c.workspaces)}
 	set := func(status WaiverStatus, detail string) Waiver {
-		judged.Status = status
-		judged.Detail = detail
-		return judged
+		waiver.Status = status
+		waiver.Detail = detail
+		return waiver
 	}
 	if c.findings > 0 {
-		covers := text.Count(c.findings, "finding") + " in " + someOf(judged.Workspaces)
+		covers := text.Count(c.findings, "finding") + " in " + someOf(waiver.Workspaces)
 		switch {
 		case w.Expired(u.now):
 			return set(Expired, "it no longer covers "+covers)
@@ -124,7 +124,7 @@ func (u waiverUsage) judge(w *settings.Waiver, c *coverage) Waiver {
 	case w.Expired(u.now) && doubt != "":
 		return set(Expired, "it may need renewing: "+doubt)
 	case w.Expired(u.now):
-		judged.Spare = true
+		waiver.Spare = true
 		return set(Expired, "no finding needs it")
 	case c.shadowedBy != nil:
 		detail := fmt.Sprintf("the waiver of %s on line %d covers the same, and lasts at least as long",
@@ -136,7 +136,7 @@ func (u waiverUsage) judge(w *settings.Waiver, c *coverage) Waiver {
 	case doubt != "":
 		return set(Unknown, doubt)
 	}
-	judged.Spare = true
+	waiver.Spare = true
 	if !slices.ContainsFunc(u.outcomes, func(o outcome) bool { return w.AppliesIn(u.scope(o)) }) {
 		return set(Unused, "the audit found no workspace of that name")
 	}

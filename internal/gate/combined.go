@@ -7,7 +7,6 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 
 	"github.com/plangate/plangate/internal/finding"
-	"github.com/plangate/plangate/internal/rules"
 )
 
 // combination collects what --combine gives to users' policies.
@@ -23,7 +22,6 @@ func (g *Gate) CheckCombined(
 	ctx context.Context, subjects iter.Seq2[Subject, error],
 ) (results []finding.Result, err error) {
 	defer guard(&err)
-	rules.Prepare()
 	all := &combination{documents: map[string][]ast.Value{}}
 	for subject, err := range subjects {
 		var found []finding.Result

@@ -12,7 +12,6 @@ import (
 	"github.com/plangate/plangate/internal/custom"
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/model"
-	"github.com/plangate/plangate/internal/rules"
 	"github.com/plangate/plangate/internal/settings"
 	"github.com/plangate/plangate/internal/source/download"
 	"github.com/plangate/plangate/internal/trace"
@@ -56,7 +55,6 @@ func (g *Gate) Check(ctx context.Context, subject Subject) ([]finding.Result, er
 
 func (g *Gate) check(ctx context.Context, subject Subject) (results []finding.Result, err error) {
 	defer guard(&err)
-	rules.Prepare()
 	if subject.Other != nil {
 		return g.checkOther(ctx, subject)
 	}

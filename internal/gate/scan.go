@@ -6,7 +6,6 @@ import (
 	"regexp"
 
 	"github.com/plangate/plangate/internal/roots"
-	"github.com/plangate/plangate/internal/rules"
 	"github.com/plangate/plangate/internal/source"
 )
 
@@ -30,7 +29,6 @@ type Found struct {
 // Find yields the root modules of a search, which may be checked side by side.
 func (g *Gate) Find(ctx context.Context, search Search) iter.Seq2[Found, error] {
 	return func(yield func(Found, error) bool) {
-		rules.Prepare()
 		finder := roots.NewFinder(ctx, g.Settings.Catalog(), search.Ignore)
 		for root, err := range finder.Find(search.Paths, search.Recursive) {
 			var found Found

@@ -214,7 +214,7 @@ func (r *reader) key() addr.Key {
 }
 
 // retention says which instances of a resource's type keep their values.
-type retention struct{ any, deleted bool }
+type retention struct{ always, ifDeleted bool }
 
 // attributes keeps the next value unless the resource is known to be unwanted.
 // Its type or its action may come later, and then wanted decides.
@@ -233,13 +233,13 @@ func (r *reader) keeps(resource addr.Resource, deleted bool) bool {
 		r.lastKind = resource
 		r.lastKept = r.retentionOf(resource)
 	}
-	return r.lastKept.any || (deleted && r.lastKept.deleted)
+	return r.lastKept.always || (deleted && r.lastKept.ifDeleted)
 }
 
 func (r *reader) retentionOf(kind addr.Resource) retention {
 	kept, known := r.retained[kind]
 	if !known {
-		kept = retention{any: r.keep(kind, false), deleted: r.keep(kind, true)}
+		kept = retention{always: r.keep(kind, false), ifDeleted: r.keep(kind, true)}
 		r.retained[kind] = kept
 	}
 	return kept

@@ -53,7 +53,7 @@ func (r *Repository) graphOf(start string) (*graph, error) {
 	for done := 0; done < len(g.folders); {
 		batch := g.folders[done:]
 		done = len(g.folders)
-		parallel.Each(batch, r.survey)
+		parallel.Each(batch, r.findDependencies)
 		for _, f := range batch {
 			g.link(f)
 		}
@@ -61,9 +61,9 @@ func (r *Repository) graphOf(start string) (*graph, error) {
 	return g, nil
 }
 
-// survey finds what a folder calls and reads. Checking the folder later reports
-// whatever cannot be read here.
-func (r *Repository) survey(f *folder) {
+// findDependencies notes what a folder calls and reads. Checking the folder later
+// reports whatever cannot be read here.
+func (r *Repository) findDependencies(f *folder) {
 	if mayCallLocally(r.Tree, f.files) {
 		f.calls = r.Sources.LocalCalls(r.finder.ctx, f.dir)
 	}
