@@ -84,9 +84,10 @@ const howToShow = "`terraform show -json PLANFILE > plan.json` writes one"
 func expandWildcards(args []string) []string {
 	var names []string
 	for _, arg := range args {
-		_, absent := os.Lstat(arg)
+		_, err := os.Lstat(arg)
+		isFileName := err == nil
 		matches, _ := filepath.Glob(arg)
-		if absent == nil || len(matches) == 0 {
+		if isFileName || len(matches) == 0 {
 			matches = []string{arg}
 		}
 		names = append(names, matches...)

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"context"
 	"io"
-	"os"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
+
+	"github.com/plangate/plangate/internal/gate"
 )
 
 func writeJSON[T any](w io.Writer, value T) error {
@@ -29,18 +31,14 @@ func (a *app) factsCommand() *cobra.Command {
 				return err
 			}
 			subjects := plans.subjects(a.stdin, args, g)
-			if info, err := os.Stat(args[0]); err == nil && info.IsDir() {
+			if isFolder(args[0]) {
 				subjects = g.Roots(args[0], false, nil)
 			}
 			for subject, err := range subjects {
 				if err != nil {
 					return err
 				}
-				all, err := g.Facts(cmd.Context(), subject)
-				for i := 0; i < len(all) && err == nil; i++ {
-					err = writeJSON(a.stdout, all[i])
-				}
-				if err != nil {
+				if err := a.printFacts(cmd.Context(), g, subject); err != nil {
 					return subject.Wrap(err)
 				}
 			}
@@ -50,4 +48,17 @@ func (a *app) factsCommand() *cobra.Command {
 	f.add(cmd.Flags())
 	plans.add(cmd.Flags())
 	return cmd
+}
+
+func (a *app) printFacts(ctx context.Context, g *gate.Gate, subject gate.Subject) error {
+	all, err := g.Facts(ctx, subject)
+	if err != nil {
+		return err
+	}
+	for _, facts := range all {
+		if err := writeJSON(a.stdout, facts); err != nil {
+			return err
+		}
+	}
+	return nil
 }
