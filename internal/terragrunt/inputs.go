@@ -68,12 +68,8 @@ func (r *run) extraArguments(a *Assembly, block map[string]cty.Value) {
 	if isCollection(commands) && !isForPlans {
 		return
 	}
-	for name, value := range attributes(block["env_vars"]) {
-		if variable, ok := strings.CutPrefix(name, "TF_VAR_"); ok {
-			a.Options.Inputs.Values[variable] = expressionOf(value)
-		}
-	}
-	r.arguments(a, block["arguments"])
+	addEnvironment(a, block["env_vars"])
+	r.addArguments(a, block["arguments"])
 	for _, kind := range []string{"required_var_files", "optional_var_files"} {
 		if isPlaceholder(block[kind]) {
 			a.Options.Inputs.MakeUnknown()
@@ -84,26 +80,56 @@ func (r *run) extraArguments(a *Assembly, block map[string]cty.Value) {
 	}
 }
 
-// arguments reads -var and -var-file, with the value after = or in the next argument.
-func (r *run) arguments(a *Assembly, list cty.Value) {
-	arguments := elements(list)
-	for i, argument := range arguments {
-		written, _ := textOf(argument)
-		flag, value, isJoined := strings.Cut(strings.TrimLeft(written, "-"), "=")
-		if !isJoined && i+1 < len(arguments) {
-			value, _ = textOf(arguments[i+1])
+// addEnvironment adds the TF_VAR_ variables among env_vars.
+func addEnvironment(a *Assembly, environment cty.Value) {
+	if _, hasUnknownNames := attributes(environment)[otherKeys]; hasUnknownNames || isPlaceholder(environment) {
+		a.Options.Inputs.MakeUnknown()
+	}
+	for name, value := range attributes(environment) {
+		if variable, ok := strings.CutPrefix(name, "TF_VAR_"); ok {
+			a.Options.Inputs.Values[variable] = expressionOf(value)
+		}
+	}
+}
+
+// addArguments reads -var and -var-file, with the value after = or in the next argument.
+// An argument that is unknown could be either, and so could set any variable.
+func (r *run) addArguments(a *Assembly, list cty.Value) {
+	if isPlaceholder(list) {
+		a.Options.Inputs.MakeUnknown()
+	}
+	for arguments := elements(list); len(arguments) > 0; arguments = arguments[1:] {
+		written, _ := textOf(arguments[0])
+		flag, value, isJoined := strings.Cut(written, "=")
+		// Terraform takes one dash or two.
+		flag = strings.Replace(flag, "--", "-", 1)
+		setsVariables := flag == "-var" || flag == "-var-file"
+		if setsVariables && !isJoined && len(arguments) > 1 {
+			arguments = arguments[1:]
+			value, _ = textOf(arguments[0])
 		}
 		switch {
-		case !strings.HasPrefix(written, "-"):
-		case flag == "var-file":
+		case flag == "-var":
+			addVar(a, value)
+		case flag == "-var-file":
 			r.varFile(a, cty.StringVal(value), false)
-		case flag == "var" && strings.Contains(value, placeholderPrefix):
-			name, _, _ := strings.Cut(value, "=")
-			a.Options.Inputs.Values[name] = nil
-		case flag == "var":
-			if values, err := source.Var(value); err == nil {
-				a.Options.Values = append(a.Options.Values, values)
-			}
+		case strings.HasPrefix(strings.TrimLeft(flag, "-"), placeholderPrefix):
+			a.Options.Inputs.MakeUnknown()
+		}
+	}
+}
+
+// addVar adds the NAME=VALUE of a -var argument.
+func addVar(a *Assembly, assignment string) {
+	name, value, _ := strings.Cut(assignment, "=")
+	switch {
+	case strings.Contains(name, placeholderPrefix):
+		a.Options.Inputs.MakeUnknown()
+	case strings.Contains(value, placeholderPrefix):
+		a.Options.Inputs.Values[name] = nil
+	default:
+		if values, err := source.Var(assignment); err == nil {
+			a.Options.Values = append(a.Options.Values, values)
 		}
 	}
 }
