@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
-	"github.com/zclconf/go-cty/cty/function/stdlib"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/plangate/plangate/internal/eval"
@@ -43,7 +42,6 @@ func (f *file) functionTable() map[string]eval.Function {
 		"templatefile": strictly(f.templateFile),
 		"basename":     ofPath(path.Base),
 		"dirname":      ofPath(path.Dir),
-		"indent":       indent,
 		"abspath":      onlyIfAbsolute,
 		"pathexpand":   onlyIfAbsolute,
 	}
@@ -84,14 +82,6 @@ func onlyIfAbsolute(args []cty.Value) (cty.Value, error) {
 		return cty.StringVal(path.Clean(name)), nil
 	}
 	return cty.DynamicVal, nil
-}
-
-func indent(args []cty.Value) (cty.Value, error) {
-	const mostSpaces = 64
-	if len(args) != 2 || args[0].GreaterThan(cty.NumberIntVal(mostSpaces)).True() {
-		return cty.DynamicVal, nil
-	}
-	return stdlib.IndentFunc.Call(args)
 }
 
 func (f *file) originalDir([]cty.Value) (cty.Value, error) {
