@@ -12,6 +12,8 @@ import (
 
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/catalog"
+	"github.com/plangate/plangate/internal/model"
+	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/split/hcledit"
 	"github.com/plangate/plangate/internal/split/repository"
 )
@@ -114,7 +116,7 @@ func (l *loader) readFiles(m *Module) error {
 			if err != nil {
 				return err
 			}
-			if strings.HasSuffix(strings.TrimSuffix(stem, ".tf"), "override") {
+			if source.IsOverrideFile(name) {
 				overrides = append(overrides, file)
 			} else {
 				m.Files = append(m.Files, file)
@@ -128,7 +130,7 @@ func (l *loader) readFiles(m *Module) error {
 }
 
 func (l *loader) fileNames(m *Module) []string {
-	names := slices.DeleteFunc(l.repo.List(m.Dir), func(name string) bool { return !IsConfiguration(name) })
+	names := slices.DeleteFunc(l.repo.List(m.Dir), func(name string) bool { return !source.IsConfigFile(name) })
 	for file := range l.replaced {
 		if file.module == m.Path {
 			names = append(names, file.name)
@@ -136,12 +138,6 @@ func (l *loader) fileNames(m *Module) []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
-}
-
-// IsConfiguration reports whether Terraform or OpenTofu reads a file as part of a module.
-func IsConfiguration(name string) bool {
-	extension := path.Ext(strings.TrimSuffix(name, ".json"))
-	return (extension == ".tf" || extension == ".tofu") && !strings.HasPrefix(path.Base(name), ".")
 }
 
 func (l *loader) parse(m *Module, name string) (*hcledit.File, error) {
@@ -157,21 +153,19 @@ func (l *loader) parse(m *Module, name string) (*hcledit.File, error) {
 }
 
 // IsLocalSource reports whether a module's source is a path from its caller.
-func IsLocalSource(source string) bool {
-	return strings.HasPrefix(source+"/", "./") || strings.HasPrefix(source+"/", "../")
-}
+func IsLocalSource(address string) bool { return (&model.Call{Source: address}).Local() }
 
 func (l *loader) follow(call *Node) error {
 	child := newModule(call)
 	call.Child = child
 	inputs := call.declareInputs()
-	source := strings.ReplaceAll(child.Source(), `\`, "/")
+	address := strings.ReplaceAll(child.Source(), `\`, "/")
 	downloaded, isDownloaded := l.downloads[strings.Join(child.Path.Calls(), ".")]
 	switch {
-	case IsLocalSource(source):
-		child.Dir = path.Join(call.Module.Dir, source)
+	case IsLocalSource(address):
+		child.Dir = path.Join(call.Module.Dir, address)
 		child.Local = call.Module.Local
-	case isDownloaded && catalog.SameSource(downloaded.Source, source):
+	case isDownloaded && catalog.SameSource(downloaded.Source, address):
 		child.Dir = path.Join(l.rootDir, downloaded.Dir)
 	}
 	if _, err := l.repo.Resolve(child.Dir); err != nil {
@@ -183,7 +177,7 @@ func (l *loader) follow(call *Node) error {
 	if len(child.Files) > 0 {
 		return nil
 	}
-	if stub, ok := l.catalog.Module(source, call.Setting("version"), inputs); ok {
+	if stub, ok := l.catalog.Module(address, call.Setting("version"), inputs); ok {
 		child.stub = &stub
 		child.holdsObjects = len(stub.Resources) == 0 || slices.ContainsFunc(stub.Resources, isManaged)
 	}

@@ -168,6 +168,12 @@ func (r *Repository) Exists(name string) bool {
 // Files lists the files that git does not ignore.
 func (r *Repository) Files() []string { return r.listed }
 
+// IsLink reports whether a path is a symbolic link.
+func (r *Repository) IsLink(name string) bool {
+	info, err := r.root.Lstat(name)
+	return err == nil && info.Mode()&fs.ModeSymlink != 0
+}
+
 // Ignored reports whether git ignores a file, or the file that it links to.
 func (r *Repository) Ignored(name string) bool {
 	_, isListed := slices.BinarySearch(r.listed, name)

@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/split/hcledit"
 	"github.com/plangate/plangate/internal/split/repository"
@@ -24,7 +25,7 @@ func (w *writer) variableFileNames() []string {
 	files := w.filesUnder(w.Old)
 	modules := map[string]bool{}
 	for _, name := range files {
-		if graph.IsConfiguration(name) && path.Dir(name) != w.Old {
+		if source.IsConfigFile(name) && path.Dir(name) != w.Old {
 			modules[path.Dir(name)] = true
 		}
 	}

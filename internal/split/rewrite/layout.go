@@ -2,11 +2,13 @@ package rewrite
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/split/repository"
 )
@@ -30,12 +32,9 @@ var (
 // findMentions reads the repository's other configurations as text. That is quick in
 // a large repository, and a false match only makes the split copy what it could move.
 func (w *writer) findMentions() error {
-	own := map[string]bool{}
-	for _, h := range w.halves() {
-		own[h.Dir] = true
-	}
+	own := w.ownFolders()
 	for _, name := range w.repo.Files() {
-		isOther := graph.IsConfiguration(name) && !own[path.Dir(name)]
+		isOther := source.IsConfigFile(name) && !own[path.Dir(name)]
 		if !isOther && path.Ext(name) != ".hcl" {
 			continue
 		}
@@ -50,6 +49,40 @@ func (w *writer) findMentions() error {
 	for _, m := range w.mentions {
 		if m.isCall && m.target == w.Old && w.backend.block == nil && !testFile.MatchString(m.from) {
 			return fmt.Errorf("%s calls this folder as a module, and would lose its workloads; split that root instead", m.from)
+		}
+	}
+	return nil
+}
+
+// ownFolders returns the folders of the root and of its local modules.
+func (w *writer) ownFolders() map[string]bool {
+	own := map[string]bool{}
+	for _, h := range w.halves() {
+		own[h.Dir] = true
+	}
+	return own
+}
+
+// checkSymlinks refuses to change a file that another configuration reaches through a link.
+// If staging/main.tf links to prod/main.tf, a split of prod would take the workloads out
+// of both, and the next apply of staging would delete its own.
+func (w *writer) checkSymlinks() error {
+	own := w.ownFolders()
+	changed := slices.Collect(maps.Keys(w.Changes))
+	for _, link := range w.repo.Files() {
+		_, isRewritten := w.Changes[link]
+		if isRewritten || own[path.Dir(link)] || !w.repo.IsLink(link) {
+			continue
+		}
+		target, err := w.repo.Resolve(link)
+		// A link to the root's folder, or to one above it, is only another name for this root.
+		if err != nil || repository.Within(w.Old, target) {
+			continue
+		}
+		isBehindLink := func(name string) bool { return repository.Within(name, target) && w.repo.Exists(name) }
+		if slices.ContainsFunc(changed, isBehindLink) {
+			return fmt.Errorf("%s is a link to %s, which the split must change; replace the link with a copy, "+
+				"so that what reads it keeps its workloads", link, target)
 		}
 	}
 	return nil

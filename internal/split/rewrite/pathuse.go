@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/plangate/plangate/internal/addr"
+	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/split/hcledit"
 	"github.com/plangate/plangate/internal/split/repository"
@@ -254,7 +255,7 @@ func (w *writer) filesMatching(pattern string) []string {
 	}
 	return slices.DeleteFunc(w.filesUnder(path.Clean(dir)), func(name string) bool {
 		matches := text.Glob(pattern, name) || text.Glob(pattern+"/*", name)
-		return !matches || graph.IsConfiguration(name) || isState(name)
+		return !matches || source.IsConfigFile(name) || isState(name)
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/split/hcledit"
 	"github.com/plangate/plangate/internal/split/repository"
@@ -99,7 +100,7 @@ func Write(ctx context.Context, repo *repository.Repository, g *graph.Graph, opt
 		w.checkNewRoot, w.findBackend, w.deriveBackend,
 		w.readVariableFiles, w.findMentions, w.findPathUses, w.placeModules,
 		w.filterBlocks, w.writeCrossings, w.writeBackend, w.followPaths, w.writeModules,
-		w.writeVariableFiles, w.writeLockFiles, w.writeDotFiles,
+		w.writeVariableFiles, w.writeLockFiles, w.writeDotFiles, w.checkSymlinks,
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
@@ -169,7 +170,7 @@ func (w *writer) appendTo(h half, blocks string, names ...string) {
 func (w *writer) writeModules() error {
 	for _, h := range w.halves() {
 		for _, name := range slices.Sorted(maps.Keys(w.editors[h])) {
-			if !graph.IsConfiguration(name) {
+			if !source.IsConfigFile(name) {
 				continue
 			}
 			if err := w.writeFile(h, w.editors[h][name]); err != nil {
