@@ -40,9 +40,10 @@ func newPage(g *graph.Graph, result *rewrite.Result) *page {
 		p.Unread = append(p.Unread, call.Address())
 	}
 	for n := range g.Root.AllNodes() {
-		if n.Cause != nil && n.Module.Divided && (n.HoldsObjects() || n.IsWorkload()) {
+		isListed := n.Module.Divided && (n.HoldsObjects() || n.IsWorkload())
+		if n.Cause != nil && isListed {
 			p.Reasons = append(p.Reasons, reason{n.Address(), explain(n)})
-			block := n.Pieces[0].File.Text(n.Block().Range())
+			block := n.Declarations[0].File.Text(n.Block().Range())
 			p.MovesAWSAuth = p.MovesAWSAuth || strings.Contains(block, `aws-auth"`)
 		}
 	}

@@ -12,18 +12,18 @@ import (
 // Crosses reports whether the new root must get the reference's value from the old one.
 func (r *Reference) Crosses() bool {
 	switch {
-	case r.Target == nil || r.OrderOnly() || !r.From.Module.Divided:
+	case !r.takesValue() || !r.From.Module.Divided:
 		return false
 	case r.Target.isDividedCall():
 		return !slices.ContainsFunc(r.Outputs(), func(output *Node) bool {
-			return output.Cause != nil || output.token(map[*Node]bool{}) != nil
+			return output.Cause != nil || output.findToken(map[*Node]bool{}) != nil
 		})
 	}
 	return r.Target.staysPut()
 }
 
-// token returns the short-lived credential that a node's value is made from, or nil.
-func (n *Node) token(seen map[*Node]bool) *Node {
+// findToken returns the short-lived credential that a node's value is made from, or nil.
+func (n *Node) findToken(seen map[*Node]bool) *Node {
 	if seen[n] || n.Kind == Managed {
 		return nil
 	}
@@ -31,10 +31,10 @@ func (n *Node) token(seen map[*Node]bool) *Node {
 	if n.Resource.Mode == addr.Ephemeral {
 		return n
 	}
-	sources := slices.DeleteFunc(slices.Clone(n.links), func(link *Node) bool { return link.Kind == Provider })
+	sources := filter(n.implicit, func(needed *Node) bool { return needed.Kind != Provider })
 	for _, r := range n.References {
 		switch {
-		case r.Target == nil || r.OrderOnly():
+		case !r.takesValue():
 		case r.Target.Kind == Call:
 			sources = append(sources, r.Outputs()...)
 		case r.Target.Kind == Data && catalog.BuiltinMigration().IsToken(r.Target.Resource, r.Attribute()):
@@ -44,7 +44,7 @@ func (n *Node) token(seen map[*Node]bool) *Node {
 		}
 	}
 	for _, source := range sources {
-		if token := source.token(seen); token != nil {
+		if token := source.findToken(seen); token != nil {
 			return token
 		}
 	}
@@ -66,10 +66,10 @@ func (g *Graph) Crossings() (crossings []*Reference) {
 	return crossings
 }
 
-// checkCrossings finds a value that an output cannot carry.
-func (p *partition) checkCrossings() (*Module, error) {
+// checkCrossings refuses a value that an output cannot carry, unless dividing a module would avoid it.
+func (p *partition) checkCrossings() (toDivide *Module, err error) {
 	for _, n := range p.units {
-		if n.Pinned && n.Cause != nil {
+		if n.OldRootOnly && n.Cause != nil {
 			return nil, fmt.Errorf("%s: %s mixes the old root's folder or node roles with a value from %s; make it two locals",
 				n.Position(), text.Span(n.Address()), text.Span(n.Cause.Other.Address()))
 		}
@@ -78,7 +78,7 @@ func (p *partition) checkCrossings() (*Module, error) {
 		from := text.Span(r.From.Address())
 		target := text.Span(r.Target.Address())
 		for _, output := range r.Outputs() {
-			token := output.token(map[*Node]bool{})
+			token := output.findToken(map[*Node]bool{})
 			if token != nil && r.Target.isDivisible() {
 				return r.Target.Child, nil
 			}

@@ -27,8 +27,8 @@ type Lift struct {
 	Objects map[string]string
 	// Note is the catalogue's advice for the README.
 	Note string
-	// pinned are the locals that the old root computes.
-	pinned []string
+	// oldRootLocals names the locals that only the old root can compute.
+	oldRootLocals []string
 }
 
 func (g *Graph) isLifted(address string) bool {
@@ -38,18 +38,19 @@ func (g *Graph) isLifted(address string) bool {
 }
 
 func (g *Graph) markLifted(l Lift) {
-	root := g.Root
 	for _, address := range l.Objects {
 		instance, _ := addr.ParseInstance(address)
-		root.find(l.Caller, instance.Resource).outwards(func(n *Node) { n.workload = true })
+		g.Root.find(l.Caller, instance.Resource).visitWithCalls(func(n *Node) { n.workload = true })
 	}
-	for m := range root.All() {
-		for _, name := range l.pinned {
-			if m.Path == l.Caller {
-				m.Node("local." + name).Pinned = true
-				// The recipes make it from the ARNs of roles.
-				g.sensitivities[m.Node("local."+name)] = Plain
-			}
+	for m := range g.Root.All() {
+		if m.Path != l.Caller {
+			continue
+		}
+		for _, name := range l.oldRootLocals {
+			local := m.Node("local." + name)
+			local.OldRootOnly = true
+			// The recipes make these from the ARNs of roles, which are not sensitive.
+			g.sensitivities[local] = Plain
 		}
 	}
 }
@@ -59,16 +60,13 @@ type lifter struct {
 	call   *Node
 	recipe *catalog.Replacement
 	lift   Lift
-	// asked holds the inputs that the current workload needs to have items.
-	asked []string
+	// nonEmpty names the inputs that the current workload's condition requires to have items.
+	nonEmpty []string
 }
 
 func (g *Graph) lift(call *Node, replaced map[fileOf]*hcledit.File) error {
-	var inputs []string
-	for _, input := range call.Inputs() {
-		inputs = append(inputs, input.Label())
-	}
-	recipe := catalog.BuiltinMigration().Replacement(g.catalog, call.Child.Source(), call.Setting("version"), inputs)
+	version := call.ConstantArgument("version")
+	recipe := catalog.BuiltinMigration().Replacement(g.options.Catalog, call.Child.Source(), version, call.inputNames())
 	if cause := whyNotLifted(call, recipe); cause != "" {
 		return fmt.Errorf("%s: %s holds a cluster and workloads, is not in this repository, and %s. "+
 			"Call a copy of it from the repository and run split again, or use --method import and move the code by hand",
@@ -80,7 +78,7 @@ func (g *Graph) lift(call *Node, replaced map[fileOf]*hcledit.File) error {
 	if err != nil {
 		return err
 	}
-	editor := call.Pieces[0].File.Edit()
+	editor := call.Declarations[0].File.Edit()
 	l.switchOff(editor)
 	g.Lifts = append(g.Lifts, l.lift)
 
@@ -100,9 +98,9 @@ func whyNotLifted(call *Node, recipe *catalog.Replacement) string {
 	switch {
 	case recipe == nil:
 		return "plangate knows no way to take them out of it"
-	case call.Repeats() || len(call.Pieces) > 1:
+	case call.Repeats() || len(call.Declarations) > 1:
 		return "its call has count, for_each or an override"
-	case recipe.Unless.Match(call.Pieces[0].File.Text(call.Block().Range())):
+	case recipe.Unless.Match(call.Declarations[0].File.Text(call.Block().Range())):
 		return "its inputs make the workload depend on values that it does not output"
 	}
 	for _, n := range call.Module.Nodes {
@@ -118,7 +116,7 @@ func whyNotLifted(call *Node, recipe *catalog.Replacement) string {
 func (l *lifter) blocks() (string, error) {
 	var locals, resources strings.Builder
 	for _, workload := range l.recipe.Workloads {
-		l.asked = nil
+		l.nonEmpty = nil
 		condition, err := l.condition(workload.When)
 		if err != nil {
 			return "", err
@@ -151,7 +149,7 @@ func (l *lifter) blocks() (string, error) {
 		}
 		fmt.Fprintf(&locals, "\nlocals {\n# %s\n%s = %s}\n", local.Comment, l.Name(local.Name), value)
 		if local.Stays {
-			l.lift.pinned = append(l.lift.pinned, l.Name(local.Name))
+			l.lift.oldRootLocals = append(l.lift.oldRootLocals, l.Name(local.Name))
 		}
 	}
 	return locals.String() + resources.String(), nil
@@ -239,7 +237,7 @@ func (l *lifter) HasItems(name string) string {
 	if !l.Sets(name) {
 		return "false"
 	}
-	l.asked = append(l.asked, name)
+	l.nonEmpty = append(l.nonEmpty, name)
 	return "length(local." + l.Name(name) + ") > 0"
 }
 
@@ -252,7 +250,7 @@ func (l *lifter) IsEmpty(name string) string {
 }
 
 // Asks reports whether the workload's condition has HasItems for an input.
-func (l *lifter) Asks(name string) bool { return slices.Contains(l.asked, name) }
+func (l *lifter) Asks(name string) bool { return slices.Contains(l.nonEmpty, name) }
 
 // Sets reports whether the call sets any of the inputs.
 func (l *lifter) Sets(names ...string) bool { return slices.ContainsFunc(names, l.call.Has) }

@@ -31,7 +31,7 @@ type loader struct {
 	catalog *catalog.Catalog
 	rootDir string
 	parsed  map[string]*hcledit.File
-	// replaced holds the files in which a workload was lifted out of a remote module.
+	// replaced holds the files that Split has rewritten in memory.
 	replaced  map[fileOf]*hcledit.File
 	downloads map[string]download
 }
@@ -65,7 +65,7 @@ func (l *loader) load() (*Module, error) {
 		return nil, fmt.Errorf("the root module cannot be edited: %s", root.uneditable)
 	}
 	for m := range root.All() {
-		m.link()
+		m.resolve()
 	}
 	return root, nil
 }
@@ -84,7 +84,7 @@ func (l *loader) read(m *Module) error {
 	}
 	for _, file := range m.Files {
 		for _, block := range file.Body.Blocks {
-			// Names end up in scripts, and Terraform would refuse such a one too.
+			// Names end up in scripts, and Terraform would refuse an invalid one too.
 			if slices.ContainsFunc(block.Labels, func(label string) bool { return !hclsyntax.ValidIdentifier(label) }) {
 				return fmt.Errorf("%s: the block's name is not valid", hcledit.Position(block.Range()))
 			}
@@ -155,10 +155,11 @@ func (l *loader) parse(m *Module, name string) (*hcledit.File, error) {
 // IsLocalSource reports whether a module's source is a path from its caller.
 func IsLocalSource(address string) bool { return (&model.Call{Source: address}).Local() }
 
+// follow reads the module that a call names.
 func (l *loader) follow(call *Node) error {
 	child := newModule(call)
 	call.Child = child
-	inputs := call.declareInputs()
+	call.declareInputs()
 	address := strings.ReplaceAll(child.Source(), `\`, "/")
 	downloaded, isDownloaded := l.downloads[strings.Join(child.Path.Calls(), ".")]
 	switch {
@@ -177,7 +178,7 @@ func (l *loader) follow(call *Node) error {
 	if len(child.Files) > 0 {
 		return nil
 	}
-	if stub, ok := l.catalog.Module(address, call.Setting("version"), inputs); ok {
+	if stub, ok := l.catalog.Module(address, call.ConstantArgument("version"), call.inputNames()); ok {
 		child.stub = &stub
 		child.holdsObjects = len(stub.Resources) == 0 || slices.ContainsFunc(stub.Resources, isManaged)
 	}

@@ -33,8 +33,11 @@ func lookupOf(cluster *Node) addr.Resource {
 	return addr.Resource{Mode: addr.Data, Type: cluster.Resource.Type, Name: cluster.Label() + "_current"}
 }
 
-// lookUp turns the references to a data source, which the new root can have a copy of.
-func lookUp(references []*Reference, replaced map[fileOf]*hcledit.File) (err error) {
+// replaceWithLookups points the references at a data source, which the new root can have a copy of:
+//
+//	before: token = digitalocean_kubernetes_cluster.main.kube_config[0].token
+//	after:  token = data.digitalocean_kubernetes_cluster.main_current.kube_config[0].token
+func replaceWithLookups(references []*Reference, replaced map[fileOf]*hcledit.File) (err error) {
 	module := references[0].From.Module
 	editor := references[0].File.Edit()
 	added := map[addr.Resource]bool{}

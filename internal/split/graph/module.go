@@ -78,37 +78,47 @@ func (m *Module) AllNodes() iter.Seq[*Node] {
 // On reports whether a side has the module, or a part of it.
 func (m *Module) On(side Side) bool { return m.Call == nil || m.Call.On(side) }
 
+// isEditable reports whether the module is in the repository, and all of it was read.
+func (m *Module) isEditable() bool { return m.Local && !m.Opaque }
+
 // Source is the module's source address as its call gives it.
-func (m *Module) Source() string { return m.Call.Setting("source") }
+func (m *Module) Source() string { return m.Call.ConstantArgument("source") }
 
 // ProviderType returns the type of the provider that has a local name here.
 func (m *Module) ProviderType(localName string) string {
 	return cmp.Or(m.Requires[localName], localName)
 }
 
+// callArguments are the arguments of a module block that are not inputs.
 var callArguments = []string{"source", "version", "count", "for_each", "providers", "depends_on"}
 
-func (n *Node) declareInputs() (names []string) {
-	for _, piece := range n.Pieces {
-		for _, attribute := range hcledit.Attributes(piece.Syntax.(*hclsyntax.Block).Body) {
+func (n *Node) declareInputs() {
+	for _, declaration := range n.Declarations {
+		for _, attribute := range hcledit.Attributes(declaration.Syntax.(*hclsyntax.Block).Body) {
 			if !slices.Contains(callArguments, attribute.Name) {
-				input := n.Module.declare(Input, n.Name+"."+attribute.Name, Piece{piece.File, attribute})
+				input := n.Module.declare(Input, n.Name+"."+attribute.Name, Declaration{declaration.File, attribute})
 				input.Child = n.Child
-				names = append(names, attribute.Name)
 			}
 		}
+	}
+}
+
+func (n *Node) inputNames() (names []string) {
+	for _, input := range n.Inputs() {
+		names = append(names, input.Label())
 	}
 	return names
 }
 
-func (m *Module) declare(kind Kind, name string, pieces ...Piece) *Node {
+// declare returns the node with the name, adding it if need be.
+func (m *Module) declare(kind Kind, name string, declarations ...Declaration) *Node {
 	n := m.byName[name]
 	if n == nil {
 		n = &Node{Kind: kind, Module: m, Name: name}
 		m.byName[name] = n
 		m.Nodes = append(m.Nodes, n)
 	}
-	n.Pieces = append(n.Pieces, pieces...)
+	n.Declarations = append(n.Declarations, declarations...)
 	return n
 }
 
@@ -120,7 +130,7 @@ var (
 )
 
 func (m *Module) declareBlock(file *hcledit.File, block *hclsyntax.Block) {
-	piece := Piece{file, block}
+	declaration := Declaration{file, block}
 	labels := strings.Join(block.Labels, ".")
 	switch block.Type {
 	case "resource", "data", "ephemeral", "action":
@@ -130,19 +140,20 @@ func (m *Module) declareBlock(file *hcledit.File, block *hclsyntax.Block) {
 		if resource.Mode == addr.Managed {
 			kind = Managed
 		}
-		m.declare(kind, resource.String(), piece).Resource = resource
+		m.declare(kind, resource.String(), declaration).Resource = resource
 	case "output", "module", "check":
-		m.declare(namedKinds[block.Type], block.Type+"."+labels, piece)
+		m.declare(namedKinds[block.Type], block.Type+"."+labels, declaration)
 	case "variable":
-		m.declare(Variable, "var."+labels, piece)
+		m.declare(Variable, "var."+labels, declaration)
 	case "provider":
-		m.declare(Provider, providerName(addr.ProviderRef{Name: labels, Alias: hcledit.Setting(block.Body, "alias")}), piece)
+		ref := addr.ProviderRef{Name: labels, Alias: hcledit.ConstantArgument(block.Body, "alias")}
+		m.declare(Provider, providerName(ref), declaration)
 	case "locals":
 		for _, attribute := range hcledit.Attributes(block.Body) {
-			m.declare(Local, "local."+attribute.Name, Piece{file, attribute})
+			m.declare(Local, "local."+attribute.Name, Declaration{file, attribute})
 		}
 	case "moved", "import", "removed":
-		m.declare(Refactoring, block.Type+" block at "+hcledit.Position(block.Range()), piece)
+		m.declare(Refactoring, block.Type+" block at "+hcledit.Position(block.Range()), declaration)
 	case "terraform":
 		for _, required := range hcledit.Blocks(block.Body, "required_providers") {
 			for name, attribute := range required.Body.Attributes {

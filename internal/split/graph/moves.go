@@ -14,7 +14,7 @@ type Move struct {
 	From, To string
 }
 
-// Moves lists them in the order of the configuration.
+// Moves lists the moves in the order of the configuration.
 func (g *Graph) Moves() (moves []Move) {
 	for n := range g.Root.AllNodes() {
 		isInState := n.Kind == Managed || n.Resource.Mode == addr.Data || (n.Kind == Call && !n.Child.Divided)
@@ -51,7 +51,8 @@ func (m Move) Destination(object addr.Instance) (string, bool) {
 		scope.WriteString("module." + step.Call + string(step.Key) + ".")
 	}
 	rest, ok := strings.CutPrefix(object.String(), scope.String()+m.From)
-	if !ok || strings.IndexAny(rest+".", ".[") != 0 {
+	endsAtStep := rest == "" || rest[0] == '.' || rest[0] == '['
+	if !ok || !endsAtStep {
 		return "", false
 	}
 	return scope.String() + m.To + rest, true

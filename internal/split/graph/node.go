@@ -1,9 +1,3 @@
-// Package graph reads a root module as a graph of its blocks, and decides which of
-// them leave with the workloads.
-//
-// Package trace says which blocks are clusters and workloads. Unlike it, this
-// package evaluates nothing: a reference counts whatever the variables are, since
-// one patch must serve every workspace of the root.
 package graph
 
 import (
@@ -46,8 +40,8 @@ const (
 	Refactoring
 )
 
-// Piece is the block or the attribute that declares a node.
-type Piece struct {
+// Declaration is the block or the attribute that declares a node.
+type Declaration struct {
 	File   *hcledit.File
 	Syntax hclsyntax.Node
 }
@@ -60,35 +54,38 @@ type Node struct {
 	Name string
 	// Resource is set for Managed and Data.
 	Resource addr.Resource
-	// Pieces has several entries where override files add to a block, and none
+	// Declarations has several entries where override files add to a block, and none
 	// for a provider configuration that is only implied.
-	Pieces     []Piece
-	References []*Reference
+	Declarations []Declaration
+	References   []*Reference
 	// ProviderType is the last part of the provider's source address, for a resource or a provider.
 	ProviderType string
 	// Functions lists the types of the providers whose functions the node calls.
 	Functions []string
 	// Child is what a Call calls.
 	Child *Module
-	// Pinned marks a local whose value only the old root can compute.
-	Pinned bool
+	// OldRootOnly marks a local whose value only the old root can compute, such as
+	// basename(path.cwd). It crosses as an output, where any other local is copied.
+	OldRootOnly bool
 	// Cause says why the node moves. It is nil for a node that stays or is copied.
 	Cause *Cause
 
-	// links are what the node needs without a reference: a resource its provider,
-	// a variable its input, a passed provider the caller's.
-	links []*Node
-	// undeclared holds the subjects of references that lead nowhere, which include iterators.
+	// implicit holds what the node needs without a reference: a resource's provider,
+	// the input that sets a variable, or the caller's provider that a module receives.
+	implicit []*Node
+	// undeclared holds the subjects of references that name no node. The iterators of
+	// dynamic blocks are among them.
 	undeclared []string
-	// subject is the node that a Refactoring is about.
-	subject *Node
-	// Trace's verdict on the node or, for a call, on something inside it.
+	// destination is the node that the to argument of a Refactoring names.
+	destination *Node
+	// cluster and workload say what the node is or, for a call, what is inside it.
 	cluster, workload bool
-	// elsewhere marks a workload of a cluster that is not in this state.
-	elsewhere bool
-	// connects marks what stands between a Kubernetes provider and its cluster.
-	connects bool
-	on       [2]bool
+	// onOtherCluster marks a workload of a cluster that is not in this state.
+	onOtherCluster bool
+	// inConnection marks a node on the way from a Kubernetes provider to its cluster.
+	inConnection bool
+	// on says, for each Side, whether it has the node. Only a unit's counts.
+	on [2]bool
 }
 
 // Address is the node's name from the root module.
@@ -104,27 +101,27 @@ func (n *Node) Label() string { return n.Name[strings.LastIndexByte(n.Name, '.')
 
 // Position gives the file and line of the node's declaration.
 func (n *Node) Position() string {
-	if len(n.Pieces) == 0 {
+	if len(n.Declarations) == 0 {
 		return n.Module.Dir
 	}
-	return hcledit.Position(n.Pieces[0].Syntax.Range())
+	return hcledit.Position(n.Declarations[0].Syntax.Range())
 }
 
 // Block returns the first block that declares the node, or nil.
 func (n *Node) Block() *hclsyntax.Block {
-	if len(n.Pieces) == 0 {
+	if len(n.Declarations) == 0 {
 		return nil
 	}
-	block, _ := n.Pieces[0].Syntax.(*hclsyntax.Block)
+	block, _ := n.Declarations[0].Syntax.(*hclsyntax.Block)
 	return block
 }
 
 // Argument returns an argument of the node's block with its file, minding overrides.
 func (n *Node) Argument(name string) (found *hclsyntax.Attribute, file *hcledit.File) {
-	for _, piece := range n.Pieces {
-		if block, ok := piece.Syntax.(*hclsyntax.Block); ok && block.Body.Attributes[name] != nil {
+	for _, declaration := range n.Declarations {
+		if block, ok := declaration.Syntax.(*hclsyntax.Block); ok && block.Body.Attributes[name] != nil {
 			found = block.Body.Attributes[name]
-			file = piece.File
+			file = declaration.File
 		}
 	}
 	return found, file
@@ -136,12 +133,38 @@ func (n *Node) Has(argument string) bool {
 	return attribute != nil
 }
 
-// Setting returns the constant value of an argument, or nothing.
-func (n *Node) Setting(argument string) string {
+// ConstantArgument returns the constant value of an argument, or "".
+func (n *Node) ConstantArgument(argument string) string {
 	if attribute, _ := n.Argument(argument); attribute != nil {
 		return hcledit.Constant(attribute.Expr)
 	}
 	return ""
+}
+
+// Value returns the expression of a local, an input or an output, or nil.
+func (n *Node) Value() hclsyntax.Expression {
+	if attribute, _ := n.Argument("value"); attribute != nil {
+		return attribute.Expr
+	}
+	if attribute, ok := n.Declarations[len(n.Declarations)-1].Syntax.(*hclsyntax.Attribute); ok {
+		return attribute.Expr
+	}
+	return nil
+}
+
+// Inputs lists a call's Input nodes.
+func (n *Node) Inputs() []*Node {
+	if n.Kind != Call {
+		return nil
+	}
+	return filter(n.Module.Nodes, func(other *Node) bool { return other.Kind == Input && other.Child == n.Child })
+}
+
+// visitWithCalls visits the node and each call around it.
+func (n *Node) visitWithCalls(visit func(*Node)) {
+	for ; n != nil; n = n.Module.Call {
+		visit(n)
+	}
 }
 
 // Repeats reports whether the node has count or for_each.
@@ -161,6 +184,9 @@ func (n *Node) On(side Side) bool { return n.unit().on[side] }
 
 // IsWorkload reports whether the node is a workload, or a call with one inside.
 func (n *Node) IsWorkload() bool { return n.workload }
+
+// isMixed reports whether the node is a call with both a cluster and workloads inside.
+func (n *Node) isMixed() bool { return n.Kind == Call && n.cluster && n.workload }
 
 // unit returns the node that is placed as one with this node: the outermost call
 // around it that is not divided, or else the node itself.
@@ -184,6 +210,11 @@ func (n *Node) HoldsObjects() bool {
 		return !n.Child.Divided && n.Child.holdsObjects
 	}
 	return n.Kind == Managed
+}
+
+// filter returns the nodes that pass the test, in a new slice.
+func filter(nodes []*Node, test func(*Node) bool) []*Node {
+	return slices.DeleteFunc(slices.Clone(nodes), func(n *Node) bool { return !test(n) })
 }
 
 // Reason says in short why a node moves.

@@ -13,10 +13,10 @@ import (
 // partition places the nodes. It starts with as few divided modules as it can, and
 // divides one more each time that a whole module proves to belong on both sides.
 func (g *Graph) partition() error {
-	seeded := map[*Node]*Cause{}
+	initial := map[*Node]*Cause{}
 	for n := range g.Root.AllNodes() {
-		seeded[n] = n.Cause
-		if n.Kind == Call && n.cluster && n.workload {
+		initial[n] = n.Cause
+		if n.isMixed() {
 			if n.Child.uneditable != "" {
 				return fmt.Errorf("%s holds a cluster and workloads, but %s", text.Span(n.Address()), n.Child.uneditable)
 			}
@@ -24,7 +24,7 @@ func (g *Graph) partition() error {
 		}
 	}
 	for {
-		p := g.newPartition(seeded)
+		p := g.newPartition(initial)
 		toDivide, err := p.run()
 		if toDivide == nil {
 			return err
@@ -40,19 +40,22 @@ type partition struct {
 	units []*Node
 	// needs are the units without which a unit has no value, and users the reverse.
 	needs, users map[*Node][]*Node
-	// waits are the targets of depends_on.
-	waits map[*Node][]*Node
+	// dependsOn are the targets of depends_on.
+	dependsOn map[*Node][]*Node
 	// mayNeed are the providers that a module whose content is not known could use.
 	mayNeed map[*Node][]*Node
 }
 
-func (g *Graph) newPartition(seeded map[*Node]*Cause) *partition {
+func (g *Graph) newPartition(initial map[*Node]*Cause) *partition {
 	p := &partition{
-		Graph: g,
-		needs: map[*Node][]*Node{}, users: map[*Node][]*Node{}, waits: map[*Node][]*Node{}, mayNeed: map[*Node][]*Node{},
+		Graph:     g,
+		needs:     map[*Node][]*Node{},
+		users:     map[*Node][]*Node{},
+		dependsOn: map[*Node][]*Node{},
+		mayNeed:   map[*Node][]*Node{},
 	}
 	for n := range g.Root.AllNodes() {
-		n.Cause = seeded[n]
+		n.Cause = initial[n]
 		n.on = [2]bool{}
 		if n.unit() == n {
 			p.units = append(p.units, n)
@@ -67,18 +70,18 @@ func (p *partition) addEdges(n *Node) {
 	if unit == n && n.Module.Call != nil {
 		p.addNeed(n, n.Module.Call)
 	}
-	for _, link := range n.links {
-		if p.isIdle(n) {
-			p.mayNeed[unit] = append(p.mayNeed[unit], link.unit())
+	for _, needed := range n.implicit {
+		if p.isUnusedDefault(n) {
+			p.mayNeed[unit] = append(p.mayNeed[unit], needed.unit())
 		} else {
-			p.addNeed(unit, link)
+			p.addNeed(unit, needed)
 		}
 	}
 	for _, r := range n.References {
 		switch {
 		case r.Target == nil:
 		case r.OrderOnly():
-			p.waits[unit] = append(p.waits[unit], r.Target.unit())
+			p.dependsOn[unit] = append(p.dependsOn[unit], r.Target.unit())
 		default:
 			p.addNeed(unit, r.Target)
 			for _, output := range r.Outputs() {
@@ -93,23 +96,26 @@ func (p *partition) addEdges(n *Node) {
 	}
 }
 
-// isIdle reports whether a node is a Kubernetes provider that a whole module
+// isUnusedDefault reports whether a node is a Kubernetes provider that a whole module
 // receives by default and has no workload for.
-func (p *partition) isIdle(n *Node) bool {
+func (p *partition) isUnusedDefault(n *Node) bool {
 	unit := n.unit()
-	if n.Kind != Provider || unit == n || !p.isKubernetes(n) || n.isAlias() {
+	isDefaultProvider := n.Kind == Provider && p.isKubernetes(n) && !n.isAlias()
+	if !isDefaultProvider || unit == n {
 		return false
 	}
 	for inner := range unit.Child.AllNodes() {
-		if inner.elsewhere || (inner.Kind == Data && inner.ProviderType == n.ProviderType && inner.Module.Local) {
+		readsThroughIt := inner.Kind == Data && inner.ProviderType == n.ProviderType && inner.Module.Local
+		if inner.onOtherCluster || readsThroughIt {
 			return false
 		}
 	}
-	return !unit.workload && !unit.elsewhere
+	return !unit.workload && !unit.onOtherCluster
 }
 
 func (p *partition) addNeed(unit, needed *Node) {
-	if needed = needed.unit(); needed != unit {
+	needed = needed.unit()
+	if needed != unit {
 		p.needs[unit] = append(p.needs[unit], needed)
 		p.users[needed] = append(p.users[needed], unit)
 	}
@@ -122,19 +128,20 @@ func (p *partition) run() (toDivide *Module, err error) {
 			n.Cause = cmp.Or(n.Cause, &Cause{Reason: IsWorkload})
 		}
 	}
-	p.spread(slices.DeleteFunc(slices.Clone(p.units), func(n *Node) bool { return n.Cause == nil }))
+	p.moveUsers(p.where(func(n *Node) bool { return n.Cause != nil }))
 	for _, n := range p.units {
 		if n.cluster && n.Cause != nil {
 			return p.explainCycle(n)
 		}
 	}
-	for p.takeWhatOnlyMoversUse() {
+	for p.moveExclusiveDependencies() {
+		// Each round can leave more resources with no user in the old root.
 	}
 	p.placeNew()
 	p.placeOld()
 	for _, n := range p.units {
-		if n.subject != nil {
-			n.on = n.subject.unit().on
+		if n.destination != nil {
+			n.on = n.destination.unit().on
 		}
 	}
 	return p.checkCrossings()
@@ -142,8 +149,8 @@ func (p *partition) run() (toDivide *Module, err error) {
 
 func (n *Node) isDividedCall() bool { return n.Kind == Call && n.Child.Divided }
 
-// spread moves whatever takes a value from the units.
-func (p *partition) spread(queue []*Node) {
+// moveUsers moves whatever takes a value from the units, directly or not.
+func (p *partition) moveUsers(queue []*Node) {
 	for ; len(queue) > 0; queue = queue[1:] {
 		for _, user := range p.users[queue[0]] {
 			if user.Cause == nil {
@@ -169,7 +176,7 @@ func (p *partition) explainCycle(cluster *Node) (*Module, error) {
 }
 
 func (n *Node) isDivisible() bool {
-	return n.Kind == Call && !n.Child.Divided && n.Child.Local && !n.Child.Opaque
+	return n.Kind == Call && !n.Child.Divided && n.Child.isEditable()
 }
 
 // reach returns what the units need, each with a unit that leads to it. It goes
@@ -191,41 +198,42 @@ func reach(from []*Node, edges func(*Node) []*Node, through func(*Node) bool) ma
 	return reached
 }
 
-func (p *partition) where(test func(*Node) bool) []*Node {
-	return slices.DeleteFunc(slices.Clone(p.units), func(n *Node) bool { return !test(n) })
-}
+func (p *partition) where(test func(*Node) bool) []*Node { return filter(p.units, test) }
 
-func (n *Node) staysPut() bool { return n.Cause == nil && (n.HoldsObjects() || n.Pinned) }
+// staysPut reports whether the node neither moves nor can be copied.
+func (n *Node) staysPut() bool { return n.Cause == nil && !n.isCopyable() }
 
-func (n *Node) isCopyable() bool { return !n.HoldsObjects() && !n.Pinned }
+func (n *Node) isCopyable() bool { return !n.HoldsObjects() && !n.OldRootOnly }
 
-// takeWhatOnlyMoversUse moves one more layer of such resources, and reports whether there was one.
-func (p *partition) takeWhatOnlyMoversUse() bool {
+// moveExclusiveDependencies moves the resources that only moving ones use, such as the
+// random_password of a Helm release. It reports whether there were any.
+func (p *partition) moveExclusiveDependencies() bool {
 	movers := p.where(func(n *Node) bool { return n.Cause != nil && n.Kind != Output && n.Kind != Check })
 	needs := func(n *Node) []*Node { return p.needs[n] }
-	needsOrWaits := func(n *Node) []*Node { return slices.Concat(p.needs[n], p.waits[n]) }
+	needsOrWaits := func(n *Node) []*Node { return slices.Concat(p.needs[n], p.dependsOn[n]) }
 	usedByMovers := reach(movers, needs, (*Node).isCopyable)
 	usedByOthers := reach(p.where((*Node).staysPut), needsOrWaits, func(n *Node) bool {
 		return n.isCopyable() && n.Cause == nil
 	})
 	// A credential or an endpoint belongs with what it gives access to.
 	providers := p.where(func(n *Node) bool { return n.Kind == Provider })
-	configures := reach(providers, needs, (*Node).isCopyable)
+	usedByProviders := reach(providers, needs, (*Node).isCopyable)
 
 	taken := p.where(func(n *Node) bool {
-		isFree := n.HoldsObjects() && n.Cause == nil && usedByMovers[n] != nil && usedByOthers[n] == nil
-		givesAccess := (configures[n] != nil || n.connects) && !catalog.BuiltinMigration().WritesFile(n.Resource)
-		return isFree && !givesAccess && !p.belongsWithCluster(n)
+		isExclusive := n.HoldsObjects() && n.Cause == nil && usedByMovers[n] != nil && usedByOthers[n] == nil
+		givesAccess := (usedByProviders[n] != nil || n.inConnection) && !catalog.BuiltinMigration().WritesFile(n.Resource)
+		return isExclusive && !givesAccess && !p.belongsWithCluster(n)
 	})
-	p.Kept = slices.DeleteFunc(slices.Clone(taken), func(n *Node) bool { return !p.wouldBeLost(n) })
+	p.Kept = filter(taken, p.wouldBeLost)
 	taken = slices.DeleteFunc(taken, p.wouldBeLost)
 	for _, n := range taken {
 		n.Cause = &Cause{Reason: OnlyUsed, Other: usedByMovers[n]}
 	}
-	p.spread(taken)
+	p.moveUsers(taken)
 	return len(taken) > 0
 }
 
+// wouldBeLost reports whether the node has a generated value, which an import cannot carry over.
 func (p *partition) wouldBeLost(n *Node) bool {
 	return p.options.Imports && catalog.BuiltinMigration().Import(n.Resource.Type).Generated
 }
@@ -233,10 +241,10 @@ func (p *partition) wouldBeLost(n *Node) bool {
 func (p *partition) belongsWithCluster(n *Node) bool {
 	migration := catalog.BuiltinMigration()
 	switch {
-	case n.cluster || n.elsewhere:
+	case n.cluster || n.onOtherCluster:
 		return true
 	case n.Kind == Managed:
-		return migration.Stays(n.Resource) || p.catalog.Cluster(n.Resource) != nil || p.catalog.IsAccess(n.Resource)
+		return migration.Stays(n.Resource) || p.options.Catalog.Cluster(n.Resource) != nil || p.options.Catalog.IsAccess(n.Resource)
 	case n.Child.Opaque:
 		return n.Child.stub == nil || migration.ModulesThatStay.Match(n.Child.Source())
 	}
@@ -249,11 +257,12 @@ func (p *partition) belongsWithCluster(n *Node) bool {
 func (p *partition) placeNew() {
 	usedByOthers := reach(p.where((*Node).staysPut), func(n *Node) []*Node { return p.needs[n] }, (*Node).isCopyable)
 	moving := p.where(func(n *Node) bool {
-		isSpare := n.Kind == Provider && n.configures() && p.isKubernetes(n) && len(p.users[n]) == 0
-		return n.Cause != nil || (isSpare && usedByOthers[n] == nil && !p.KeepsWorkloads)
+		isUnused := n.Kind == Provider && n.hasConfiguration() && p.isKubernetes(n) && len(p.users[n]) == 0
+		followsWorkloads := isUnused && usedByOthers[n] == nil && !p.KeepsWorkloads
+		return n.Cause != nil || followsWorkloads
 	})
 	for _, n := range p.units {
-		if n.subject != nil && n.subject.unit().Cause != nil {
+		if n.destination != nil && n.destination.unit().Cause != nil {
 			moving = append(moving, n)
 		}
 	}
@@ -265,20 +274,22 @@ func (p *partition) placeNew() {
 	}
 }
 
-// neededInNew leaves out the outputs of a divided module that the old root can pass on.
+// neededInNew lists what a unit needs in the new root. Of a divided module that it refers
+// to, it needs only the outputs whose values do not cross from the old root.
 func (p *partition) neededInNew(n *Node) []*Node {
 	var needed []*Node
 	for _, other := range slices.Concat(p.needs[n], p.mayNeed[n]) {
-		isChild := other.Module.Call != nil && other.Module.Call.Module == n.Module && other.Kind == Output
-		isCall := other.isDividedCall() && other.Module == n.Module
-		if !isChild && !isCall {
+		isChildOutput := other.Module.Call != nil && other.Module.Call.Module == n.Module && other.Kind == Output
+		isChildCall := other.isDividedCall() && other.Module == n.Module
+		if !isChildOutput && !isChildCall {
 			needed = append(needed, other)
 		}
 	}
 	for _, member := range append(n.wholeInputs(), n) {
 		for _, r := range member.References {
-			if !r.OrderOnly() && r.Target != nil && r.Target.isDividedCall() && !r.Crosses() {
-				needed = append(append(needed, r.Target), r.Outputs()...)
+			if r.takesValue() && r.Target.isDividedCall() && !r.Crosses() {
+				needed = append(needed, r.Target)
+				needed = append(needed, r.Outputs()...)
 			}
 		}
 	}
@@ -293,12 +304,14 @@ func (n *Node) wholeInputs() []*Node {
 	return n.Inputs()
 }
 
-// placeOld keeps what does not move, but for what only the new root has a use for.
+// placeOld gives the old root what does not move, except what only the new root uses.
 func (p *partition) placeOld() {
 	kept := p.where(func(n *Node) bool {
-		forgets := p.options.Imports && n.Kind == Provider && n.configures() && n.Cause == nil
+		// A removed block needs the provider of the objects that it forgets.
+		isNeededToForget := p.options.Imports && n.Kind == Provider && n.hasConfiguration() && n.Cause == nil
 		// Nothing is lost: what the new root does not take remains, used or not.
-		return n.staysPut() || forgets || (!n.on[New] && !p.isSpareProxy(n))
+		isLeftOver := !n.on[New] && !n.isProxy()
+		return n.staysPut() || isNeededToForget || isLeftOver
 	})
 	for _, r := range p.Crossings() {
 		kept = append(kept, r.Target)
@@ -308,7 +321,7 @@ func (p *partition) placeOld() {
 	}
 	neededInOld := func(n *Node) []*Node {
 		possible := slices.DeleteFunc(slices.Clone(p.mayNeed[n]), p.isKubernetes)
-		awaited := slices.DeleteFunc(slices.Clone(p.waits[n]), func(other *Node) bool { return other.Kind == Provider })
+		awaited := filter(p.dependsOn[n], func(other *Node) bool { return other.Kind != Provider })
 		return slices.Concat(p.needs[n], possible, awaited)
 	}
 	stays := func(n *Node) bool { return n.Cause == nil }
@@ -320,7 +333,7 @@ func (p *partition) placeOld() {
 	}
 }
 
-// isSpareProxy reports whether a node only hands a provider to a module, which may have no use for it.
-func (p *partition) isSpareProxy(n *Node) bool {
-	return n.Kind == Provider && !n.configures() && (n.Module.Call != nil || len(n.Pieces) == 0)
+// isProxy reports whether a node only hands a provider to a module, which may have no use for it.
+func (n *Node) isProxy() bool {
+	return n.Kind == Provider && !n.hasConfiguration() && (n.Module.Call != nil || len(n.Declarations) == 0)
 }

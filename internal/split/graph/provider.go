@@ -7,6 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/plangate/plangate/internal/addr"
+	"github.com/plangate/plangate/internal/split/hcledit"
 )
 
 func providerName(ref addr.ProviderRef) string { return "provider." + ref.String() }
@@ -19,11 +20,7 @@ func ProviderRef(expr hcl.Expression) addr.ProviderRef {
 	}
 	variables := expr.Variables()
 	if len(variables) == 0 {
-		value, _ := expr.Value(nil)
-		if value.IsKnown() && !value.IsNull() && value.Type().FriendlyName() == "string" {
-			return addr.ParseProviderRef(value.AsString())
-		}
-		return addr.ProviderRef{}
+		return addr.ParseProviderRef(hcledit.Constant(expr))
 	}
 	ref := addr.ProviderRef{Name: variables[0].RootName()}
 	if len(variables[0]) > 1 {
@@ -36,25 +33,25 @@ func ProviderRef(expr hcl.Expression) addr.ProviderRef {
 // Provider returns the node that a provider reference means here, if there is one.
 func (m *Module) Provider(ref addr.ProviderRef) *Node { return m.byName[providerName(ref)] }
 
-// provider returns the node for a provider reference. Without a block, it is the
-// caller's default configuration, and in the root an empty one.
-func (m *Module) provider(ref addr.ProviderRef) *Node {
+// declareProvider returns the node for a provider reference, adding it if need be. Without
+// a block, it is the caller's default configuration, and in the root an empty one.
+func (m *Module) declareProvider(ref addr.ProviderRef) *Node {
 	n := m.declare(Provider, providerName(ref))
 	if n.ProviderType != "" {
 		return n
 	}
 	n.ProviderType = m.ProviderType(ref.Name)
-	if m.Call == nil || n.configures() {
+	if m.Call == nil || n.hasConfiguration() {
 		return n
 	}
 	caller := m.Call.Module
-	outer := addr.ProviderRef{Name: m.Call.Module.localName(n.ProviderType)}
+	outer := addr.ProviderRef{Name: caller.localName(n.ProviderType)}
 	for _, passed := range m.Call.Passed() {
 		if ProviderRef(passed.Key) == ref {
 			outer = ProviderRef(passed.Value)
 		}
 	}
-	n.links = append(n.links, caller.provider(outer))
+	n.implicit = append(n.implicit, caller.declareProvider(outer))
 	return n
 }
 
@@ -68,9 +65,9 @@ func (n *Node) Passed() []hcl.KeyValuePair {
 	return entries
 }
 
-// configures tells a provider block from the empty one that old modules have in
-// order to receive their caller's.
-func (n *Node) configures() bool {
+// hasConfiguration is false for a proxy block, the empty provider block by which
+// old modules receive their caller's configuration.
+func (n *Node) hasConfiguration() bool {
 	block := n.Block()
 	if block == nil {
 		return false
@@ -97,31 +94,31 @@ func (m *Module) localName(providerType string) string {
 
 // configuration follows a resource's provider up to the block that configures it.
 func (n *Node) configuration() *Node {
-	for len(n.links) > 0 {
-		n = n.links[0]
+	for len(n.implicit) > 0 {
+		n = n.implicit[0]
 	}
 	return n
 }
 
-// linkProviders ties a node to the provider configuration that it uses or declares.
-func (n *Node) linkProviders() {
+// resolveProviders ties a node to the provider configuration that it uses or declares.
+func (n *Node) resolveProviders() {
 	m := n.Module
 	switch n.Kind {
 	case Provider:
-		m.provider(addr.ParseProviderRef(strings.TrimPrefix(n.Name, "provider.")))
+		m.declareProvider(addr.ParseProviderRef(strings.TrimPrefix(n.Name, "provider.")))
 	case Managed, Data:
-		provider := m.provider(providerOf(n.Block(), n.Resource))
+		provider := m.declareProvider(providerOf(n.Block(), n.Resource))
 		n.ProviderType = provider.ProviderType
-		n.links = append(n.links, provider)
+		n.implicit = append(n.implicit, provider)
 	case Check:
 		for _, block := range n.Block().Body.Blocks {
 			if block.Type == "data" && len(block.Labels) > 0 {
-				n.links = append(n.links, m.provider(providerOf(block, addr.Resource{Type: block.Labels[0]})))
+				n.implicit = append(n.implicit, m.declareProvider(providerOf(block, addr.Resource{Type: block.Labels[0]})))
 			}
 		}
 	case Call:
 		for _, passed := range n.Passed() {
-			n.Child.provider(ProviderRef(passed.Key))
+			n.Child.declareProvider(ProviderRef(passed.Key))
 		}
 	}
 }
@@ -139,7 +136,7 @@ func (m *Module) inheritable() (providers []*Node) {
 		providers = m.Call.Module.inheritable()
 	}
 	for _, n := range m.Nodes {
-		if n.Kind == Provider && len(n.Pieces) > 0 && !n.Has("alias") {
+		if n.Kind == Provider && len(n.Declarations) > 0 && !n.Has("alias") {
 			providers = append(providers, n)
 		}
 	}

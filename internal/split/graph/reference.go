@@ -33,105 +33,20 @@ type Reference struct {
 	Place
 }
 
-// Place is the syntax around an expression, from the node's own piece inwards.
-type Place []hclsyntax.Node
-
-// Argument is the name of the innermost argument around the place.
-func (p Place) Argument() string {
-	for _, outer := range slices.Backward(p) {
-		if attribute, ok := outer.(*hclsyntax.Attribute); ok {
-			return attribute.Name
-		}
-	}
-	return ""
-}
-
-// InBlock reports whether a block of a type is around the place.
-func (p Place) InBlock(blockType string) bool {
-	return slices.ContainsFunc(p, func(outer hclsyntax.Node) bool {
-		block, ok := outer.(*hclsyntax.Block)
-		return ok && block.Type == blockType
-	})
-}
-
-// MayBeSkipped reports whether a condition or an empty collection can keep the place from being evaluated.
-func (p Place) MayBeSkipped() bool {
-	return p.InBlock("dynamic") || slices.ContainsFunc(p, func(outer hclsyntax.Node) bool {
-		switch outer.(type) {
-		case *hclsyntax.ConditionalExpr, *hclsyntax.ForExpr:
-			return true
-		}
-		return false
-	})
-}
-
-// CatchesErrors reports whether the place is inside try or can.
-func (p Place) CatchesErrors() bool {
-	return slices.ContainsFunc(p, func(outer hclsyntax.Node) bool {
-		call, ok := outer.(*hclsyntax.FunctionCallExpr)
-		return ok && (call.Name == "try" || call.Name == "can")
-	})
-}
-
-// ReadsFile reports whether the place is in the path that a function such as file reads.
-func (p Place) ReadsFile() bool {
-	for i, outer := range p {
-		call, ok := outer.(*hclsyntax.FunctionCallExpr)
-		if !ok || len(call.Args) == 0 {
-			continue
-		}
-		readsFile := strings.HasPrefix(call.Name, "file") || call.Name == "templatefile"
-		isPath := i+1 < len(p) && p[i+1].Range() == call.Args[0].Range()
-		if readsFile && isPath {
-			return true
-		}
-	}
-	return false
-}
-
-// With returns the place of what is inside the syntax.
-func (p Place) With(syntax hclsyntax.Node) Place { return append(slices.Clone(p), syntax) }
-
-// Walk calls visit for each piece of syntax, with what is around it.
-func Walk(syntax hclsyntax.Node, visit func(hclsyntax.Node, Place)) {
-	_ = hclsyntax.Walk(syntax, &walker{visit: visit})
-}
-
-type walker struct {
-	visit func(hclsyntax.Node, Place)
-	place Place
-}
-
-func (w *walker) Enter(syntax hclsyntax.Node) hcl.Diagnostics {
-	w.visit(syntax, w.place)
-	w.place = append(w.place, syntax)
-	return nil
-}
-
-func (w *walker) Exit(hclsyntax.Node) hcl.Diagnostics {
-	w.place = w.place[:len(w.place)-1]
-	return nil
-}
-
-// shadows reports whether a for expression around the place declares the name.
-func (p Place) shadows(name string) bool {
-	return slices.ContainsFunc(p, func(outer hclsyntax.Node) bool {
-		scope, ok := outer.(hclsyntax.ChildScope)
-		_, declared := scope.LocalNames[name]
-		return ok && declared
-	})
-}
-
 // OrderOnly reports whether the reference is in depends_on, and so takes no value.
 func (r *Reference) OrderOnly() bool { return r.Argument() == "depends_on" }
+
+// takesValue reports whether the reference reads the value of a node.
+func (r *Reference) takesValue() bool { return r.Target != nil && !r.OrderOnly() }
 
 // Outputs lists the outputs that a reference to a module call reads, as far as they are known.
 func (r *Reference) Outputs() []*Node {
 	if r.Target == nil || r.Target.Kind != Call {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(r.Target.Child.Nodes), func(n *Node) bool {
-		return n.Kind != Output || (len(r.Path) > 0 && n.Label() != r.Attribute())
+	readsAll := len(r.Path) == 0
+	return filter(r.Target.Child.Nodes, func(n *Node) bool {
+		return n.Kind == Output && (readsAll || n.Label() == r.Attribute())
 	})
 }
 
@@ -143,38 +58,39 @@ func (r *Reference) Attribute() string {
 	return ""
 }
 
-// link finds what each of the module's nodes refers to.
-func (m *Module) link() {
+// resolve finds what each of the module's nodes refers to.
+func (m *Module) resolve() {
 	for _, n := range slices.Clone(m.Nodes) {
-		n.linkProviders()
-		for _, piece := range n.Pieces {
-			n.findReferences(piece)
+		n.resolveProviders()
+		for _, declaration := range n.Declarations {
+			n.findReferences(declaration)
 		}
 		if n.Kind == Variable && m.Call != nil {
 			if input := m.Call.Module.Node(m.Call.Name + "." + n.Label()); input != nil {
-				n.links = append(n.links, input)
+				n.implicit = append(n.implicit, input)
 			}
 		}
 		if n.Kind == Refactoring {
-			n.subject = m.refactored(n)
+			n.destination = m.destinationOf(n)
 		}
 	}
 }
 
-func (n *Node) findReferences(piece Piece) {
+func (n *Node) findReferences(declaration Declaration) {
 	first := len(n.References)
-	Walk(piece.Syntax, func(syntax hclsyntax.Node, place Place) {
+	Walk(declaration.Syntax, func(syntax hclsyntax.Node, place Place) {
 		switch syntax := syntax.(type) {
 		case *hclsyntax.ScopeTraversalExpr:
-			if n.Owns(place) && !place.shadows(syntax.Traversal.RootName()) {
-				n.addReference(piece.File, syntax, slices.Clone(place))
+			if n.owns(place) && !place.shadows(syntax.Traversal.RootName()) {
+				n.addReference(declaration.File, syntax, slices.Clone(place))
 			}
 		case *hclsyntax.FunctionCallExpr:
 			if parts := strings.Split(syntax.Name, "::"); len(parts) == 3 {
 				n.Functions = append(n.Functions, n.Module.ProviderType(parts[1]))
 			}
-			// A moved local would give the name of the new root's folder.
-			n.Pinned = n.Pinned || (n.Kind == Local && syntax.Name == "abspath" && !place.With(syntax).ReadsFile())
+			if syntax.Name == "abspath" {
+				n.noteAbsolutePath(place.With(syntax))
+			}
 		}
 	})
 	slices.SortFunc(n.References[first:], func(a, b *Reference) int {
@@ -182,9 +98,19 @@ func (n *Node) findReferences(piece Piece) {
 	})
 }
 
-// Owns reports whether an expression in the node's piece gives the node a value.
+// noteAbsolutePath keeps a local in the old root if its value depends on the root's
+// folder. In the new root, this one would give another name:
+//
+//	name = basename(path.cwd)
+func (n *Node) noteAbsolutePath(place Place) {
+	if n.Kind == Local && !place.ReadsFile() {
+		n.OldRootOnly = true
+	}
+}
+
+// owns reports whether an expression in the node's declaration gives the node a value.
 // A call's inputs are nodes of their own, and some arguments hold addresses.
-func (n *Node) Owns(place Place) bool {
+func (n *Node) owns(place Place) bool {
 	argument := place.Argument()
 	switch n.Kind {
 	case Call:
@@ -217,21 +143,25 @@ func (n *Node) addReference(file *hcledit.File, expr *hclsyntax.ScopeTraversalEx
 	}
 	r.SubjectRange = expr.Traversal[:len(r.Written)].SourceRange()
 	r.readSelection(expr)
-	n.Pinned = n.Pinned || (n.Kind == Local && r.Subject() == "path.cwd" && !place.With(expr).ReadsFile())
+	if r.Subject() == "path.cwd" {
+		n.noteAbsolutePath(place.With(expr))
+	}
 	n.References = append(n.References, r)
 }
 
 // readSelection finds the instance key and the path that follow the subject.
 func (r *Reference) readSelection(expr *hclsyntax.ScopeTraversalExpr) {
 	r.Path = expr.Traversal[len(r.Written):]
+	hasInstances := r.Target != nil && r.Target.Repeats()
 	if len(r.Path) > 0 {
 		_, isIndex := r.Path[0].(hcl.TraverseIndex)
-		if isIndex && r.Target != nil && r.Target.Repeats() {
+		if isIndex && hasInstances {
 			r.Keyed = true
 			r.Path = r.Path[1:]
 		}
 		return
 	}
+	// HCL ends a traversal at a splat or a computed key, so the rest is in the syntax around it.
 	last := len(r.Place) - 1
 	switch outer := r.Place[last].(type) {
 	case *hclsyntax.SplatExpr:
@@ -242,15 +172,15 @@ func (r *Reference) readSelection(expr *hclsyntax.ScopeTraversalExpr) {
 		}
 	case *hclsyntax.IndexExpr:
 		further, _ := r.Place[last-1].(*hclsyntax.RelativeTraversalExpr)
-		if outer.Collection == expr && further != nil && r.Target != nil && r.Target.Repeats() {
+		if outer.Collection == expr && further != nil && hasInstances {
 			r.Keyed = true
 			r.Path = further.Traversal
 		}
 	}
 }
 
-// refactored returns what a moved or import block puts an object at, or nil.
-func (m *Module) refactored(block *Node) *Node {
+// destinationOf returns the node that a moved or import block names in to, or nil.
+func (m *Module) destinationOf(block *Node) *Node {
 	to, _ := block.Argument("to")
 	if to == nil || len(to.Expr.Variables()) == 0 {
 		return nil

@@ -11,7 +11,7 @@ import (
 
 // Sensitivity says whether Terraform marks a value as sensitive. A guess would not
 // do: a mark that is lost leaks the value, and one that is lost or gained plans an
-// update. So where source cannot tell, the old root is asked when it runs.
+// update. So where source cannot tell, the old root outputs the answer too.
 type Sensitivity int
 
 // The answers.
@@ -24,7 +24,7 @@ const (
 // Sensitivity returns the answer for the value that a reference reads.
 func (g *Graph) Sensitivity(r *Reference) Sensitivity {
 	switch {
-	case r.Target == nil || r.OrderOnly():
+	case !r.takesValue():
 		return Plain
 	case r.Target.Kind == Call:
 		return g.ofOutput(r)
@@ -80,13 +80,13 @@ func (g *Graph) ofNode(n *Node) Sensitivity {
 	if known, ok := g.sensitivities[n]; ok {
 		return known
 	}
-	// This is the answer within a cycle.
+	// A node that refers to itself, directly or not, finds this answer.
 	g.sensitivities[n] = Uncertain
 	switch {
-	case n.Setting("sensitive") == "true":
+	case n.ConstantArgument("sensitive") == "true":
 		g.sensitivities[n] = Sensitive
-	case n.Kind == Variable && len(n.links) > 0:
-		g.sensitivities[n] = g.ofNode(n.links[0])
+	case n.Kind == Variable && len(n.implicit) > 0:
+		g.sensitivities[n] = g.ofNode(n.implicit[0])
 	case n.Kind == Variable:
 		g.sensitivities[n] = Plain
 	default:
@@ -114,15 +114,4 @@ func (g *Graph) ofExpression(n *Node) Sensitivity {
 		return min(answer, Uncertain)
 	}
 	return answer
-}
-
-// Value returns the expression of a local, an input or an output, or nil.
-func (n *Node) Value() hclsyntax.Expression {
-	if attribute, _ := n.Argument("value"); attribute != nil {
-		return attribute.Expr
-	}
-	if attribute, ok := n.Pieces[len(n.Pieces)-1].Syntax.(*hclsyntax.Attribute); ok {
-		return attribute.Expr
-	}
-	return nil
 }

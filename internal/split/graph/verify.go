@@ -11,13 +11,13 @@ import (
 // Verify reads the roots as the patch leaves them, and refuses a patch after which
 // something refers to what is not there. It is a guard against faults in split itself.
 func (g *Graph) Verify(patched *repository.Repository, dirs ...string) error {
-	before := g.Root.looseEnds()
+	before := g.Root.faults()
 	for _, dir := range dirs {
-		root, err := newLoader(patched, dir, g.catalog).load()
+		root, err := newLoader(patched, dir, g.options.Catalog).load()
 		if err != nil {
 			return err
 		}
-		after := root.looseEnds()
+		after := root.faults()
 		for _, fault := range slices.Sorted(maps.Keys(after)) {
 			if !before[fault] {
 				return fmt.Errorf("split cannot write a sound patch for this root: in %s, %s; please report it", dir, fault)
@@ -27,12 +27,12 @@ func (g *Graph) Verify(patched *repository.Repository, dirs ...string) error {
 	return nil
 }
 
-// looseEnds describes each fault in words that do not change when its block moves.
-func (m *Module) looseEnds() map[string]bool {
+// faults describes what is referred to and missing, in words that do not change when a block moves.
+func (m *Module) faults() map[string]bool {
 	faults := map[string]bool{}
 	for n := range m.AllNodes() {
 		if n.Module.Local {
-			for _, fault := range n.looseEnds() {
+			for _, fault := range n.faults() {
 				faults[fault] = true
 			}
 		}
@@ -40,12 +40,12 @@ func (m *Module) looseEnds() map[string]bool {
 	return faults
 }
 
-func (n *Node) looseEnds() (faults []string) {
+func (n *Node) faults() (faults []string) {
 	for _, subject := range n.undeclared {
 		faults = append(faults, subject+" is not declared")
 	}
 	for _, r := range n.References {
-		isKnown := r.Target != nil && r.Target.Kind == Call && r.Target.Child.Local && !r.Target.Child.Opaque
+		isKnown := r.Target != nil && r.Target.Kind == Call && r.Target.Child.isEditable()
 		if isKnown && len(r.Path) > 0 && len(r.Outputs()) == 0 {
 			faults = append(faults, r.Target.Address()+" has no output "+r.Attribute())
 		}
@@ -54,11 +54,11 @@ func (n *Node) looseEnds() (faults []string) {
 	switch {
 	case n.Kind == Call && n.Child.Local && len(n.Child.Files) == 0:
 		faults = append(faults, n.Address()+" has no files")
-	case n.Kind == Input && n.Child.Local && !n.Child.Opaque && n.Child.Node("var."+n.Label()) == nil:
+	case n.Kind == Input && n.Child.isEditable() && n.Child.Node("var."+n.Label()) == nil:
 		faults = append(faults, n.Address()+" sets no variable")
-	case n.Kind == Variable && !isRoot && len(n.links) == 0 && !n.Has("default"):
+	case n.Kind == Variable && !isRoot && len(n.implicit) == 0 && !n.Has("default"):
 		faults = append(faults, n.Address()+" is given no value")
-	case n.Kind == Provider && isRoot && len(n.Pieces) == 0 && n.isAlias():
+	case n.Kind == Provider && isRoot && len(n.Declarations) == 0 && n.isAlias():
 		faults = append(faults, n.Name+" is not configured")
 	}
 	return faults

@@ -18,7 +18,8 @@ import (
 
 var (
 	byteOrderMark = []byte("\xef\xbb\xbf")
-	lf, crlf      = []byte("\n"), []byte("\r\n")
+	lf            = []byte("\n")
+	crlf          = []byte("\r\n")
 )
 
 // File is a parsed file. It never changes; an Editor makes the new content.
@@ -82,8 +83,8 @@ func Constant(expr hcl.Expression) string {
 	return ""
 }
 
-// Setting returns the constant value of a body's attribute, or nothing.
-func Setting(body *hclsyntax.Body, name string) string {
+// ConstantArgument returns the constant value of a body's argument, or "".
+func ConstantArgument(body *hclsyntax.Body, name string) string {
 	if attribute := body.Attributes[name]; attribute != nil {
 		return Constant(attribute.Expr)
 	}
@@ -104,6 +105,8 @@ type edit struct {
 	start, end int
 	text       string
 }
+
+func (e edit) isInsertion() bool { return e.start == e.end }
 
 // Edit returns an editor with no changes yet.
 func (f *File) Edit() *Editor { return &Editor{File: f} }
@@ -163,18 +166,28 @@ func (e *Editor) Edited(part hcl.Range) string {
 }
 
 func (e *Editor) apply(start, end int) []byte {
-	// An insertion comes before a replacement at the same place, and an outer part before an inner one.
-	slices.SortStableFunc(e.edits, func(a, b edit) int {
-		return cmp.Or(a.start-b.start, min(a.end-a.start, 1)-min(b.end-b.start, 1), b.end-a.end)
-	})
+	slices.SortStableFunc(e.edits, compareEdits)
 	var result []byte
 	for _, change := range e.edits {
 		if change.start >= start && change.end <= end {
-			result = append(append(result, e.text[start:change.start]...), change.text...)
+			result = append(result, e.text[start:change.start]...)
+			result = append(result, change.text...)
 			start = change.end
 		}
 	}
 	return append(result, e.text[start:end]...)
+}
+
+// compareEdits orders edits by their start. At the same offset, an insertion comes
+// before a replacement, and an outer part before an inner one.
+func compareEdits(a, b edit) int {
+	switch {
+	case a.start != b.start:
+		return cmp.Compare(a.start, b.start)
+	case a.isInsertion() || b.isInsertion():
+		return cmp.Compare(a.end, b.end)
+	}
+	return cmp.Compare(b.end, a.end)
 }
 
 // Bytes returns the changed file, with the line ends that it had. It is formatted

@@ -106,6 +106,8 @@ func countKept(segments []segment) (count int) {
 	return count
 }
 
+// removeLines removes the lines of the items that are not kept, with the comments and
+// blank lines that belong to them.
 func (e *Editor) removeLines(inside span, items []segment) {
 	var segments []segment
 	at := inside.start
@@ -116,7 +118,8 @@ func (e *Editor) removeLines(inside span, items []segment) {
 			it.start = gap[last].start
 			gap = gap[:last]
 		}
-		segments = append(append(segments, gap...), it)
+		segments = append(segments, gap...)
+		segments = append(segments, it)
 		at = it.end
 	}
 	segments = append(segments, e.splitGap(span{at, max(at, inside.end)})...)
@@ -157,6 +160,7 @@ func (e *Editor) splitGap(gap span) []segment {
 
 var licence = regexp.MustCompile(`(?i)copyright|licen[sc]e`)
 
+// keepHeadings keeps each heading that has a kept item under it, and a licence at the top.
 func (e *Editor) keepHeadings(segments []segment) {
 	// Comments at the end have nothing under them, and follow the last item.
 	sectionKept := false

@@ -17,8 +17,8 @@ func (w *writer) filterBlocks() error {
 	for _, h := range w.halves() {
 		f := filter{writer: w, half: h, declared: map[hclsyntax.Node]*graph.Node{}, providers: w.providersOf(h)}
 		for _, n := range h.Nodes {
-			for _, piece := range n.Pieces {
-				f.declared[piece.Syntax] = n
+			for _, declaration := range n.Declarations {
+				f.declared[declaration.Syntax] = n
 			}
 		}
 		for _, file := range h.Files {
@@ -167,10 +167,10 @@ func (w *writer) adjust(h half, n *graph.Node) {
 // pin leaves a version that is an expression, and a module that the new root shares with others.
 func (w *writer) pin(h half, n *graph.Node) {
 	version := w.options.Pins[n.Address()]
-	written := n.Setting("version")
+	written := n.ConstantArgument("version")
 	isEditable := w.dirs[h] != h.Dir && (written != "" || !n.Has("version"))
 	if version != "" && (isEditable || written == version) {
-		w.edit(h, n.Pieces[0].File).Set(n.Block(), "version", hcledit.Quote(version))
+		w.edit(h, n.Declarations[0].File).Set(n.Block(), "version", hcledit.Quote(version))
 		w.Pinned = append(w.Pinned, n.Address())
 	}
 }

@@ -191,7 +191,7 @@ func (w *writer) output(c *crossing, isSensitive bool, names map[string]bool) st
 		}
 		value, file := n.Argument("value")
 		isSame := value != nil && file.Text(value.Expr.Range()) == c.expression
-		if isSame && (n.Setting("sensitive") == "true") == isSensitive && !n.Has("ephemeral") {
+		if isSame && (n.ConstantArgument("sensitive") == "true") == isSensitive && !n.Has("ephemeral") {
 			return n.Label()
 		}
 	}
@@ -235,7 +235,7 @@ func (w *writer) passThroughCall(c *crossing, names map[string]bool) *crossing {
 		module: call.Module, expression: forEachInstance(call, "."+output, false), name: joinWords(call.Label(), output),
 		sensitivity: c.sensitivity, shape: c.shape.within(call), stored: c.stored, mayBeNull: c.mayBeNull && key == "",
 		readers: []func(string){func(expression string) {
-			w.edit(half{call.Module, graph.New}, call.Pieces[0].File).Add(call.Block(), variable+" = "+expression+key)
+			w.edit(half{call.Module, graph.New}, call.Declarations[0].File).Add(call.Block(), variable+" = "+expression+key)
 		}},
 	}
 }

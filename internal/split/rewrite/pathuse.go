@@ -77,16 +77,16 @@ func (w *writer) baseOf(u *pathUse) string {
 
 func (w *writer) findPathUses() error {
 	for n := range w.Root.AllNodes() {
-		for _, piece := range n.Pieces {
+		for _, declaration := range n.Declarations {
 			if n.Module.Local && n.Kind != graph.Call {
-				w.findPathsIn(n, piece)
+				w.findPathsIn(n, declaration)
 			}
 		}
 	}
 	for _, file := range w.tfvars {
 		for _, attribute := range hcledit.Attributes(file.Body) {
 			if n := w.Root.Node("var." + attribute.Name); n != nil {
-				w.findPathsIn(n, graph.Piece{File: file, Syntax: attribute})
+				w.findPathsIn(n, graph.Declaration{File: file, Syntax: attribute})
 			}
 		}
 	}
@@ -97,15 +97,15 @@ func (w *writer) findPathUses() error {
 // pathArguments hold a path even where it has no slash, as in chart = "web".
 var pathArguments = []string{"chart", "config_path", "config_paths", "kubeconfig_path", "filename", "script"}
 
-func (w *writer) findPathsIn(n *graph.Node, piece graph.Piece) {
-	graph.Walk(piece.Syntax, func(syntax hclsyntax.Node, place graph.Place) {
+func (w *writer) findPathsIn(n *graph.Node, declaration graph.Declaration) {
+	graph.Walk(declaration.Syntax, func(syntax hclsyntax.Node, place graph.Place) {
 		if argument := place.Argument(); argument == "description" || argument == "error_message" {
 			return
 		}
 		var found []*pathUse
 		switch syntax := syntax.(type) {
 		case *hclsyntax.TemplateExpr:
-			found = pathsInTemplate(piece.File, syntax)
+			found = pathsInTemplate(declaration.File, syntax)
 		case *hclsyntax.ScopeTraversalExpr:
 			if _, inTemplate := place[len(place)-1].(*hclsyntax.TemplateExpr); !inTemplate && anchorOf(syntax) != "" {
 				found = []*pathUse{{anchor: syntax}}
@@ -113,7 +113,7 @@ func (w *writer) findPathsIn(n *graph.Node, piece graph.Piece) {
 		}
 		for _, u := range found {
 			u.node = n
-			u.file = piece.File
+			u.file = declaration.File
 			w.addPathUse(u, place.With(syntax))
 		}
 	})

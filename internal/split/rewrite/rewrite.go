@@ -240,8 +240,8 @@ func (w *writer) providersFile() []byte {
 			continue
 		}
 		seen[n] = true
-		for _, piece := range n.Pieces {
-			block := w.edit(root, piece.File).Edited(piece.Syntax.Range())
+		for _, declaration := range n.Declarations {
+			block := w.edit(root, declaration.File).Edited(declaration.Syntax.Range())
 			if n.Kind == graph.Local {
 				block = "locals {\n" + block + "\n}"
 			}
