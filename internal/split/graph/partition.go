@@ -244,7 +244,8 @@ func (p *partition) belongsWithCluster(n *Node) bool {
 	case n.cluster || n.onOtherCluster:
 		return true
 	case n.Kind == Managed:
-		return migration.Stays(n.Resource) || p.options.Catalog.Cluster(n.Resource) != nil || p.options.Catalog.IsAccess(n.Resource)
+		known := p.options.Catalog
+		return migration.Stays(n.Resource) || known.Cluster(n.Resource) != nil || known.IsAccess(n.Resource)
 	case n.Child.Opaque:
 		return n.Child.stub == nil || migration.ModulesThatStay.Match(n.Child.Source())
 	}

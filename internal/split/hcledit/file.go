@@ -57,6 +57,12 @@ func Position(part hcl.Range) string { return fmt.Sprintf("%s:%d", part.Filename
 // Quote returns a string literal.
 func Quote(s string) string { return string(hclwrite.TokensForValue(cty.StringVal(s)).Bytes()) }
 
+// Escape returns text as it is written between the quotes of a string.
+func Escape(s string) string {
+	quoted := Quote(s)
+	return quoted[1 : len(quoted)-1]
+}
+
 // Attributes lists a body's attributes in the order in which they are written.
 func Attributes(body *hclsyntax.Body) []*hclsyntax.Attribute {
 	return slices.SortedFunc(maps.Values(body.Attributes), func(a, b *hclsyntax.Attribute) int {

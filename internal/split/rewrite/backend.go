@@ -12,6 +12,7 @@ import (
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/catalog"
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/split/hcledit"
@@ -38,16 +39,17 @@ type State struct {
 // backend is the old root's backend, and the way in which the new root reads from it.
 type backend struct {
 	// block is nil for a root with no backend.
-	block  *hclsyntax.Block
-	source *hcledit.File
+	block     *hclsyntax.Block
+	blockFile *hcledit.File
 	// settings are the old backend's, and changed those that differ in the new one.
 	settings, changed Settings
 	// workspaces is the block of that name, and newWorkspaces what differs in it.
 	workspaces    *hclsyntax.Block
 	newWorkspaces Settings
 
-	// file and data name the new root's file and data source for the old root's outputs.
-	file, data string
+	// data is the data source by which the new root reads the old one's outputs, and file holds it.
+	data addr.Resource
+	file string
 	// arguments are the data source's, but for its config.
 	arguments []string
 	// oldWorkspace replaces terraform.workspace in the new root, where the two differ.
@@ -71,7 +73,7 @@ func (w *writer) findBackend() error {
 			for _, block := range terraform.Body.Blocks {
 				if block.Type == "backend" || block.Type == "cloud" {
 					b.block = block
-					b.source = file
+					b.blockFile = file
 					w.State.Backend = cmp.Or(strings.Join(block.Labels, ""), "cloud")
 				}
 			}
@@ -84,7 +86,7 @@ func (w *writer) deriveBackend() error {
 	b := w.backend
 	b.readSettings(w.options.Backend)
 	b.isCloud = w.State.Backend == "cloud"
-	b.name(w.Root)
+	b.chooseNames(w.Root)
 	w.StateFile = b.file
 
 	var err error
@@ -125,17 +127,19 @@ func (b *backend) readSettings(given Settings) {
 func (b *backend) settingsIn(block *hclsyntax.Block) Settings {
 	settings := Settings{}
 	for name, attribute := range block.Body.Attributes {
-		settings[name] = b.source.Text(attribute.Expr.Range())
+		settings[name] = b.blockFile.Text(attribute.Expr.Range())
 	}
 	return settings
 }
 
-func (b *backend) name(root *graph.Module) {
+// chooseNames names the data source and its file, avoiding the names that the root has.
+func (b *backend) chooseNames(root *graph.Module) {
 	dataType := "terraform_remote_state"
 	if b.isCloud {
 		dataType = "tfe_outputs"
 	}
-	b.data = unique("data."+dataType+".cluster", func(name string) bool { return root.Node(name) != nil })
+	name := unique("cluster", func(name string) bool { return root.Node("data."+dataType+"."+name) != nil })
+	b.data = addr.Resource{Mode: addr.Data, Type: dataType, Name: name}
 	b.file = unique("cluster_state", func(stem string) bool {
 		return slices.ContainsFunc(root.Files, func(f *hcledit.File) bool { return path.Base(f.Name) == stem+".tf" })
 	}) + ".tf"
@@ -234,7 +238,7 @@ func (w *writer) deriveWorkspaces() error {
 		b.newWorkspaces["prefix"] = hcledit.Quote(newPrefix)
 		b.oldWorkspace = fmt.Sprintf("trimprefix(terraform.workspace, %q)", Suffix+"-")
 		oldName = fmt.Sprintf(`"%s${trimprefix(terraform.workspace, %s)}"`,
-			strings.Trim(hcledit.Quote(prefix), `"`), hcledit.Quote(newPrefix))
+			hcledit.Escape(prefix), hcledit.Quote(newPrefix))
 		w.State.Location = "workspaces with the prefix " + text.Span(newPrefix)
 	case b.isCloud:
 		w.State.WorkspaceSuffix = "-" + Suffix
@@ -252,15 +256,16 @@ func (w *writer) deriveWorkspaces() error {
 
 // read returns the expression that has an output of the old root, with no sensitive mark.
 func (b *backend) read(output string, isSensitive, mayBeNull bool) string {
+	data := b.data.String()
 	if !b.isCloud {
 		if mayBeNull {
 			b.nullable = append(b.nullable, output)
 		}
-		return b.data + ".outputs." + output
+		return data + ".outputs." + output
 	}
-	value := b.data + ".nonsensitive_values." + output
+	value := data + ".nonsensitive_values." + output
 	if isSensitive {
-		value = "nonsensitive(" + b.data + ".values." + output + ")"
+		value = "nonsensitive(" + data + ".values." + output + ")"
 	}
 	if mayBeNull {
 		return "try(" + value + ", null)"
@@ -276,7 +281,7 @@ func (w *writer) writeBackend() error {
 		return errors.New("the root module has no backend block for --backend-config or --new-backend-config to complete")
 	}
 	if b.block != nil {
-		editor := w.edit(root, b.source)
+		editor := w.edit(root, b.blockFile)
 		for _, name := range slices.Sorted(maps.Keys(b.changed)) {
 			editor.Set(b.block, name, b.changed[name])
 		}
@@ -290,7 +295,9 @@ func (w *writer) writeBackend() error {
 		const comment = "# An output loses its sensitive mark on the way here, so the cluster's root says what had one."
 		w.appendTo(root, comment+"\nlocals {\n"+strings.Join(b.locals, "\n\n")+"\n}", b.file)
 	}
-	if hostname := b.settings["hostname"]; b.isCloud && hostname != "" && !w.providersOf(root).used["tfe"] {
+	hostname := b.settings["hostname"]
+	needsProvider := b.isCloud && hostname != "" && !w.providersOf(root).used["tfe"]
+	if needsProvider {
 		w.appendTo(root, "provider \"tfe\" {\nhostname = "+hostname+"\n}", b.file)
 	}
 	return nil
@@ -324,7 +331,6 @@ func (b *backend) dataBlock() string {
 		}
 		parts = append(parts, "# A state has no entry for an output that is null.\ndefaults = "+defaults.object())
 	}
-	address := strings.Split(b.data, ".")
 	return fmt.Sprintf("# The outputs of the root that holds the cluster. Apply that root first.\ndata %q %q {\n%s\n}",
-		address[1], address[2], strings.Join(parts, "\n\n"))
+		b.data.Type, b.data.Name, strings.Join(parts, "\n\n"))
 }

@@ -24,7 +24,8 @@ func (w *writer) filterBlocks() error {
 		for _, file := range h.Files {
 			f.editor = w.edit(h, file)
 			if h.Divided {
-				f.editor.isEmpty = f.editor.Filter(nil, f.keepBlock) == 0
+				kept := f.editor.Filter(nil, f.keepBlock)
+				f.editor.isEmpty = kept == 0
 			}
 		}
 		for _, n := range h.Nodes {
@@ -45,6 +46,8 @@ type filter struct {
 	providers providerUse
 }
 
+// keepBlock reports whether a top-level block remains. Like the other keep methods, it
+// also filters what is inside.
 func (f filter) keepBlock(item hclsyntax.Node) bool {
 	block, _ := item.(*hclsyntax.Block)
 	n := f.declared[item]
@@ -57,7 +60,7 @@ func (f filter) keepBlock(item hclsyntax.Node) bool {
 	case block != nil && block.Type == "locals" && len(block.Body.Attributes) > 0:
 		return f.editor.Filter(block, func(local hclsyntax.Node) bool { return f.declared[local].On(f.half.side) }) > 0
 	case block != nil && block.Type == "terraform":
-		return f.editor.Filter(block, f.keepSetting) > 0 || f.keepsEmpty(block)
+		return f.editor.Filter(block, f.keepInTerraformBlock) > 0 || f.keepsEmpty(block)
 	}
 	return f.half.side == graph.Old
 }
@@ -75,29 +78,29 @@ func (f filter) keepArgument(n *graph.Node, item hclsyntax.Node) bool {
 	case attribute == nil:
 		return true
 	case attribute.Name == "depends_on":
-		return f.filterList(attribute.Expr, func(element hcl.Expression) bool { return f.canAwait(n, element) })
+		return f.filterList(attribute.Expr, func(element hcl.Expression) bool { return f.hasDependency(n, element) })
 	case attribute.Name == "providers" && n.Kind == graph.Call:
 		return f.filterPassed(n, attribute)
 	}
 	return true
 }
 
-// canAwait reports whether this side has what an element of depends_on names.
-func (f filter) canAwait(n *graph.Node, element hcl.Expression) bool {
+// hasDependency reports whether this side has what an element of depends_on names.
+func (f filter) hasDependency(n *graph.Node, element hcl.Expression) bool {
 	return !slices.ContainsFunc(n.References, func(r *graph.Reference) bool {
 		return r.Target != nil && r.SubjectRange.Overlaps(element.Range()) && !r.Target.On(f.half.side)
 	})
 }
 
-// filterList reports whether the list is still needed.
+// filterList removes the elements that are not kept, and returns false if that empties the list.
 func (f filter) filterList(list hcl.Expression, keep func(hcl.Expression) bool) bool {
 	elements, _ := hcl.ExprList(list)
 	var ranges []hcl.Range
 	for _, element := range elements {
 		ranges = append(ranges, element.Range())
 	}
-	return f.editor.FilterElements(list.Range(), ranges, func(i int) bool { return keep(elements[i]) }) > 0 ||
-		len(elements) == 0
+	kept := f.editor.FilterElements(list.Range(), ranges, func(i int) bool { return keep(elements[i]) })
+	return kept > 0 || len(elements) == 0
 }
 
 // filterPassed drops the providers that this side no longer has, or its half of the module no longer uses.
@@ -112,11 +115,12 @@ func (f filter) filterPassed(call *graph.Node, attribute *hclsyntax.Attribute) b
 		outer := call.Module.Provider(graph.ProviderRef(entries[i].Value))
 		return inner == nil || outer == nil || (inner.On(f.half.side) && outer.On(f.half.side))
 	}
-	return f.editor.FilterElements(attribute.Expr.Range(), ranges, keep) > 0 || len(entries) == 0
+	kept := f.editor.FilterElements(attribute.Expr.Range(), ranges, keep)
+	return kept > 0 || len(entries) == 0
 }
 
-// keepSetting decides on the content of a terraform block.
-func (f filter) keepSetting(item hclsyntax.Node) bool {
+// keepInTerraformBlock decides on the content of a terraform block.
+func (f filter) keepInTerraformBlock(item hclsyntax.Node) bool {
 	block, _ := item.(*hclsyntax.Block)
 	switch {
 	case block != nil && block.Type == "required_providers":
@@ -145,12 +149,12 @@ func (f filter) keepRequirement(item hclsyntax.Node) bool {
 func (w *writer) adjust(h half, n *graph.Node) {
 	if n.Kind == graph.Call && n.Child.Local && n.Child.Dir != "" {
 		source, file := n.Argument("source")
-		way := repository.Relative(w.dirs[h], w.dirs[half{n.Child, h.side}])
-		if !graph.IsLocalSource(way) {
-			way = "./" + way
+		relative := repository.Relative(w.dirs[h], w.dirs[half{n.Child, h.side}])
+		if !graph.IsLocalSource(relative) {
+			relative = "./" + relative
 		}
-		if path.Clean(way) != path.Clean(n.Child.Source()) {
-			w.edit(h, file).Replace(source.Expr.Range(), hcledit.Quote(way))
+		if path.Clean(relative) != path.Clean(n.Child.Source()) {
+			w.edit(h, file).Replace(source.Expr.Range(), hcledit.Quote(relative))
 		}
 	}
 	if h.side == graph.Old {
@@ -164,7 +168,8 @@ func (w *writer) adjust(h half, n *graph.Node) {
 	}
 }
 
-// pin leaves a version that is an expression, and a module that the new root shares with others.
+// pin gives a release the version in Options.Pins. It does not replace an expression,
+// or edit a module that the new root calls in place and so shares with others.
 func (w *writer) pin(h half, n *graph.Node) {
 	version := w.options.Pins[n.Address()]
 	written := n.ConstantArgument("version")
@@ -173,48 +178,4 @@ func (w *writer) pin(h half, n *graph.Node) {
 		w.edit(h, n.Declarations[0].File).Set(n.Block(), "version", hcledit.Quote(version))
 		w.Pinned = append(w.Pinned, n.Address())
 	}
-}
-
-// providerUse says which types of provider a half needs, with all that it calls.
-type providerUse struct {
-	used, usedByOther map[string]bool
-	side              graph.Side
-	// isOpen is set when the half calls a module whose needs are not known.
-	isOpen       bool
-	isKubernetes func(providerType string) bool
-}
-
-func (w *writer) providersOf(h half) providerUse {
-	use := providerUse{used: map[string]bool{}, usedByOther: map[string]bool{}, side: h.side, isKubernetes: w.IsKubernetes}
-	for m := range h.All() {
-		if !m.Divided && m.On(h.side) {
-			use.isOpen = use.isOpen || m.Opaque
-			for _, providerType := range m.Requires {
-				use.used[providerType] = true
-			}
-		}
-		for _, n := range m.Nodes {
-			for _, providerType := range append(slices.Clone(n.Functions), n.ProviderType) {
-				use.used[providerType] = use.used[providerType] || n.On(h.side)
-				use.usedByOther[providerType] = use.usedByOther[providerType] || !n.On(h.side)
-			}
-		}
-	}
-	for _, lift := range w.Lifts {
-		// The module still declares the workloads that are switched off.
-		use.used["kubernetes"] = use.used["kubernetes"] || h.Path.Contains(lift.Caller)
-	}
-	return use
-}
-
-func (u providerUse) needs(providerType string) bool {
-	switch {
-	case u.used[providerType]:
-		return true
-	case u.side == graph.New:
-		return u.isOpen
-	case u.isKubernetes(providerType):
-		return false
-	}
-	return u.isOpen || !u.usedByOther[providerType]
 }

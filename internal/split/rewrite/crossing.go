@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/hashicorp/hcl/v2/hclwrite"
 
 	"github.com/plangate/plangate/internal/addr"
@@ -21,24 +22,25 @@ import (
 // through their inputs.
 type crossing struct {
 	module *graph.Module
-	// expression gives the value in the old half, and name is a wish for the output's name.
+	// expression gives the value in the old half, and name is the output's name unless it is taken.
 	expression, name string
 	sensitivity      graph.Sensitivity
 	shape            shape
-	// stored is set when something other than a provider block reads the value. Only
+	// mayBeInState is set when something other than a provider block reads the value. Only
 	// there can a needless sensitive mark plan an update.
-	stored, mayBeNull bool
+	mayBeInState bool
+	mayBeNull    bool
 	// readers are each given the expression that has the value in the new half.
 	readers []func(expression string)
 }
 
-// crossings collects them without repeats.
+// crossings has one crossing for each expression of a module.
 type crossings []*crossing
 
 func (all *crossings) add(c *crossing) {
 	for _, known := range *all {
 		if known.module == c.module && known.expression == c.expression {
-			known.stored = known.stored || c.stored
+			known.mayBeInState = known.mayBeInState || c.mayBeInState
 			known.mayBeNull = known.mayBeNull || c.mayBeNull
 			if known.shape.isSingle() {
 				known.shape = c.shape
@@ -48,6 +50,13 @@ func (all *crossings) add(c *crossing) {
 		}
 	}
 	*all = append(*all, c)
+}
+
+// addedNames holds the outputs, variables and locals that one module was given, as in var.endpoint.
+type addedNames map[string]bool
+
+func (added addedNames) isTaken(m *graph.Module, name string) bool {
+	return added[name] || m.Node(name) != nil
 }
 
 func (w *writer) writeCrossings() error {
@@ -61,7 +70,7 @@ func (w *writer) writeCrossings() error {
 	}
 	// A module comes after its caller, so this order finishes each before its caller.
 	for _, m := range slices.Backward(slices.Collect(w.Root.All())) {
-		names := map[string]bool{}
+		names := addedNames{}
 		for _, c := range all {
 			if c.module == m && m.Call != nil {
 				all.add(w.passThroughCall(c, names))
@@ -84,8 +93,11 @@ func (w *writer) crossingOf(r *graph.Reference) *crossing {
 	selected.Path = exportedPath(r)
 	steps := string(hclwrite.TokensForTraversal(selected.Path).Bytes())
 	c := &crossing{
-		module: r.From.Module, expression: r.Subject() + steps, name: outputName(&selected),
-		sensitivity: w.Sensitivity(&selected), stored: r.From.Kind != graph.Provider,
+		module:       r.From.Module,
+		expression:   r.Subject() + steps,
+		name:         outputName(&selected),
+		sensitivity:  w.Sensitivity(&selected),
+		mayBeInState: r.From.Kind != graph.Provider,
 	}
 	editor := w.edit(half{c.module, graph.New}, r.File)
 	replaced := r.SubjectRange
@@ -96,7 +108,7 @@ func (w *writer) crossingOf(r *graph.Reference) *crossing {
 		c.shape = shape{isObject: true}.within(r.Target)
 	case r.Splat != nil:
 		c.expression = r.Subject() + "[*]" + steps
-		c.shape = shape{repeats: []repeat{list}}
+		c.shape = shape{collections: []collection{list}}
 		replaced = r.Splat.Range()
 	case r.Keyed:
 		c.expression = forEachInstance(r.Target, steps, len(selected.Path) > 1)
@@ -130,9 +142,10 @@ func mayBeNull(r *graph.Reference, c *crossing) bool {
 	if catalog.BuiltinMigration().NeverNull.Match(r.Attribute()) || r.Argument() == "host" {
 		return false
 	}
-	return r.Target.Kind == graph.Call || (c.stored && c.sensitivity != graph.Sensitive)
+	return r.Target.Kind == graph.Call || (c.mayBeInState && c.sensitivity != graph.Sensitive)
 }
 
+// forEachInstance returns an expression that takes the steps into each of a node's instances.
 func forEachInstance(n *graph.Node, steps string, mayFail bool) string {
 	each := "instance" + steps
 	if mayFail {
@@ -168,7 +181,7 @@ func outputName(r *graph.Reference) string {
 	return joinWords(words...)
 }
 
-// joinWords says each word once.
+// joinWords makes a valid name of the parts, with no word twice.
 func joinWords(parts ...string) string {
 	var words []string
 	for _, word := range notInName.Split(strings.Join(parts, "_"), -1) {
@@ -177,25 +190,24 @@ func joinWords(parts ...string) string {
 		}
 	}
 	name := strings.Join(words, "_")
-	if name == "" || name[0] <= '9' {
+	if !hclsyntax.ValidIdentifier(name) {
 		return "value_" + name
 	}
 	return name
 }
 
 // output returns the name of an output that has the value, adding one if need be.
-func (w *writer) output(c *crossing, isSensitive bool, names map[string]bool) string {
+func (w *writer) output(c *crossing, isSensitive bool, names addedNames) string {
 	for _, n := range c.module.Nodes {
-		if n.Kind != graph.Output || !n.On(graph.Old) {
+		if !c.isOutputBy(n) || !n.On(graph.Old) {
 			continue
 		}
-		value, file := n.Argument("value")
-		isSame := value != nil && file.Text(value.Expr.Range()) == c.expression
-		if isSame && (n.ConstantArgument("sensitive") == "true") == isSensitive && !n.Has("ephemeral") {
+		hasSameMark := (n.ConstantArgument("sensitive") == "true") == isSensitive
+		if hasSameMark && !n.Has("ephemeral") {
 			return n.Label()
 		}
 	}
-	name := unique(c.name, func(name string) bool { return names[name] || c.module.Node("output."+name) != nil })
+	name := unique(c.name, func(name string) bool { return names.isTaken(c.module, "output."+name) })
 	block := fmt.Sprintf("output %q {\nvalue = %s\n", name, c.expression)
 	if isSensitive {
 		block += "sensitive = true\n"
@@ -203,19 +215,19 @@ func (w *writer) output(c *crossing, isSensitive bool, names map[string]bool) st
 	if len(names) == 0 {
 		block = "# The workloads root reads the outputs below.\n\n" + block
 	}
-	names[name] = true
+	names["output."+name] = true
 	w.appendTo(half{c.module, graph.Old}, block+"}", "outputs.tf", "output.tf")
 	return name
 }
 
 // passThroughCall gives a child module's halves an output and a variable, and returns what its caller must pass on.
-func (w *writer) passThroughCall(c *crossing, names map[string]bool) *crossing {
+func (w *writer) passThroughCall(c *crossing, names addedNames) *crossing {
 	m := c.module
 	call := c.module.Call
 	output := w.output(c, c.sensitivity == graph.Sensitive && c.shape.isSingle(), names)
 	variable := unique(c.name, func(name string) bool {
 		isReserved := slices.Contains([]string{"source", "version", "providers", "count", "locals", "lifecycle"}, name)
-		return isReserved || names["var."+name] || m.Node("var."+name) != nil
+		return isReserved || names.isTaken(m, "var."+name)
 	})
 	names["var."+variable] = true
 	description := hcledit.Quote("From the cluster's state: " + c.expression)
@@ -231,21 +243,28 @@ func (w *writer) passThroughCall(c *crossing, names map[string]bool) *crossing {
 	} else if call.Has("for_each") {
 		key = "[each.key]"
 	}
+	setInput := func(expression string) {
+		editor := w.edit(half{call.Module, graph.New}, call.Declarations[0].File)
+		editor.Add(call.Block(), variable+" = "+expression+key)
+	}
 	return &crossing{
-		module: call.Module, expression: forEachInstance(call, "."+output, false), name: joinWords(call.Label(), output),
-		sensitivity: c.sensitivity, shape: c.shape.within(call), stored: c.stored, mayBeNull: c.mayBeNull && key == "",
-		readers: []func(string){func(expression string) {
-			w.edit(half{call.Module, graph.New}, call.Declarations[0].File).Add(call.Block(), variable+" = "+expression+key)
-		}},
+		module:       call.Module,
+		expression:   forEachInstance(call, "."+output, false),
+		name:         joinWords(call.Label(), output),
+		sensitivity:  c.sensitivity,
+		shape:        c.shape.within(call),
+		mayBeInState: c.mayBeInState,
+		mayBeNull:    c.mayBeNull && key == "",
+		readers:      []func(string){setInput},
 	}
 }
 
 // publish gives the old root an output, and has the new root read it with the marks that it had.
-func (w *writer) publish(c *crossing, names map[string]bool) {
-	if c.sensitivity == graph.Uncertain && w.hasPlainOutput(c) {
+func (w *writer) publish(c *crossing, names addedNames) {
+	if c.sensitivity == graph.Uncertain && c.hasPlainOutput() {
 		c.sensitivity = graph.Plain
 	}
-	if c.sensitivity == graph.Uncertain && !c.stored {
+	if c.sensitivity == graph.Uncertain && !c.mayBeInState {
 		c.sensitivity = graph.Sensitive
 	}
 	name := w.output(c, c.sensitivity != graph.Plain, names)
@@ -265,9 +284,12 @@ func (w *writer) publish(c *crossing, names map[string]bool) {
 
 // hasPlainOutput reports whether the root already outputs the value with no
 // sensitive argument, which Terraform allows only for a value with no mark.
-func (w *writer) hasPlainOutput(c *crossing) bool {
-	return slices.ContainsFunc(c.module.Nodes, func(n *graph.Node) bool {
-		value, file := n.Argument("value")
-		return n.Kind == graph.Output && value != nil && !n.Has("sensitive") && file.Text(value.Expr.Range()) == c.expression
-	})
+func (c *crossing) hasPlainOutput() bool {
+	return slices.ContainsFunc(c.module.Nodes, func(n *graph.Node) bool { return c.isOutputBy(n) && !n.Has("sensitive") })
+}
+
+// isOutputBy reports whether a node is an output with the crossing's expression.
+func (c *crossing) isOutputBy(n *graph.Node) bool {
+	value, file := n.Argument("value")
+	return n.Kind == graph.Output && value != nil && file.Text(value.Expr.Range()) == c.expression
 }

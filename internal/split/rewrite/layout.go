@@ -1,92 +1,12 @@
 package rewrite
 
 import (
-	"fmt"
-	"maps"
 	"path"
-	"regexp"
 	"slices"
-	"strings"
 
-	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/split/repository"
 )
-
-// mention is a path that a configuration outside this root refers to.
-type mention struct {
-	from, target string
-	// isCall is set where the path is a module's source.
-	isCall bool
-}
-
-var (
-	// relativePath matches "../modules/eks" and "${path.module}/../values.yaml".
-	relativePath = regexp.MustCompile(`(source"?\s*[=:]\s*)?` +
-		`"(?:\$\{(?:path\.\w+|get_terragrunt_dir\(\))\}/)?(\.\.?(?:/[^"$]*)?)["$]`)
-	// pathFromTop matches the sources in which Terragrunt starts from the top of the repository.
-	pathFromTop = regexp.MustCompile(`source\s*=\s*"\$\{get_(?:repo_root|path_to_repo_root)\(\)\}/+([^"$]*)"`)
-	testFile    = regexp.MustCompile(`(^|/)tests?/|\.(tf|tofu)test\.hcl$`)
-)
-
-// findMentions reads the repository's other configurations as text. That is quick in
-// a large repository, and a false match only makes the split copy what it could move.
-func (w *writer) findMentions() error {
-	own := w.ownFolders()
-	for _, name := range w.repo.Files() {
-		isOther := source.IsConfigFile(name) && !own[path.Dir(name)]
-		if !isOther && path.Ext(name) != ".hcl" {
-			continue
-		}
-		content, _ := w.repo.Read(name)
-		for _, match := range relativePath.FindAllSubmatch(content, -1) {
-			w.mentions = append(w.mentions, mention{name, path.Join(path.Dir(name), string(match[2])), len(match[1]) > 0})
-		}
-		for _, match := range pathFromTop.FindAllSubmatch(content, -1) {
-			w.mentions = append(w.mentions, mention{name, path.Clean(string(match[1])), true})
-		}
-	}
-	for _, m := range w.mentions {
-		if m.isCall && m.target == w.Old && w.backend.block == nil && !testFile.MatchString(m.from) {
-			return fmt.Errorf("%s calls this folder as a module, and would lose its workloads; split that root instead", m.from)
-		}
-	}
-	return nil
-}
-
-// ownFolders returns the folders of the root and of its local modules.
-func (w *writer) ownFolders() map[string]bool {
-	own := map[string]bool{}
-	for _, h := range w.halves() {
-		own[h.Dir] = true
-	}
-	return own
-}
-
-// checkSymlinks refuses to change a file that another configuration reaches through a link.
-// If staging/main.tf links to prod/main.tf, a split of prod would take the workloads out
-// of both, and the next apply of staging would delete its own.
-func (w *writer) checkSymlinks() error {
-	own := w.ownFolders()
-	changed := slices.Collect(maps.Keys(w.Changes))
-	for _, link := range w.repo.Files() {
-		_, isRewritten := w.Changes[link]
-		if isRewritten || own[path.Dir(link)] || !w.repo.IsLink(link) {
-			continue
-		}
-		target, err := w.repo.Resolve(link)
-		// A link to the root's folder, or to one above it, is only another name for this root.
-		if err != nil || repository.Within(w.Old, target) {
-			continue
-		}
-		isBehindLink := func(name string) bool { return repository.Within(name, target) && w.repo.Exists(name) }
-		if slices.ContainsFunc(changed, isBehindLink) {
-			return fmt.Errorf("%s is a link to %s, which the split must change; replace the link with a copy, "+
-				"so that what reads it keeps its workloads", link, target)
-		}
-	}
-	return nil
-}
 
 // placeModules gives each half its folder.
 func (w *writer) placeModules() error {
@@ -99,7 +19,7 @@ func (w *writer) placeModules() error {
 		case h.side == graph.Old:
 			w.placeOld(h)
 		case h.Divided:
-			w.dirs[h] = w.freeDir(w.newHalfDir(h.Dir))
+			w.dirs[h] = w.claimDir(w.newHalfDir(h.Dir))
 		default:
 			err = w.placeWhole(h, needed)
 		}
@@ -134,9 +54,10 @@ func folderName(dir string) string {
 	return path.Base(dir)
 }
 
-func (w *writer) freeDir(dir string) string {
-	dir = unique(dir, func(dir string) bool { return w.taken[dir] || w.repo.Exists(dir) })
-	w.taken[dir] = true
+// claimDir returns the folder, with a number after it if it is in use.
+func (w *writer) claimDir(dir string) string {
+	dir = unique(dir, func(dir string) bool { return w.claimedDirs[dir] || w.repo.Exists(dir) })
+	w.claimedDirs[dir] = true
 	return dir
 }
 
@@ -151,10 +72,11 @@ func (w *writer) placeOld(h half) {
 	if w.repo.Exists(fork) {
 		fork += "-" + h.Call.Label()
 	}
-	w.dirs[h] = w.freeDir(fork)
+	w.dirs[h] = w.claimDir(fork)
 	w.Forks[h.Dir] = w.dirs[h]
 }
 
+// isShared reports whether anything but its one call may use a module.
 func (w *writer) isShared(m *graph.Module) bool {
 	if m.Call == nil {
 		return false
@@ -164,22 +86,29 @@ func (w *writer) isShared(m *graph.Module) bool {
 			return true
 		}
 	}
-	resolved, _ := w.repo.Resolve(m.Dir)
-	isCalled := slices.ContainsFunc(w.mentions, func(other mention) bool { return other.isCall && other.target == m.Dir })
-	return isCalled || resolved != m.Dir || repository.Within(w.Old, m.Dir) || w.isShared(m.Call.Module)
+	isCalled := slices.ContainsFunc(w.outsideUses, func(use outsideUse) bool { return use.isCall && use.target == m.Dir })
+	holdsRoot := repository.Within(w.Old, m.Dir)
+	return isCalled || holdsRoot || w.isLinked(m.Dir) || w.isShared(m.Call.Module)
+}
+
+// isLinked reports whether the way to a folder goes through a symbolic link.
+func (w *writer) isLinked(dir string) bool {
+	resolved, _ := w.repo.Resolve(dir)
+	return resolved != dir
 }
 
 // stillNeeded lists the paths that must remain where they are.
 func (w *writer) stillNeeded() []string {
 	var needed []string
-	for _, m := range w.mentions {
-		needed = append(needed, m.target)
+	for _, use := range w.outsideUses {
+		needed = append(needed, use.target)
 	}
 	for _, use := range w.uses {
 		if use.node.On(graph.Old) {
 			needed = append(needed, use.matches...)
 		}
 	}
+	// A module that remains keeps the modules that it calls, so repeat until no more are found.
 	for count := -1; count != len(needed); {
 		count = len(needed)
 		for m := range w.Root.All() {
@@ -197,12 +126,8 @@ func (w *writer) stillNeeded() []string {
 }
 
 func (w *writer) mustRemain(dir string, needed []string) bool {
-	isLinked := func() bool {
-		resolved, _ := w.repo.Resolve(dir)
-		return resolved != dir
-	}
-	return !repository.Within(dir, w.Old) || isLinked() ||
-		slices.ContainsFunc(needed, func(name string) bool { return repository.Within(name, dir) })
+	holdsNeeded := slices.ContainsFunc(needed, func(name string) bool { return repository.Within(name, dir) })
+	return holdsNeeded || !repository.Within(dir, w.Old) || w.isLinked(dir)
 }
 
 // placeWhole moves a module's folder along where nothing else needs it. Otherwise the new
@@ -218,8 +143,8 @@ func (w *writer) placeWhole(h half, needed []string) error {
 	switch {
 	case isInside && (!remains || use != nil || isWithinCaller):
 		w.dirs[h] = w.inNew(h.Dir)
-		w.taken[w.dirs[h]] = true
-		return w.carryFolder(h.Dir, !remains)
+		w.claimedDirs[w.dirs[h]] = true
+		return w.copyOrMoveFolder(h.Dir, !remains)
 	case use != nil && use.role == stored && !keepsPath:
 		return use.cannotChange()
 	}
@@ -238,17 +163,4 @@ func (w *writer) storedModulePath(m *graph.Module) *pathUse {
 		}
 	}
 	return found
-}
-
-func (w *writer) carryFolder(dir string, isMoved bool) error {
-	resolved, err := w.repo.Resolve(dir)
-	if err != nil {
-		return err
-	}
-	for _, name := range w.filesUnder(resolved) {
-		if err := w.carry(name, w.inNew(dir)+strings.TrimPrefix(name, resolved), isMoved); err != nil {
-			return err
-		}
-	}
-	return nil
 }

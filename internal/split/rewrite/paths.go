@@ -1,12 +1,9 @@
 package rewrite
 
 import (
-	"bytes"
-	"cmp"
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/plangate/plangate/internal/catalog"
 	"github.com/plangate/plangate/internal/split/graph"
@@ -44,17 +41,19 @@ func (w *writer) followPath(u *pathUse, h half, needed []string) error {
 		return fmt.Errorf("%s: %s stores the root's absolute path, which differs in the new root; "+
 			"move the expression to a local", u.node.Position(), text.Span(u.node.Address()))
 	}
-	target := path.Join(base, u.fixedPart())
+	target := path.Join(base, fixedPart(u.pattern))
 	destination := w.destinationOf(u, h)
 	for _, name := range u.matches {
 		if to := destination(name); to != name {
-			if err := w.carry(name, to, h.side == graph.New && u.isCertain && w.isFree(name, needed)); err != nil {
+			isMoved := h.side == graph.New && u.isCertain && w.mayMove(name, needed)
+			if err := w.copyOrMove(name, to, isMoved); err != nil {
 				return err
 			}
 		}
 	}
 	newTarget := destination(target)
 	root := w.rootOf(h.side)
+	// Terraform sees the path, and path.module, from the root's folder.
 	keepsValue := repository.Relative(w.Old, target) == repository.Relative(root, newTarget)
 	keepsBase := repository.Relative(w.Old, base) == repository.Relative(root, newBase)
 	switch {
@@ -71,7 +70,7 @@ func (w *writer) followPath(u *pathUse, h half, needed []string) error {
 
 // destinationOf says where a side finds each file that a path names.
 func (w *writer) destinationOf(u *pathUse, h half) func(name string) string {
-	staysPut := u.role != stored && w.namesNothing(u)
+	staysPut := u.role != stored && w.isUnresolved(u)
 	return func(name string) string {
 		switch {
 		case staysPut:
@@ -84,13 +83,13 @@ func (w *writer) destinationOf(u *pathUse, h half) func(name string) string {
 	}
 }
 
-// namesNothing reports whether no file was found for a path, so that it must go on
+// isUnresolved reports whether no file was found for a path, so that it must go on
 // leading to the old place. The file may be one that the old root's run writes.
-func (w *writer) namesNothing(u *pathUse) bool {
+func (w *writer) isUnresolved(u *pathUse) bool {
 	switch {
 	case len(u.matches) > 0:
 		return false
-	case u.isOpen():
+	case isWildcard(u.pattern):
 		return !w.namesFiles(u.node, map[*graph.Node]bool{})
 	}
 	isWrittenHere := slices.ContainsFunc(w.uses, func(other *pathUse) bool {
@@ -116,20 +115,22 @@ func (w *writer) namesFiles(n *graph.Node, seen map[*graph.Node]bool) bool {
 	})
 }
 
-// isFree reports whether a file may leave its place.
-func (w *writer) isFree(name string, needed []string) bool {
+// mayMove reports whether a file may leave its place.
+func (w *writer) mayMove(name string, needed []string) bool {
 	isNeeded := slices.ContainsFunc(needed, func(other string) bool {
-		return other == name || (repository.Within(name, other) && !repository.Within(w.Old, other) && !w.isOwnHalf(other))
+		isInNeededFolder := repository.Within(name, other) && !repository.Within(w.Old, other) && !w.isDividedInPlace(other)
+		return other == name || isInNeededFolder
 	})
+	// A path such as file("${path.module}/${var.name}") could name any file in its folder.
 	isReachable := slices.ContainsFunc(w.uses, func(u *pathUse) bool {
-		return u.isOpen() && u.isCertain && repository.Within(name, w.baseOf(u)) && w.namesNothing(u)
+		return isWildcard(u.pattern) && u.isCertain && repository.Within(name, w.baseOf(u)) && w.isUnresolved(u)
 	})
-	resolved, _ := w.repo.Resolve(path.Dir(name))
-	return !isNeeded && !isReachable && repository.Within(name, w.Old) && resolved == path.Dir(name)
+	isOwn := repository.Within(name, w.Old) && !w.isLinked(path.Dir(name))
+	return isOwn && !isNeeded && !isReachable
 }
 
-// isOwnHalf reports whether a folder holds a divided module that is edited in place.
-func (w *writer) isOwnHalf(dir string) bool {
+// isDividedInPlace reports whether a folder holds a divided module that is edited in place.
+func (w *writer) isDividedInPlace(dir string) bool {
 	return slices.ContainsFunc(w.halves(), func(h half) bool { return h.Divided && h.Dir == dir && w.dirs[h] == dir })
 }
 
@@ -141,84 +142,31 @@ func (w *writer) spellOutAnchor(u *pathUse, h half) {
 	interpolation.Start.Byte -= len("${")
 	interpolation.End.Byte += len("}")
 	if u.file.Text(interpolation) == "${path.module}" {
-		w.edit(h, u.file).Replace(interpolation, strings.Trim(hcledit.Quote(folder), `"`))
+		w.edit(h, u.file).Replace(interpolation, hcledit.Escape(folder))
 	} else {
 		w.edit(h, u.file).Replace(anchor, hcledit.Quote(folder))
 	}
 }
 
 // redirect gives a path other leading folders.
-func (w *writer) redirect(u *pathUse, h half, way string) error {
+func (w *writer) redirect(u *pathUse, h half, relative string) error {
 	editor := w.edit(h, u.file)
-	way = strings.Trim(hcledit.Quote(way), `"`)
+	relative = hcledit.Escape(relative)
 	switch {
 	case u.fixed != nil:
 		written := *u.fixed
-		written.End.Byte = written.Start.Byte + len(u.fixedPart())
+		written.End.Byte = written.Start.Byte + len(fixedPart(u.pattern))
 		if u.anchor != nil {
-			way = "/" + way
-		} else if u.fixedPart() == "" {
-			way += "/"
+			relative = "/" + relative
+		} else if fixedPart(u.pattern) == "" {
+			relative += "/"
 		}
-		editor.Replace(written, way)
-	case u.anchor != nil && u.fixedPart() == "":
-		editor.Replace(u.anchor.Range(), fmt.Sprintf(`"${%s}/%s"`, u.file.Text(u.anchor.Range()), way))
+		editor.Replace(written, relative)
+	case u.anchor != nil && fixedPart(u.pattern) == "":
+		editor.Replace(u.anchor.Range(), fmt.Sprintf(`"${%s}/%s"`, u.file.Text(u.anchor.Range()), relative))
 	default:
 		return fmt.Errorf("%s: a path in %s is written with escapes, and cannot be corrected; write it plainly",
 			u.node.Position(), text.Span(u.node.Address()))
 	}
 	return nil
-}
-
-// carry copies or moves a file. What git ignores stays out of the patch.
-func (w *writer) carry(name, to string, isMoved bool) error {
-	if isState(name) {
-		return nil
-	}
-	if w.repo.Ignored(name) || w.isGenerated(name) {
-		w.Private[name] = to
-		return nil
-	}
-	entry, err := w.repo.Entry(name)
-	if err != nil {
-		return err
-	}
-	if holdsPlanOrState(entry.Content) {
-		return nil
-	}
-	if target := string(entry.Content); entry.Mode == repository.Link && !path.IsAbs(target) {
-		entry.Content = []byte(repository.Relative(path.Dir(to), path.Join(path.Dir(name), target)))
-		if isMoved && repository.Within(path.Join(path.Dir(name), target), w.Old) {
-			// The link's target may move too, so the content takes the link's place.
-			content, _ := w.repo.Read(name)
-			entry = cmp.Or(regularEntry(content), entry)
-		}
-	}
-	w.Changes[to] = entry
-	if isMoved {
-		w.Changes[name] = nil
-	}
-	return nil
-}
-
-// isGenerated reports whether a resource writes the file, whose content then comes from the state.
-func (w *writer) isGenerated(name string) bool {
-	return slices.ContainsFunc(w.uses, func(u *pathUse) bool {
-		isWriter := catalog.BuiltinMigration().WritesFile(u.node.Resource)
-		return isWriter && u.role == stored && slices.Contains(u.matches, name)
-	})
-}
-
-func regularEntry(content []byte) *repository.Entry {
-	if content == nil {
-		return nil
-	}
-	return &repository.Entry{Content: content, Mode: repository.Regular}
-}
-
-// holdsPlanOrState knows them by content, since they can have any name.
-func holdsPlanOrState(content []byte) bool {
-	head := content[:min(len(content), 256)]
-	isJSON := bytes.Contains(head, []byte(`"terraform_version"`)) && bytes.HasPrefix(bytes.TrimSpace(head), []byte("{"))
-	return isJSON || (bytes.HasPrefix(head, []byte("PK")) && bytes.Contains(head, []byte("tfplan")))
 }

@@ -19,7 +19,11 @@ import (
 	"github.com/plangate/plangate/internal/text"
 )
 
-// pathUse is a relative path in a node.
+// pathUse is a relative path in a node. In
+//
+//	file("${path.module}/values/${var.name}.yaml")
+//
+// the anchor is path.module, the pattern is /values/*.yaml, and its fixed part is /values.
 type pathUse struct {
 	node *graph.Node
 	file *hcledit.File
@@ -56,12 +60,12 @@ func (u *pathUse) cannotChange() error {
 		u.node.Position(), text.Span(u.node.Address()))
 }
 
-// isOpen reports whether the path could name anything in its folder.
-func (u *pathUse) isOpen() bool { return strings.Trim(u.pattern, "*/.") == "" }
+// isWildcard reports whether a pattern could name anything in its folder.
+func isWildcard(pattern string) bool { return strings.Trim(pattern, "*/.") == "" }
 
-// fixedPart returns the leading part of the pattern that names one file or folder.
-func (u *pathUse) fixedPart() string {
-	before, _, isPattern := strings.Cut(u.pattern, "*")
+// fixedPart returns the leading part of a pattern that names one file or folder.
+func fixedPart(pattern string) string {
+	before, _, isPattern := strings.Cut(pattern, "*")
 	if isPattern {
 		return strings.TrimSuffix(before[:strings.LastIndexByte(before, '/')+1], "/")
 	}
@@ -136,10 +140,10 @@ func (w *writer) addPathUse(u *pathUse, place graph.Place) {
 		return
 	}
 	pattern := u.pattern
-	if call := filesetAround(place); call != nil && u.isOpen() {
+	if call := filesetAround(place); call != nil && isWildcard(u.pattern) {
 		pattern = path.Join(pattern, filesetPattern(call.Args[1]))
 	}
-	if target := path.Join(w.baseOf(u), pattern); strings.Trim(pattern, "*/.") != "" && fs.ValidPath(target) {
+	if target := path.Join(w.baseOf(u), pattern); !isWildcard(pattern) && fs.ValidPath(target) {
 		u.matches = w.filesMatching(target)
 	}
 	if !u.isCertain && !strings.Contains(u.pattern, "/") {
@@ -231,10 +235,12 @@ func pathsInTemplate(file *hcledit.File, template *hclsyntax.TemplateExpr) (word
 		}
 	}
 	return slices.DeleteFunc(words, func(u *pathUse) bool {
-		return u.anchor == nil && (strings.Contains(u.pattern, ":") || strings.IndexAny(u.pattern, "/~$") == 0)
+		isURLOrAbsolute := strings.Contains(u.pattern, ":") || strings.IndexAny(u.pattern, "/~$") == 0
+		return u.anchor == nil && isURLOrAbsolute
 	})
 }
 
+// extend adds a word of a literal to the pattern, and notes where the first one is written.
 func (u *pathUse) extend(file *hcledit.File, literal hcl.Range, word string) {
 	if u.pattern != "" {
 		u.pattern += word
@@ -249,7 +255,7 @@ func (u *pathUse) extend(file *hcledit.File, literal hcl.Range, word string) {
 
 // filesMatching lists the files that a pattern names, or that are in a folder which it names.
 func (w *writer) filesMatching(pattern string) []string {
-	dir := (&pathUse{pattern: pattern}).fixedPart()
+	dir := fixedPart(pattern)
 	if repository.Within(w.Old, pattern) {
 		return nil
 	}
@@ -257,22 +263,4 @@ func (w *writer) filesMatching(pattern string) []string {
 		matches := text.Glob(pattern, name) || text.Glob(pattern+"/*", name)
 		return !matches || source.IsConfigFile(name) || isState(name)
 	})
-}
-
-func isState(name string) bool { return strings.Contains(name, ".tfstate") }
-
-// filesUnder lists the files in and below a folder, ignored ones too, but for Terraform's and git's own.
-func (w *writer) filesUnder(dir string) (files []string) {
-	_ = fs.WalkDir(w.repo.FS(), dir, func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return fs.SkipDir
-		case entry.IsDir() && (entry.Name() == ".terraform" || entry.Name() == ".git"):
-			return fs.SkipDir
-		case !entry.IsDir():
-			files = append(files, name)
-		}
-		return nil
-	})
-	return files
 }

@@ -10,7 +10,6 @@ import (
 	"path"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/split/graph"
@@ -43,8 +42,9 @@ type Result struct {
 	StateFile string
 	// Outputs names the outputs that the new root reads.
 	Outputs []string
-	// Private maps each ignored or generated file that the new root needs to its place there.
-	Private map[string]string
+	// CopiedByScript maps each ignored or generated file that the new root needs to its
+	// place there. Such a file may hold secrets, so it stays out of the patch.
+	CopiedByScript map[string]string
 	// Forks maps a module that others share to the copy that the old root now calls.
 	Forks map[string]string
 	// Pinned lists the resources that were given the version in Options.Pins.
@@ -61,19 +61,19 @@ type writer struct {
 	options Options
 	backend *backend
 
-	// mentions are the paths that the rest of the repository refers to.
-	mentions []mention
-	uses     []*pathUse
+	// uses are the paths in this root and its modules, and outsideUses those in the rest of the repository.
+	outsideUses []outsideUse
+	uses        []*pathUse
 	// dirs holds each local module's folder on each side.
-	dirs  map[half]string
-	taken map[string]bool
+	dirs        map[half]string
+	claimedDirs map[string]bool
 	// tfvars holds the old root's variable files by path.
 	tfvars map[string]*hcledit.File
 	// editors holds each half's files by their path from its folder.
 	editors map[half]map[string]*editor
 }
 
-// half is what one side has of a module.
+// half is what one side has of a module: a part of a divided one, or all of any other.
 type half struct {
 	*graph.Module
 	side graph.Side
@@ -88,17 +88,25 @@ type editor struct {
 // Write returns the changes.
 func Write(ctx context.Context, repo *repository.Repository, g *graph.Graph, options Options) (*Result, error) {
 	w := &writer{
-		Graph: g, ctx: ctx, repo: repo, options: options,
 		Result: &Result{
-			Changes: repository.Changes{}, Old: g.Root.Dir, New: cmp.Or(options.NewRoot, besideOld(g.Root.Dir)),
-			Private: map[string]string{}, Forks: map[string]string{},
+			Changes:        repository.Changes{},
+			Old:            g.Root.Dir,
+			New:            cmp.Or(options.NewRoot, defaultNewRoot(g.Root.Dir)),
+			CopiedByScript: map[string]string{},
+			Forks:          map[string]string{},
 		},
-		dirs: map[half]string{}, taken: map[string]bool{}, editors: map[half]map[string]*editor{},
-		tfvars: map[string]*hcledit.File{},
+		Graph:       g,
+		ctx:         ctx,
+		repo:        repo,
+		options:     options,
+		dirs:        map[half]string{},
+		claimedDirs: map[string]bool{},
+		tfvars:      map[string]*hcledit.File{},
+		editors:     map[half]map[string]*editor{},
 	}
 	steps := []func() error{
 		w.checkNewRoot, w.findBackend, w.deriveBackend,
-		w.readVariableFiles, w.findMentions, w.findPathUses, w.placeModules,
+		w.readVariableFiles, w.findOutsideUses, w.checkNotCalled, w.findPathUses, w.placeModules,
 		w.filterBlocks, w.writeCrossings, w.writeBackend, w.followPaths, w.writeModules,
 		w.writeVariableFiles, w.writeLockFiles, w.writeDotFiles, w.checkSymlinks,
 	}
@@ -110,8 +118,8 @@ func Write(ctx context.Context, repo *repository.Repository, g *graph.Graph, opt
 	return w.Result, nil
 }
 
-// besideOld goes inside a root that is the top of its repository, which has no beside.
-func besideOld(dir string) string {
+// defaultNewRoot is beside the old root, or inside one that is the top of its repository.
+func defaultNewRoot(dir string) string {
 	if dir == "." {
 		return Suffix
 	}
@@ -221,38 +229,4 @@ func unique(name string, isTaken func(string) bool) string {
 		candidate = name + "_" + strconv.Itoa(n)
 	}
 	return candidate
-}
-
-// providersFile gathers the new root's provider blocks and all that they refer to.
-func (w *writer) providersFile() []byte {
-	root := half{w.Root, graph.New}
-	var blocks []string
-	for _, file := range w.Root.Files {
-		for _, block := range hcledit.Blocks(file.Body, "terraform") {
-			blocks = append(blocks, w.edit(root, file).Edited(block.Range()))
-		}
-	}
-	blocks = append(blocks, strings.TrimSpace(string(w.editors[root][w.backend.file].Bytes())))
-	queue := slices.DeleteFunc(slices.Clone(w.Root.Nodes), func(n *graph.Node) bool { return n.Kind != graph.Provider })
-	for seen := map[*graph.Node]bool{}; len(queue) > 0; queue = queue[1:] {
-		n := queue[0]
-		if n == nil || seen[n] || !n.On(graph.New) || n.HoldsObjects() {
-			continue
-		}
-		seen[n] = true
-		for _, declaration := range n.Declarations {
-			block := w.edit(root, declaration.File).Edited(declaration.Syntax.Range())
-			if n.Kind == graph.Local {
-				block = "locals {\n" + block + "\n}"
-			}
-			blocks = append(blocks, block)
-		}
-		for _, user := range append(n.Inputs(), n) {
-			for _, r := range user.References {
-				queue = append(queue, r.Target)
-			}
-		}
-	}
-	blocks = slices.DeleteFunc(blocks, func(block string) bool { return block == "" })
-	return hcledit.Format(strings.Join(blocks, "\n\n"))
 }

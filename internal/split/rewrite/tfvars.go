@@ -39,8 +39,8 @@ func (w *writer) variableFileNames() []string {
 	})
 }
 
-// readVariableFiles parses those that the patch may hold. One that does not parse is
-// encrypted or a template, and Terraform could not read it either.
+// readVariableFiles parses the tfvars files that the patch may hold. One that does not
+// parse is encrypted or a template, and Terraform could not read it either.
 func (w *writer) readVariableFiles() error {
 	for _, name := range w.variableFileNames() {
 		if w.repo.Ignored(name) || path.Ext(name) == ".json" {
@@ -74,7 +74,7 @@ func (w *writer) writeVariableFiles() error {
 		case path.Ext(name) == ".json" && !w.repo.Ignored(name):
 			err = w.divideJSONVariables(name)
 		default:
-			err = w.carry(name, w.inNew(name), false)
+			err = w.copyOrMove(name, w.inNew(name), false)
 		}
 		if err != nil {
 			return err
@@ -119,11 +119,11 @@ func (w *writer) divideJSONVariables(name string) error {
 	return nil
 }
 
-var loadedUnasked = regexp.MustCompile(`^(terraform|.*\.auto)\.tfvars(\.json)?$`)
+var loadedAutomatically = regexp.MustCompile(`^(terraform|.*\.auto)\.tfvars(\.json)?$`)
 
 // writeVariables keeps even an empty file if a pipeline may name it with -var-file.
 func (w *writer) writeVariables(name string, side graph.Side, content []byte, count int) {
-	isNeeded := count > 0 || !loadedUnasked.MatchString(repository.Relative(w.Old, name))
+	isNeeded := count > 0 || !loadedAutomatically.MatchString(repository.Relative(w.Old, name))
 	if side == graph.New {
 		name = w.inNew(name)
 	}
@@ -136,74 +136,3 @@ func (w *writer) writeVariables(name string, side graph.Side, content []byte, co
 		w.Changes[name] = nil
 	}
 }
-
-// writeLockFiles gives each root the entries that init would leave it.
-func (w *writer) writeLockFiles() error {
-	name := path.Join(w.Old, ".terraform.lock.hcl")
-	if !w.repo.Exists(name) {
-		return nil
-	}
-	if w.repo.Ignored(name) {
-		return w.carry(name, w.inNew(name), false)
-	}
-	content, err := w.repo.Read(name)
-	if err != nil {
-		return err
-	}
-	file, err := hcledit.Parse(name, content)
-	if err != nil {
-		return err
-	}
-	for side, target := range map[graph.Side]string{graph.Old: name, graph.New: w.inNew(name)} {
-		providers := w.providersOf(half{w.Root, side})
-		editor := file.Edit()
-		editor.Filter(nil, func(item hclsyntax.Node) bool {
-			block, ok := item.(*hclsyntax.Block)
-			return !ok || providers.needs(path.Base(strings.Join(block.Labels, "")))
-		})
-		if editor.Changed() || side == graph.New {
-			w.Changes.Write(target, editor.Bytes())
-		}
-	}
-	return nil
-}
-
-// writeDotFiles copies the files that choose a version of Terraform, and has git
-// ignore in the new root what it ignores in the old one.
-func (w *writer) writeDotFiles() error {
-	for _, base := range []string{".gitignore", ".terraform-version", ".opentofu-version", ".tool-versions"} {
-		name := path.Join(w.Old, base)
-		if !w.repo.Exists(name) || repository.Within(w.New, w.Old) {
-			continue
-		}
-		if err := w.carry(name, w.inNew(name), false); err != nil {
-			return err
-		}
-	}
-	return w.writeIgnoreFile()
-}
-
-func (w *writer) writeIgnoreFile() error {
-	var patterns []string
-	for _, private := range slices.Sorted(maps.Values(w.Private)) {
-		if repository.Within(private, w.New) && !w.repo.WouldIgnore(w.ctx, private) {
-			patterns = append(patterns, "/"+globSpecial.ReplaceAllString(repository.Relative(w.New, private), `\$0`))
-		}
-	}
-	const state = "terraform.tfstate"
-	if w.repo.WouldIgnore(w.ctx, path.Join(w.Old, state)) && !w.repo.WouldIgnore(w.ctx, path.Join(w.New, state)) {
-		patterns = append(patterns, "/"+state+"*")
-	}
-	if len(patterns) == 0 {
-		return nil
-	}
-	name := path.Join(w.New, ".gitignore")
-	var content []byte
-	if copied := w.Changes[name]; copied != nil && copied.Mode != repository.Link {
-		content = append(bytes.TrimRight(copied.Content, "\n"), "\n\n"...)
-	}
-	w.Changes.Write(name, fmt.Appendf(content, "# These may hold secrets.\n%s\n", strings.Join(patterns, "\n")))
-	return nil
-}
-
-var globSpecial = regexp.MustCompile(`[*?\[\\]`)

@@ -1,0 +1,97 @@
+package rewrite
+
+import (
+	"bytes"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/plangate/plangate/internal/catalog"
+	"github.com/plangate/plangate/internal/split/repository"
+)
+
+// copyOrMove puts a file in a new place. What git ignores stays out of the patch.
+func (w *writer) copyOrMove(name, to string, isMoved bool) error {
+	if isState(name) {
+		return nil
+	}
+	if w.repo.Ignored(name) || w.isGenerated(name) {
+		w.CopiedByScript[name] = to
+		return nil
+	}
+	entry, err := w.repo.Entry(name)
+	if err != nil {
+		return err
+	}
+	if holdsPlanOrState(entry.Content) {
+		return nil
+	}
+	if entry.Mode == repository.Link && !path.IsAbs(string(entry.Content)) {
+		entry = w.relocatedLink(name, to, string(entry.Content), isMoved)
+	}
+	w.Changes[to] = entry
+	if isMoved {
+		w.Changes[name] = nil
+	}
+	return nil
+}
+
+// relocatedLink returns what stands for a relative link in its new place.
+func (w *writer) relocatedLink(name, to, written string, isMoved bool) *repository.Entry {
+	target := path.Join(path.Dir(name), written)
+	if isMoved && repository.Within(target, w.Old) {
+		// The link's target may move too, so the content takes the link's place.
+		if content, _ := w.repo.Read(name); content != nil {
+			return &repository.Entry{Content: content, Mode: repository.Regular}
+		}
+	}
+	return &repository.Entry{Content: []byte(repository.Relative(path.Dir(to), target)), Mode: repository.Link}
+}
+
+// isGenerated reports whether a resource writes the file, whose content then comes from the state.
+func (w *writer) isGenerated(name string) bool {
+	return slices.ContainsFunc(w.uses, func(u *pathUse) bool {
+		isWriter := catalog.BuiltinMigration().WritesFile(u.node.Resource)
+		return isWriter && u.role == stored && slices.Contains(u.matches, name)
+	})
+}
+
+// holdsPlanOrState goes by content, since a plan or a state can have any name.
+func holdsPlanOrState(content []byte) bool {
+	head := content[:min(len(content), 256)]
+	isJSON := bytes.Contains(head, []byte(`"terraform_version"`)) && bytes.HasPrefix(bytes.TrimSpace(head), []byte("{"))
+	isSavedPlan := bytes.HasPrefix(head, []byte("PK")) && bytes.Contains(head, []byte("tfplan"))
+	return isJSON || isSavedPlan
+}
+
+func isState(name string) bool { return strings.Contains(name, ".tfstate") }
+
+// filesUnder lists the files in and below a folder, ignored ones too. It skips .terraform and .git.
+func (w *writer) filesUnder(dir string) (files []string) {
+	_ = fs.WalkDir(w.repo.FS(), dir, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return fs.SkipDir
+		case entry.IsDir() && (entry.Name() == ".terraform" || entry.Name() == ".git"):
+			return fs.SkipDir
+		case !entry.IsDir():
+			files = append(files, name)
+		}
+		return nil
+	})
+	return files
+}
+
+func (w *writer) copyOrMoveFolder(dir string, isMoved bool) error {
+	resolved, err := w.repo.Resolve(dir)
+	if err != nil {
+		return err
+	}
+	for _, name := range w.filesUnder(resolved) {
+		if err := w.copyOrMove(name, w.inNew(dir)+strings.TrimPrefix(name, resolved), isMoved); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,103 @@
+package rewrite
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/plangate/plangate/internal/split/graph"
+	"github.com/plangate/plangate/internal/split/hcledit"
+)
+
+// providerUse says which types of provider a half needs, with all that it calls.
+type providerUse struct {
+	used, usedByOtherSide map[string]bool
+	side                  graph.Side
+	// callsOpaque is set when the half calls a module whose needs are not known.
+	callsOpaque  bool
+	isKubernetes func(providerType string) bool
+}
+
+func (w *writer) providersOf(h half) providerUse {
+	use := providerUse{
+		used:            map[string]bool{},
+		usedByOtherSide: map[string]bool{},
+		side:            h.side,
+		isKubernetes:    w.IsKubernetes,
+	}
+	for m := range h.All() {
+		if !m.Divided && m.On(h.side) {
+			use.callsOpaque = use.callsOpaque || m.Opaque
+			for _, providerType := range m.Requires {
+				use.used[providerType] = true
+			}
+		}
+		for _, n := range m.Nodes {
+			use.add(n)
+		}
+	}
+	for _, lift := range w.Lifts {
+		// The module still declares the workloads that are switched off.
+		if h.Path.Contains(lift.Caller) {
+			use.used["kubernetes"] = true
+		}
+	}
+	return use
+}
+
+func (u providerUse) add(n *graph.Node) {
+	for _, providerType := range append(slices.Clone(n.Functions), n.ProviderType) {
+		if n.On(u.side) {
+			u.used[providerType] = true
+		} else {
+			u.usedByOtherSide[providerType] = true
+		}
+	}
+}
+
+// needs reports whether the half keeps a provider's requirement and lock file entry.
+// One that neither side uses stays in the old root, unless it is for Kubernetes.
+func (u providerUse) needs(providerType string) bool {
+	switch {
+	case u.used[providerType]:
+		return true
+	case u.side == graph.New:
+		return u.callsOpaque
+	case u.isKubernetes(providerType):
+		return false
+	}
+	return u.callsOpaque || !u.usedByOtherSide[providerType]
+}
+
+// providersFile gathers the new root's provider blocks and all that they refer to.
+func (w *writer) providersFile() []byte {
+	root := half{w.Root, graph.New}
+	var blocks []string
+	for _, file := range w.Root.Files {
+		for _, block := range hcledit.Blocks(file.Body, "terraform") {
+			blocks = append(blocks, w.edit(root, file).Edited(block.Range()))
+		}
+	}
+	blocks = append(blocks, strings.TrimSpace(string(w.editors[root][w.backend.file].Bytes())))
+	queue := slices.DeleteFunc(slices.Clone(w.Root.Nodes), func(n *graph.Node) bool { return n.Kind != graph.Provider })
+	for seen := map[*graph.Node]bool{}; len(queue) > 0; queue = queue[1:] {
+		n := queue[0]
+		if n == nil || seen[n] || !n.On(graph.New) || n.HoldsObjects() {
+			continue
+		}
+		seen[n] = true
+		for _, declaration := range n.Declarations {
+			block := w.edit(root, declaration.File).Edited(declaration.Syntax.Range())
+			if n.Kind == graph.Local {
+				block = "locals {\n" + block + "\n}"
+			}
+			blocks = append(blocks, block)
+		}
+		for _, user := range append(n.Inputs(), n) {
+			for _, r := range user.References {
+				queue = append(queue, r.Target)
+			}
+		}
+	}
+	blocks = slices.DeleteFunc(blocks, func(block string) bool { return block == "" })
+	return hcledit.Format(strings.Join(blocks, "\n\n"))
+}
