@@ -168,21 +168,27 @@ func (s sourceSplit) byImport(ctx context.Context) (Files, error) {
 	adoption.SetPinned(p.Pinned)
 	p.Adoption = adoption
 	files := adoption.Files()
-	for name, root := range map[string]string{"new/imports.tf": p.New, "old/removed.tf": p.Old} {
-		target := path.Join(root, path.Base(name))
-		if p.Changes[target] != nil || s.repo.Exists(target) {
-			target = path.Join(root, "split_"+path.Base(name))
-		}
-		if files[name] != nil {
-			p.Changes.Write(target, files[name])
-		}
-	}
+	s.addToPatch(p.Changes, p.New, "imports.tf", files["new/imports.tf"])
+	s.addToPatch(p.Changes, p.Old, "removed.tf", files["old/removed.tf"])
 	files["new/providers.tf"] = p.Providers
 	if files["README.md"], err = render("import.md", p); err != nil {
 		return nil, err
 	}
 	files["split.patch"], err = s.repo.Patch(ctx, p.Changes)
 	return files, err
+}
+
+// addToPatch adds a file to a root, under another name if the root has one of that name.
+// The content is nil where a script takes the file's place.
+func (s sourceSplit) addToPatch(changes repository.Changes, root, name string, content []byte) {
+	if content == nil {
+		return
+	}
+	target := path.Join(root, name)
+	if changes[target] != nil || s.repo.Exists(target) {
+		target = path.Join(root, "split_"+name)
+	}
+	changes.Write(target, content)
 }
 
 //go:embed templates

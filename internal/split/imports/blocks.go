@@ -64,16 +64,17 @@ func (a *Adoption) writeRemovals(files Files) {
 
 func (a *Adoption) writeRemoval(blocks *bytes.Buffer, m *move) {
 	removed := "\nremoved {\n  from = %s\n}\n"
-	if a.lifecycle {
+	if a.removedTakesLifecycle {
 		removed = "\nremoved {\n  from = %s\n\n  lifecycle {\n    destroy = false\n  }\n}\n"
 	}
-	if !m.Locked && len(m.Objects) > 0 {
+	if !m.InRemoteModule && len(m.Objects) > 0 {
 		fmt.Fprintf(blocks, removed, m.From)
 		return
 	}
-	// A removed block is refused while a module still declares its resource.
+	// A removed block is refused while a module still declares its resource, so each
+	// object first moves to an address that nothing declares.
 	for _, o := range m.Objects {
-		fmt.Fprintf(blocks, "\nmoved {\n  from = %s\n  to   = %s\n}\n", o.From, o.parked)
-		fmt.Fprintf(blocks, removed, o.parked)
+		fmt.Fprintf(blocks, "\nmoved {\n  from = %s\n  to   = %s\n}\n", o.From, o.temporary)
+		fmt.Fprintf(blocks, removed, o.temporary)
 	}
 }

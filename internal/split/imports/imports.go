@@ -5,14 +5,10 @@
 package imports
 
 import (
-	"bytes"
-	_ "embed"
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
-	"text/template"
 
 	"github.com/hashicorp/go-version"
 	"github.com/hashicorp/hcl/v2"
@@ -27,11 +23,11 @@ import (
 // Files maps a slash-separated path to its content.
 type Files map[string][]byte
 
-// Adoption is the objects that change hands.
+// Adoption describes the objects that the old root forgets and a new one imports.
 type Adoption struct {
 	dialect
 	Targets []*target
-	// WhyNoPatch is the cause for which source was of no use, if there was source.
+	// WhyNoPatch says why the source gave no patch. It is empty if there was no source.
 	WhyNoPatch string
 	// Kept lists the generated values that stay in the old root, since an import would lose them.
 	Kept []string
@@ -58,10 +54,10 @@ type move struct {
 	// To is the block's address in the new root. It is empty where the old
 	// block's instances become blocks of their own.
 	To string
-	// Locked is set for a resource in a module that the user cannot edit.
-	Locked bool
+	// InRemoteModule is set for a resource in a module that the user cannot edit.
+	InRemoteModule bool
 	// Call is the nearest module call that the user can edit, and Switches are
-	// its inputs that decide whether the locked resource exists.
+	// its inputs that decide whether such a resource exists.
 	Call     string
 	Switches []string
 	// Orphan is set when the configuration no longer has the block.
@@ -72,11 +68,11 @@ type move struct {
 // object is one instance that already exists.
 type object struct {
 	From, To string
-	// block is the address of the resource block, with no keys.
-	block string
-	// parked is the address in the old root that a locked instance is moved to.
-	parked string
-	id     string
+	// resource is the address of the resource block, with no keys.
+	resource string
+	// temporary is the address in the old root from which a remote module's instance is forgotten.
+	temporary string
+	id        string
 	// Instead says what to do when there is no ID to write.
 	Instead string
 	// Changes says what the first apply changes in spite of the import.
@@ -89,17 +85,21 @@ type object struct {
 
 // add records an object of the move.
 func (a *Adoption) add(m *move, instance *model.Instance, to string) error {
-	block := addr.ConfigResource{Module: instance.Addr.Module.Config(), Resource: instance.Addr.Resource}
-	o := &object{From: instance.Addr.String(), To: to, block: block.String()}
+	o := &object{From: instance.Addr.String(), To: to, resource: configOf(instance.Addr).String()}
 	if err := checkAddress(o.From); err != nil {
 		return err
 	}
-	if m.Locked {
-		o.parked = a.taken.claim(instance.Addr.Resource.String())
+	if m.InRemoteModule {
+		o.temporary = a.taken.claim(instance.Addr.Resource.String())
 	}
 	o.describe(instance)
 	m.Objects = append(m.Objects, o)
 	return nil
+}
+
+// configOf returns the address of an instance's resource block.
+func configOf(instance addr.Instance) addr.ConfigResource {
+	return addr.ConfigResource{Module: instance.Module.Config(), Resource: instance.Resource}
 }
 
 // existing lists a resource's objects that the plan leaves in place.
@@ -148,72 +148,29 @@ func (a *Adoption) objects() (all []*object) {
 	return all
 }
 
-// Warnings returns the section of the README that says what an import will still change.
-func (a *Adoption) Warnings() string {
-	affected := map[string][]string{}
-	for _, o := range a.objects() {
-		warnings := []string{o.Changes}
-		if o.Instead != "" {
-			warnings = []string{"**Not imported.** " + o.Instead}
-		}
-		if o.Version != "" && !o.IsPinned {
-			warnings = append(warnings, "Make sure that `version` is "+text.Span(o.Version)+
-				", the version that is installed. Without it, the apply installs the newest chart.")
-		}
-		for _, warning := range slices.DeleteFunc(warnings, func(warning string) bool { return warning == "" }) {
-			affected[warning] = append(affected[warning], text.Span(o.To))
-		}
-	}
-	for _, address := range a.Kept {
-		const warning = "It cannot be imported without printing or replacing its value. It stays in the old root, " +
-			"and the new root reads it from a sensitive output."
-		affected[warning] = append(affected[warning], text.Span(address))
-	}
-	var section strings.Builder
-	section.WriteString("## What an import will still change\n\n")
-	for _, warning := range slices.Sorted(maps.Keys(affected)) {
-		fmt.Fprintf(&section, "- %s: %s\n", strings.Join(affected[warning], ", "), warning)
-	}
-	if len(affected) > 0 {
-		section.WriteString("\nMoving the state avoids all of this. " +
-			"`plangate split` does that when it is given the root module's folder.\n")
-	} else {
-		section.WriteString("plangate knows of no change for these resources. The new root's plan has the last word.\n")
-	}
-	return section.String()
-}
-
-//go:embed steps.md.tmpl
-var stepsTemplate string
-
-func (a *Adoption) steps() ([]byte, error) {
-	page, err := template.New("steps").Funcs(template.FuncMap{"code": text.Span}).Parse(stepsTemplate)
-	if err != nil {
-		return nil, err
-	}
-	var out bytes.Buffer
-	err = page.Execute(&out, a)
-	return out.Bytes(), err
-}
-
 // dialect is what the program that made the plan understands.
 type dialect struct {
 	Program                     string
 	ImportBlocks, RemovedBlocks bool
-	// lifecycle is set where removed takes destroy = false. Before, OpenTofu
-	// always forgets.
-	lifecycle bool
+	// removedTakesLifecycle is set where a removed block needs destroy = false. Before
+	// OpenTofu 1.10, it has no such argument and always forgets.
+	removedTakesLifecycle bool
 }
 
 func dialectOf(plan *model.Plan) dialect {
-	from := func(release string) bool {
+	isAtLeast := func(release string) bool {
 		v, err := version.NewVersion(plan.Version)
 		return err != nil || v.Core().GreaterThanOrEqual(version.Must(version.NewVersion(release)))
 	}
-	d := dialect{Program: "terraform", ImportBlocks: from("1.5"), RemovedBlocks: from("1.7"), lifecycle: true}
+	d := dialect{
+		Program:               "terraform",
+		ImportBlocks:          isAtLeast("1.5"),
+		RemovedBlocks:         isAtLeast("1.7"),
+		removedTakesLifecycle: true,
+	}
 	if plan.OpenTofu {
 		d.Program = "tofu"
-		d.lifecycle = from("1.10")
+		d.removedTakesLifecycle = isAtLeast("1.10")
 	}
 	return d
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/plangate/plangate/internal/model"
 )
 
-// findMoves works out a target's moves from the plan's outline of the configuration.
+// findMoves works out a target's moves from the configuration in the plan.
 func (a *Adoption) findMoves(t *target) error {
 	stays := a.modulesThatStay(t)
 	taken := names{}
@@ -45,9 +45,9 @@ func (a *Adoption) findMoves(t *target) error {
 func (a *Adoption) moveAlone(workload addr.ConfigResource) *move {
 	calls := a.callsTo(workload.Module)
 	remote := slices.IndexFunc(calls, func(c *model.Call) bool { return c != nil && !c.Local() })
-	m := &move{From: workload.String(), Locked: remote >= 0, Orphan: a.config(workload) == nil}
-	if m.Locked {
-		m.Call = "module." + strings.Join(workload.Module.Calls()[:remote+1], ".module.")
+	m := &move{From: workload.String(), InRemoteModule: remote >= 0, Orphan: a.config(workload) == nil}
+	if m.InRemoteModule {
+		m.Call = string(addr.ModuleOf(workload.Module.Calls()[:remote+1]))
 		m.Switches = a.switches(a.config(workload), calls[remote:])
 	}
 	return m
@@ -61,7 +61,7 @@ func placeAlone(
 	inSeveralModules := slices.ContainsFunc(instances, func(i *model.Instance) bool {
 		return i.Addr.Module != instances[0].Addr.Module
 	})
-	if !inSeveralModules && (!m.Locked || len(instances) == 0) {
+	if !inSeveralModules && (!m.InRemoteModule || len(instances) == 0) {
 		m.To = taken.claim(workload.Resource.String())
 		return func(i *model.Instance) string { return m.To + string(i.Addr.Key) }
 	}
@@ -136,12 +136,16 @@ func movesWhole(inner addr.Module, calls []*model.Call, stays map[addr.Module]bo
 	return "", ""
 }
 
-// callsTo has a nil for each call that the configuration no longer has.
+// callsTo lists the calls from the root to a module, with nil for each that the configuration no longer has.
 func (a *Adoption) callsTo(inner addr.Module) []*model.Call {
 	names := inner.Calls()
 	calls := make([]*model.Call, len(names))
-	for i, module := 0, a.root.Module; i < len(names) && module.Calls[names[i]] != nil; i++ {
-		calls[i] = module.Calls[names[i]]
+	module := a.root.Module
+	for i, name := range names {
+		calls[i] = module.Calls[name]
+		if calls[i] == nil {
+			break
+		}
 		module = calls[i].Module
 	}
 	return calls
@@ -184,7 +188,7 @@ func (a *Adoption) switches(resource *model.Resource, calls []*model.Call) []str
 	return names
 }
 
-// variablesIn sees through locals where the source supplies them.
+// variablesIn names the variables that the expressions use, also through locals where the source supplies them.
 func variablesIn(module *model.Module, exprs []model.Expr) []string {
 	var names []string
 	for seen := map[string]bool{}; len(exprs) > 0; exprs = exprs[1:] {

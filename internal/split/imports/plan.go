@@ -82,7 +82,7 @@ func (a *Adoption) findTargets(facts *trace.Facts) error {
 				return err
 			}
 			parsed, _ := addr.ParseInstance(workload)
-			t.workloads = append(t.workloads, addr.ConfigResource{Module: parsed.Module.Config(), Resource: parsed.Resource})
+			t.workloads = append(t.workloads, configOf(parsed))
 		}
 	}
 	for _, cluster := range slices.Sorted(maps.Keys(targets)) {

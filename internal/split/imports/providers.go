@@ -41,7 +41,8 @@ variable "cluster_token" {
 }
 `
 
-// providers writes a connection that no change to the cluster's state can make unknown.
+// providers returns the new root's providers.tf. Its connection comes from a lookup or
+// from variables, so that no change to the cluster's state can make it unknown.
 func (a *Adoption) providers(t *target) []byte {
 	var required, blocks bytes.Buffer
 	connection := catalog.BuiltinMigration().Connections[t.platform]
@@ -94,8 +95,7 @@ func (a *Adoption) providerBlock(name string, c catalog.Connection, defaultKubec
 
 func (a *Adoption) instance(address string) *model.Instance {
 	parsed, _ := addr.ParseInstance(address)
-	resource := addr.ConfigResource{Module: parsed.Module.Config(), Resource: parsed.Resource}
-	for _, instance := range a.root.Plan.Resources[resource] {
+	for _, instance := range a.root.Plan.Resources[configOf(parsed)] {
 		if instance.Addr == parsed && !instance.Deposed {
 			return instance
 		}
@@ -103,12 +103,12 @@ func (a *Adoption) instance(address string) *model.Instance {
 	return nil
 }
 
-// writeLookup takes from a variable what the plan does not know or marks secret.
+// writeLookup takes from a variable what the plan does not know or marks sensitive.
 func writeLookup(out *bytes.Buffer, connection catalog.Connection, cluster attributes) {
 	arguments := ""
 	for _, name := range connection.Arguments {
 		value := hcledit.Quote(cluster.text(name))
-		if cluster.text(name) == "" || cluster.secret(name) {
+		if cluster.text(name) == "" || cluster.isSensitive(name) {
 			value = "var.cluster_" + name
 			fmt.Fprintf(out, "\nvariable \"cluster_%s\" {\ntype = string\n}\n", name)
 		}
@@ -135,6 +135,7 @@ func connectionBody(c catalog.Connection, asObject, defaultKubeconfig bool) stri
 	return body + "\n" + nest("exec", exec, asObject)
 }
 
+// nest puts a body in a block, or in an object argument.
 func nest(name, body string, asObject bool) string {
 	if asObject {
 		name += " ="

@@ -20,9 +20,9 @@ func FromMoves(root *model.Root, g *graph.Graph) (*Adoption, error) {
 		if !block.Node.HoldsObjects() {
 			continue
 		}
-		m := &move{From: block.Node.Address(), Locked: block.IsLifted()}
+		m := &move{From: block.Node.Address(), InRemoteModule: block.IsLifted()}
 		t.Moves = append(t.Moves, m)
-		if err := a.addCovered(m, block, resources); err != nil {
+		if err := a.addObjects(m, block, resources); err != nil {
 			return nil, err
 		}
 	}
@@ -32,8 +32,11 @@ func FromMoves(root *model.Root, g *graph.Graph) (*Adoption, error) {
 	return a, nil
 }
 
-func (a *Adoption) addCovered(m *move, block graph.Move, resources []addr.ConfigResource) error {
-	prefix := strings.TrimSuffix(strings.TrimSuffix(block.Node.Address(), block.To)+block.From, "[0]")
+// addObjects adds the plan's objects that a block's move covers.
+func (a *Adoption) addObjects(m *move, block graph.Move, resources []addr.ConfigResource) error {
+	modulePrefix := strings.TrimSuffix(block.Node.Address(), block.To)
+	// A lifted workload's old address may name its only instance.
+	prefix := modulePrefix + strings.TrimSuffix(block.From, "[0]")
 	for _, resource := range resources {
 		if !strings.HasPrefix(resource.String()+".", prefix+".") {
 			continue
@@ -55,10 +58,10 @@ func compareResources(a, b addr.ConfigResource) int { return strings.Compare(a.S
 func (a *Adoption) Pins() map[string]string {
 	pins := map[string]string{}
 	for _, o := range a.objects() {
-		if earlier, isKnown := pins[o.block]; isKnown && earlier != o.Version {
-			pins[o.block] = ""
+		if earlier, isKnown := pins[o.resource]; isKnown && earlier != o.Version {
+			pins[o.resource] = ""
 		} else {
-			pins[o.block] = o.Version
+			pins[o.resource] = o.Version
 		}
 	}
 	return pins
@@ -67,6 +70,6 @@ func (a *Adoption) Pins() map[string]string {
 // SetPinned records the blocks that the patch gives their version.
 func (a *Adoption) SetPinned(blocks []string) {
 	for _, o := range a.objects() {
-		o.IsPinned = slices.Contains(blocks, o.block)
+		o.IsPinned = slices.Contains(blocks, o.resource)
 	}
 }

@@ -3,6 +3,7 @@ package imports
 import (
 	"bytes"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -27,8 +28,8 @@ func (a attributes) text(name string) string {
 	return found
 }
 
-// secret reports whether the attribute, or a value around it, is marked.
-func (a attributes) secret(name string) bool {
+// isSensitive reports whether the attribute, or a value around it, is marked.
+func (a attributes) isSensitive(name string) bool {
 	for _, marks := range a.Sensitive {
 		hasMark := bytes.Contains(marks, []byte("true"))
 		if hasMark && string(lookUp(jsontext.Value(marks), strings.Split(name, "."))) == "true" {
@@ -75,23 +76,22 @@ func (o *object) describe(instance *model.Instance) {
 	a := attributes{instance}
 	o.Instead = how.Instead
 	o.Changes = how.Changes
-	if how.Version != "" && !a.secret(how.Version) {
+	if how.Version != "" && !a.isSensitive(how.Version) {
 		o.Version = a.text(how.Version)
 	}
 	if how.Instead != "" {
 		return
 	}
 	yourself := ", so import it yourself. In terms of its attributes, the ID is `" + how.IDs[0] + "`."
-	for _, name := range how.MadeFrom {
-		if a.secret(name) {
-			o.Instead = "Its name is marked sensitive" + yourself
-			return
-		}
+	ifSensitive := "Its name is marked sensitive" + yourself
+	if slices.ContainsFunc(how.MadeFrom, a.isSensitive) {
+		o.Instead = ifSensitive
+		return
 	}
 	for _, template := range how.IDs {
-		id, isSecret := a.fill(template)
-		if isSecret {
-			o.Instead = "Its name is marked sensitive" + yourself
+		id, isSensitive := a.fill(template)
+		if isSensitive {
+			o.Instead = ifSensitive
 			return
 		}
 		if id != "" {
@@ -105,17 +105,17 @@ func (o *object) describe(instance *model.Instance) {
 var field = regexp.MustCompile(`\{[\w.]+\}`)
 
 // fill returns nothing unless each of the template's fields has a value.
-func (a attributes) fill(template string) (id string, isSecret bool) {
+func (a attributes) fill(template string) (id string, isSensitive bool) {
 	isComplete := true
 	id = field.ReplaceAllStringFunc(template, func(name string) string {
 		name = strings.Trim(name, "{}")
 		value := a.text(name)
 		isComplete = isComplete && value != ""
-		isSecret = isSecret || a.secret(name)
+		isSensitive = isSensitive || a.isSensitive(name)
 		return value
 	})
 	if !isComplete {
-		return "", isSecret
+		return "", isSensitive
 	}
-	return id, isSecret
+	return id, isSensitive
 }

@@ -4,18 +4,17 @@
 package repository
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/plangate/plangate/internal/git"
+	"github.com/plangate/plangate/internal/source"
 )
 
 // Repository is a work tree. Paths in it use slashes and start from its top.
@@ -45,25 +44,12 @@ func Open(ctx context.Context, dir string) (*Repository, string, error) {
 	if r.root, err = os.OpenRoot(top); err != nil {
 		return nil, "", err
 	}
-	if err := r.list(ctx); err != nil {
+	if err := r.listFiles(ctx); err != nil {
 		r.Close()
 		return nil, "", err
 	}
 	name, err := r.Path(inner)
 	return r, name, err
-}
-
-func (r *Repository) list(ctx context.Context) (err error) {
-	if r.scratch, err = os.MkdirTemp("", "plangate-split"); err != nil {
-		return err
-	}
-	if _, err := r.scratchGit(ctx, nil, "init", "--quiet", "--bare", "--template="); err != nil {
-		return err
-	}
-	output, err := run(r.git(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--exclude=.terraform/"))
-	r.listed = strings.FieldsFunc(string(output), func(c rune) bool { return c == 0 })
-	slices.Sort(r.listed)
-	return err
 }
 
 // Close releases the repository.
@@ -103,11 +89,11 @@ func (r *Repository) Path(onDisk string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	name, err := filepath.Rel(r.Top, absolute)
-	if err != nil || !filepath.IsLocal(name) {
+	name, isInside := source.Below(r.Top, absolute)
+	if !isInside {
 		return "", fmt.Errorf("%s is outside the repository at %s", onDisk, r.Top)
 	}
-	return filepath.ToSlash(name), nil
+	return name, nil
 }
 
 // Resolve follows the links in a path of the repository.
@@ -142,7 +128,7 @@ func (r *Repository) After(changes Changes) *Repository {
 	return &view
 }
 
-// List returns the paths of what a folder holds, but for its folders, in no order.
+// List returns the paths of a folder's files and links, in no order.
 func (r *Repository) List(dir string) (names []string) {
 	entries, _ := fs.ReadDir(r.FS(), dir)
 	for _, entry := range entries {
@@ -181,7 +167,10 @@ func (r *Repository) Ignored(name string) bool {
 		return true
 	}
 	resolved, err := r.Resolve(name)
-	if info, statErr := r.root.Stat(resolved); err != nil || statErr != nil || info.IsDir() {
+	if err != nil {
+		return false
+	}
+	if info, err := r.root.Stat(resolved); err != nil || info.IsDir() {
 		return false
 	}
 	_, isListed = slices.BinarySearch(r.listed, resolved)
@@ -196,46 +185,13 @@ func Within(name, dir string) bool {
 	return name == dir || strings.HasPrefix(name, dir+"/")
 }
 
-// Relative returns the way from a folder to a path.
+// Relative returns the path from a folder to a name. Unlike source.Relative, it lets
+// either start with "..".
 func Relative(dir, name string) string {
-	// The anchor lets either path climb above the top.
+	// Each ".." gets a made-up folder to climb out of.
 	anchor := strings.Repeat("/top", strings.Count(dir+name, ".."))
 	relative, _ := filepath.Rel(path.Join("/", anchor, dir), path.Join("/", anchor, name))
 	return filepath.ToSlash(relative)
-}
-
-// WouldIgnore reports whether git ignores a path, whether or not there is a file.
-func (r *Repository) WouldIgnore(ctx context.Context, name string) bool {
-	return r.git(ctx, "check-ignore", "--quiet", "--", "./"+name).Run() == nil
-}
-
-// git returns a command on the work tree. Outside git, the .gitignore files still count.
-func (r *Repository) git(ctx context.Context, args ...string) *exec.Cmd {
-	// A repository's own configuration can name a file monitor, which git would run.
-	options := []string{"-c", "core.fsmonitor=false", "-C", r.Top}
-	if !r.isGit {
-		options = append(options, "--git-dir", r.scratch, "--work-tree", r.Top)
-	}
-	return exec.CommandContext(ctx, "git", append(options, args...)...)
-}
-
-// scratchGit runs git in the scratch directory, free of the user's configuration.
-func (r *Repository) scratchGit(ctx context.Context, input []byte, args ...string) ([]byte, error) {
-	command := exec.CommandContext(ctx, "git", args...)
-	command.Dir = r.scratch
-	command.Env = []string{"GIT_DIR=" + r.scratch, "GIT_CONFIG_NOSYSTEM=1", "PATH=" + os.Getenv("PATH")}
-	command.Stdin = bytes.NewReader(input)
-	return run(command)
-}
-
-func run(command *exec.Cmd) ([]byte, error) {
-	var stderr strings.Builder
-	command.Stderr = &stderr
-	output, err := command.Output()
-	if err != nil {
-		return nil, fmt.Errorf("split needs git to read a repository: %w %s", err, strings.TrimSpace(stderr.String()))
-	}
-	return output, nil
 }
 
 // FromTop returns a path on disk as a command at the top of the repository would name it.
