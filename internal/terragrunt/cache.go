@@ -114,7 +114,7 @@ func (r *Reader) modified(name string) time.Time {
 
 // useDownloadedModule takes a remote module from a current working copy, without
 // the files that were generated into it.
-func (r *run) useDownloadedModule(a *Assembly) bool {
+func (r *reading) useDownloadedModule(a *Assembly) bool {
 	copies := r.workingCopies(r.unit, a.source)
 	i := slices.IndexFunc(copies, func(c workingCopy) bool { return c.isCurrent })
 	if i < 0 {
@@ -123,7 +123,7 @@ func (r *run) useDownloadedModule(a *Assembly) bool {
 	a.Dir = copies[i].dir
 	for _, name := range configFilesIn(r.checkout.Tree, a.Dir) {
 		content, _ := r.checkout.ReadFile(path.Join(a.Dir, name))
-		if len(withoutSignature(content)) < len(content) {
+		if isSigned := len(withoutSignature(content)) < len(content); isSigned {
 			a.overlay.Files[name] = nil
 		}
 	}
@@ -132,7 +132,7 @@ func (r *run) useDownloadedModule(a *Assembly) bool {
 
 // mountDownloads adds the modules that terraform init last fetched for the unit.
 // The source reader checks each against its call.
-func (r *run) mountDownloads(a *Assembly) {
+func (r *reading) mountDownloads(a *Assembly) {
 	for _, copied := range r.workingCopies(r.unit, a.source) {
 		if data := path.Join(copied.dir, ".terraform"); r.checkout.Has(data) {
 			a.overlay.Mounts = append(a.overlay.Mounts, source.Mount{From: data, To: ".terraform"})
@@ -160,12 +160,17 @@ func withoutSignature(content []byte) []byte {
 	return content
 }
 
+// sameCode compares two files without what Terragrunt adds or reformats.
+func sameCode(a, b []byte) bool {
+	return bytes.Equal(withoutSpaces(withoutSignature(a)), withoutSpaces(withoutSignature(b)))
+}
+
 // Planned returns the root module that a unit's plan was made from, and its folder
 // in the tree. The given folder is the unit, or a working copy in its cache.
 //
 // A working copy shows what a run filled in, so it is preferred to the assembled
 // unit. If the two disagree, the plan may come from either, and the wrong one could
-// hide a hazard. So could a guess at a gap. The plan must then stand alone.
+// hide a hazard. So could a guess at a gap. The result is then ErrNoWorkingCopy.
 func (r *Reader) Planned(ctx context.Context, dir string) (*source.Tree, string, error) {
 	unitDir, isCached := UnitOf(dir)
 	if !isCached {
@@ -184,9 +189,9 @@ func (r *Reader) Planned(ctx context.Context, dir string) (*source.Tree, string,
 	}
 	isWhole := len(unit.Assemblies) == 1 && len(first.Gaps) == 0
 	copies := r.workingCopies(unitDir, first.source)
+	// Where every file can be compared, an edit that changes none of them does not matter.
+	isComparable := isWhole && first.isExact()
 	for _, copied := range copies {
-		// Where every file can be compared, an edit that changes none of them does not matter.
-		isComparable := isWhole && first.isExact()
 		if (copied.isCurrent || isComparable) && r.agrees(unit, copied.dir) {
 			return cached(copied.dir)
 		}
@@ -224,7 +229,7 @@ func (r *Reader) agrees(unit *Unit, dir string) bool {
 		}
 		copied, err := r.checkout.ReadFile(path.Join(dir, name))
 		expected, _ := a.Tree.ReadFile(path.Join(a.Dir, name))
-		if err != nil || !bytes.Equal(withoutSpaces(withoutSignature(copied)), withoutSpaces(withoutSignature(expected))) {
+		if err != nil || !sameCode(copied, expected) {
 			return false
 		}
 	}

@@ -1,7 +1,6 @@
 package terragrunt
 
 import (
-	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -16,58 +15,9 @@ import (
 	"github.com/plangate/plangate/internal/source"
 )
 
-// run is one reading of one unit.
-type run struct {
-	*Reader
-	evaluator eval.Standalone
-	// unit is the unit's folder.
-	unit string
-
-	assumedFalse assumptions
-	// conditions are the unknown ones that chose among code.
-	conditions []condition
-	// peeking is set while a branch is evaluated only to see what it holds.
-	peeking bool
-
-	// configs holds the results of read_terragrunt_config that are this run's own.
-	configs map[string]cty.Value
-	// ownUses counts the results so far that could differ for another unit or run.
-	ownUses int
-	// open holds the templates that are being rendered.
-	open     map[string]bool
-	reads    []string
-	includes []string
-	gaps     []Gap
-	// err is the first error in a file that a function read.
-	err error
-}
-
-func (r *Reader) newRun(evaluator eval.Standalone, unit string, assumedFalse assumptions) *run {
-	return &run{
-		Reader:       r,
-		evaluator:    evaluator,
-		unit:         unit,
-		assumedFalse: assumedFalse,
-		configs:      map[string]cty.Value{},
-		open:         map[string]bool{},
-	}
-}
-
-func (r *run) fail(err error) {
-	r.ownUses++
-	r.err = cmp.Or(r.err, err)
-}
-
-// addGap takes a position in the tree.
-func (r *run) addGap(gap Gap) {
-	gap.Position = r.checkout.Position(gap.Position.File, gap.Position.Line)
-	r.ownUses++
-	r.gaps = append(r.gaps, gap)
-}
-
 // file is a configuration file as one unit sees it.
 type file struct {
-	*run
+	*reading
 	name string
 	// dir is what get_terragrunt_dir gives: for an included file, the includer's folder.
 	dir        string
@@ -81,7 +31,7 @@ type include struct {
 	label string
 	// path is empty if the file could not be found.
 	path     string
-	strategy string
+	strategy mergeStrategy
 	config   config
 }
 
@@ -106,13 +56,13 @@ type labelled[T any] struct {
 }
 
 // load evaluates a configuration file.
-func (r *run) load(name, dir string, isIncluded bool) (config, error) {
-	r.exists(name)
+func (r *reading) load(name, dir string, isIncluded bool) (config, error) {
+	r.noteRead(name)
 	body, err := r.parse(name)
 	if err != nil {
 		return config{}, err
 	}
-	f := &file{run: r, name: name, dir: dir, isIncluded: isIncluded}
+	f := &file{reading: r, name: name, dir: dir, isIncluded: isIncluded}
 	f.functions = f.functionTable()
 	s := scope{file: f}.with("dependency", dependency).with("values", f.stackValues())
 	// Terragrunt allows only one level of includes.
@@ -127,11 +77,11 @@ func (r *run) load(name, dir string, isIncluded bool) (config, error) {
 
 	// The file wins over its includes, and a later include over an earlier one.
 	result := own
-	inputs := merged(false, own.inputs)
+	inputs := merged(shallow, own.inputs)
 	for _, include := range slices.Backward(f.included) {
-		if include.strategy != "no_merge" {
-			result = include.config.under(result)
-			inputs = merged(include.strategy == "deep", include.config.inputs, inputs)
+		if include.strategy != noMerge {
+			result = include.config.overriddenBy(result)
+			inputs = merged(include.strategy, include.config.inputs, inputs)
 		}
 	}
 	result.inputs = inputs
@@ -144,7 +94,7 @@ func (s scope) loadIncludes(expr model.Expr) error {
 	var all []include
 	for _, block := range includeBlocks(expr) {
 		strategy, _ := knownText(s.value(block.body["merge_strategy"]))
-		found := include{label: block.label, strategy: strategy}
+		found := include{label: block.label, strategy: mergeStrategy(strategy)}
 		name, ok := s.locate(s.dir, s.value(block.body["path"]))
 		if ok && s.exists(name) {
 			found.path = name
@@ -242,7 +192,7 @@ func (s scope) locals(expr model.Expr) cty.Value {
 		if _, started := values[name]; started {
 			return values[name]
 		}
-		// A local that refers to itself, by any way round, finds this.
+		// A local that refers to itself, directly or not, finds this value.
 		values[name] = unknown
 		needed := map[string]cty.Value{}
 		for _, other := range localsIn(definitions[name], names) {
@@ -299,8 +249,8 @@ func (s scope) settings(body model.Object) config {
 	return own
 }
 
-// under returns the configuration with the blocks of another laid over its own.
-func (c config) under(over config) config {
+// overriddenBy returns the configuration with the blocks of another laid over its own.
+func (c config) overriddenBy(over config) config {
 	if isSet(over.source) {
 		c.source = over.source
 		c.sourceAt = over.sourceAt

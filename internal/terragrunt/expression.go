@@ -16,19 +16,20 @@ import (
 // scope is where expressions are evaluated: a file, and the names that it sees.
 type scope struct {
 	*file
-	// variables hold placeholders, and strict holds the same with unknown values.
-	variables, strict map[string]cty.Value
+	// variables may hold placeholders. forHCL holds the same with unknown values in
+	// their place, for HCL's own evaluation.
+	variables, forHCL map[string]cty.Value
 }
 
 // with returns a scope that also has the name.
 func (s scope) with(name string, value cty.Value) scope {
-	inner := scope{file: s.file, variables: map[string]cty.Value{}, strict: map[string]cty.Value{}}
+	inner := scope{file: s.file, variables: map[string]cty.Value{}, forHCL: map[string]cty.Value{}}
 	maps.Copy(inner.variables, s.variables)
-	maps.Copy(inner.strict, s.strict)
+	maps.Copy(inner.forHCL, s.forHCL)
 	inner.variables[name] = value
-	inner.strict[name] = cty.DynamicVal
+	inner.forHCL[name] = cty.DynamicVal
 	if s.evaluator.Afford(value) {
-		inner.strict[name] = withUnknowns(value)
+		inner.forHCL[name] = withUnknowns(value)
 	}
 	return inner
 }
@@ -66,7 +67,7 @@ func (s scope) value(expr model.Expr) cty.Value {
 }
 
 func (s scope) evaluate(expr hclsyntax.Expression) (value cty.Value, isValid bool) {
-	return s.evaluator.Value(expr, s.strict, s.functions)
+	return s.evaluator.Value(expr, s.forHCL, s.functions)
 }
 
 func (s scope) values(exprs []hclsyntax.Expression) []cty.Value {
@@ -90,6 +91,7 @@ func (s scope) partial(expr hclsyntax.Expression) cty.Value {
 		if parts := s.value(expr.Tuple); isCollection(parts) {
 			return joined(elements(parts))
 		}
+		// A %{ for } over something unknown stands for whole lines.
 		return cty.StringVal("\n" + unknownText + "\n")
 	case *hclsyntax.TupleConsExpr:
 		return cty.TupleVal(s.values(expr.Exprs))
@@ -101,7 +103,7 @@ func (s scope) partial(expr hclsyntax.Expression) cty.Value {
 		return traverse(s.value(expr.Source), expr.Traversal)
 	case *hclsyntax.IndexExpr:
 		collection := s.value(expr.Collection)
-		if key := s.value(expr.Key); !mentions(key, placeholderPrefix) {
+		if key := s.value(expr.Key); !hasPlaceholder(key) {
 			return traverse(collection, hcl.Traversal{hcl.TraverseIndex{Key: key}})
 		}
 		return placeholderFor(collection)
@@ -158,7 +160,7 @@ func traverse(value cty.Value, traversal hcl.Traversal) cty.Value {
 		}
 		next, diagnostics := step.TraversalStep(value)
 		if diagnostics.HasErrors() {
-			if others, open := attributes(value)[otherKeys]; open {
+			if others, ok := attributes(value)[otherKeys]; ok {
 				return others
 			}
 			return unknown
@@ -182,6 +184,8 @@ func (a assumptions) withFalse(c condition) assumptions {
 
 // conditional follows one branch where the branches are code, since a placeholder
 // would hide both. The unit is then read again with the other branch.
+//
+//	contents = get_env("CI") == "" ? file("laptop.tf") : file("runner.tf")
 func (s scope) conditional(expr *hclsyntax.ConditionalExpr) cty.Value {
 	switch decided, _ := eval.Text(s.value(expr.Condition)); decided {
 	case "true":
@@ -194,13 +198,13 @@ func (s scope) conditional(expr *hclsyntax.ConditionalExpr) cty.Value {
 	s.peeking = true
 	branches := s.values([]hclsyntax.Expression{expr.TrueResult, expr.FalseResult})
 	s.peeking = wasPeeking
-	code := slices.IndexFunc(branches, isCode)
-	if code < 0 {
+	codeBranch := slices.IndexFunc(branches, isCode)
+	if codeBranch < 0 {
 		return placeholderFor(branches...)
 	}
-	s.ownUses++
+	s.unshareable++
 	if s.peeking {
-		return branches[code]
+		return branches[codeBranch]
 	}
 
 	met := condition(expr.Condition.Range())
@@ -219,8 +223,7 @@ func isCode(value cty.Value) bool {
 
 func (s scope) loop(expr *hclsyntax.ForExpr) cty.Value {
 	collection := s.value(expr.CollExpr)
-	_, open := attributes(collection)[otherKeys]
-	if !isCollection(collection) || open {
+	if !isCollection(collection) || hasUnknownKeys(collection) {
 		return placeholderFor(collection)
 	}
 	var list []cty.Value
@@ -250,83 +253,4 @@ func (s scope) loop(expr *hclsyntax.ForExpr) cty.Value {
 		return cty.TupleVal(list)
 	}
 	return cty.ObjectVal(object)
-}
-
-// textFunctions only move text about, so a placeholder comes through them whole.
-var textFunctions = []string{"chomp", "concat", "format", "indent", "join", "jsonencode", "tostring", "trimspace"}
-
-// runFunctions give a value that does not come from their arguments.
-var runFunctions = []string{"get_env", "run_cmd", "sops_decrypt_file"}
-
-func (s scope) call(expr *hclsyntax.FunctionCallExpr) cty.Value {
-	if expr.Name == "try" {
-		return s.firstValid(expr.Args)
-	}
-	args := s.values(expr.Args)
-	if expr.ExpandFinal && len(args) > 0 {
-		last := len(args) - 1
-		if !isCollection(args[last]) {
-			return placeholderFor(args...)
-		}
-		args = append(args[:last], elements(args[last])...)
-	}
-	switch name := expr.Name; {
-	case len(args) == 0 || slices.Contains(runFunctions, name):
-		return unknown
-	case name == "merge" || name == "deep_merge":
-		return merged(name == "deep_merge", args...)
-	case name == "templatefile":
-		return orUnknown(s.templateFile(args))
-	case name == "read_terragrunt_config":
-		return orUnknown(s.readTerragruntConfig(args))
-	case slices.Contains(textFunctions, name) || canTakePlaceholders(name, args):
-		if result := s.apply(name, args); result.IsWhollyKnown() {
-			return result
-		}
-	}
-	return placeholderFor(args...)
-}
-
-// canTakePlaceholders reports whether the arguments that steer the function are known.
-func canTakePlaceholders(name string, args []cty.Value) bool {
-	if len(args) < 2 || mentions(args[1], placeholderPrefix) {
-		return false
-	}
-	_, open := attributes(args[0])[otherKeys]
-	isLookup := name == "lookup" && isObject(args[0]) && !open
-	isReplacementInCode := name == "replace" && isCode(args[0])
-	return isLookup || isReplacementInCode
-}
-
-// apply calls a function as if placeholders were ordinary text.
-func (s scope) apply(name string, args []cty.Value) cty.Value {
-	call := &hclsyntax.FunctionCallExpr{Name: name}
-	for _, arg := range args {
-		call.Args = append(call.Args, &hclsyntax.LiteralValueExpr{Val: arg})
-	}
-	result, _ := s.evaluate(call)
-	return result
-}
-
-// firstValid is try. An argument that is unknown as a whole may still fail in a
-// run, and then the result is any of the later ones.
-func (s scope) firstValid(args []hclsyntax.Expression) cty.Value {
-	for i, arg := range args {
-		if _, isValid := s.evaluate(arg); !isValid {
-			continue
-		}
-		value := s.value(arg)
-		if isPlaceholder(value) {
-			return placeholderFor(append(s.values(args[i+1:]), value)...)
-		}
-		return value
-	}
-	return unknown
-}
-
-func orUnknown(value cty.Value, err error) cty.Value {
-	if err != nil {
-		return unknown
-	}
-	return value
 }

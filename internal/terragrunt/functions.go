@@ -6,7 +6,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
@@ -16,12 +15,14 @@ import (
 	"github.com/plangate/plangate/internal/text"
 )
 
-// An error from a function is one that Terragrunt would meet too, so try() takes
-// its fallback. Whatever merely cannot be seen from here is unknown instead.
 var errArguments = errors.New("unsuitable arguments")
 
 // functionTable holds Terragrunt's own functions, and those of Terraform that
-// depend on where the file is. Any function that is in neither table is unknown.
+// depend on where the file is. The evaluator has Terraform's others, and takes any
+// further function to be unknown.
+//
+// A function returns an error only where Terragrunt would meet one too, since try()
+// then takes its fallback. What merely cannot be seen from here is unknown.
 func (f *file) functionTable() map[string]eval.Function {
 	return map[string]eval.Function{
 		"get_terragrunt_dir":          constant(f.absolute(f.dir)),
@@ -33,13 +34,13 @@ func (f *file) functionTable() map[string]eval.Function {
 		"path_relative_to_include":    f.ofInclude(func(dir string) string { return source.Relative(dir, f.dir) }),
 		"path_relative_from_include":  f.ofInclude(func(dir string) string { return source.Relative(f.dir, dir) }),
 		"find_in_parent_folders":      f.findInParentFolders,
-		"read_terragrunt_config":      strictly(f.readTerragruntConfig),
+		"read_terragrunt_config":      returningUnknowns(f.readTerragruntConfig),
 		"read_tfvars_file":            f.readTfvars,
 		"mark_as_read":                ofPath(func(name string) string { return name }),
 
 		"file":         f.readText,
 		"fileexists":   f.fileExists,
-		"templatefile": strictly(f.templateFile),
+		"templatefile": returningUnknowns(f.templateFile),
 		"basename":     ofPath(path.Base),
 		"dirname":      ofPath(path.Dir),
 		"abspath":      onlyIfAbsolute,
@@ -51,7 +52,8 @@ func constant(value string) eval.Function {
 	return func([]cty.Value) (cty.Value, error) { return cty.StringVal(value), nil }
 }
 
-func strictly(function eval.Function) eval.Function {
+// returningUnknowns adapts a function whose result may hold placeholders to HCL's own evaluation.
+func returningUnknowns(function eval.Function) eval.Function {
 	return func(args []cty.Value) (cty.Value, error) {
 		value, err := function(args)
 		return withUnknowns(value), err
@@ -85,12 +87,9 @@ func onlyIfAbsolute(args []cty.Value) (cty.Value, error) {
 }
 
 func (f *file) originalDir([]cty.Value) (cty.Value, error) {
-	f.ownUses++
+	f.unshareable++
 	return cty.StringVal(f.absolute(f.unit)), nil
 }
-
-// seesOnlyTheUnit reports whether the tree is no more than the unit's own folder.
-func (r *run) seesOnlyTheUnit() bool { return !r.checkout.IsWorkTree && r.unit == "." }
 
 // inWorkTree gives a value that holds only if the checkout's top is the repository's.
 func (f *file) inWorkTree(value string) eval.Function {
@@ -143,39 +142,6 @@ func (f *file) findInParentFolders(args []cty.Value) (cty.Value, error) {
 	return cty.NilVal, fs.ErrNotExist
 }
 
-// absolute spells a path of the tree as Terragrunt's functions do.
-func (r *run) absolute(name string) string { return path.Join(filepath.ToSlash(r.checkout.Top), name) }
-
-// locate returns the path in the tree that a known string names from a folder.
-func (r *run) locate(from string, value cty.Value) (string, bool) {
-	name, ok := knownText(value)
-	if !ok {
-		return "", false
-	}
-	return r.pathFrom(from, name)
-}
-
-// pathFrom reports false for a path that leads out of the tree.
-func (r *run) pathFrom(from, name string) (string, bool) {
-	if strings.HasPrefix(name, "~") {
-		return "", false
-	}
-	if !filepath.IsAbs(name) {
-		name = path.Join(r.absolute(from), name)
-	}
-	return source.Below(r.checkout.Top, filepath.FromSlash(name))
-}
-
-// exists also notes that the unit depends on the answer.
-func (r *run) exists(name string) bool {
-	r.reads = append(r.reads, name)
-	resolved, _, err := r.checkout.Resolve(name)
-	if err == nil && resolved != name {
-		r.reads = append(r.reads, resolved)
-	}
-	return err == nil
-}
-
 // argumentPath returns the file that a function's first argument names.
 func (f *file) argumentPath(args []cty.Value) (string, bool) {
 	if len(args) == 0 {
@@ -200,8 +166,8 @@ func (f *file) readText(args []cty.Value) (cty.Value, error) {
 	return f.textAt(name)
 }
 
-func (r *run) textAt(name string) (cty.Value, error) {
-	r.exists(name)
+func (r *reading) textAt(name string) (cty.Value, error) {
+	r.noteRead(name)
 	content, err := r.checkout.ReadFile(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return cty.NilVal, err
@@ -220,7 +186,7 @@ func (f *file) templateFile(args []cty.Value) (cty.Value, error) {
 		return cty.NilVal, errArguments
 	}
 	name, ok := f.argumentPath(args)
-	if !ok || f.open[name] {
+	if !ok || f.rendering[name] {
 		return unknown, nil
 	}
 	content, err := f.textAt(name)
@@ -236,8 +202,8 @@ func (f *file) templateFile(args []cty.Value) (cty.Value, error) {
 	for key, value := range attributes(args[1]) {
 		inner = inner.with(key, value)
 	}
-	f.open[name] = true
-	defer delete(f.open, name)
+	f.rendering[name] = true
+	defer delete(f.rendering, name)
 	return inner.value(template), nil
 }
 
@@ -268,18 +234,19 @@ type readConfig struct {
 }
 
 // configAt evaluates a file once for all units if it can, since most read the same few.
-func (r *run) configAt(name string) cty.Value {
+func (r *reading) configAt(name string) cty.Value {
 	if own, ok := r.configs[name]; ok {
-		r.ownUses++
+		r.unshareable++
 		return own
 	}
-	if shared, ok := r.sharedConfigs.Load(name); ok {
-		r.reads = append(r.reads, shared.(readConfig).reads...)
-		return shared.(readConfig).value
+	if stored, ok := r.sharedConfigs.Load(name); ok {
+		shared := stored.(readConfig)
+		r.reads = append(r.reads, shared.reads...)
+		return shared.value
 	}
 	readsBefore := len(r.reads)
-	usesBefore := r.ownUses
-	// A file that reads itself, by any way round, finds this.
+	unshareableBefore := r.unshareable
+	// A file that reads itself, directly or not, finds this value.
 	r.configs[name] = unknown
 	loaded, err := r.load(name, path.Dir(name), false)
 	if err != nil {
@@ -288,7 +255,7 @@ func (r *run) configAt(name string) cty.Value {
 	}
 	value := loaded.value()
 	r.configs[name] = value
-	isSameForAll := r.ownUses == usesBefore && r.evaluator.Err() == nil && !r.seesOnlyTheUnit()
+	isSameForAll := r.unshareable == unshareableBefore && r.evaluator.Err() == nil && !r.seesOnlyTheUnit()
 	// A peek does not note the conditions that it meets, so its result must not be used again.
 	if isSameForAll || r.peeking {
 		delete(r.configs, name)
@@ -309,14 +276,14 @@ func (f *file) readTfvars(args []cty.Value) (cty.Value, error) {
 	if !ok {
 		return cty.DynamicVal, nil
 	}
-	f.exists(name)
+	f.noteRead(name)
 	body, err := f.parse(name)
 	if err != nil {
 		return cty.NilVal, err
 	}
 	value := scope{file: f}.value(body)
 	encoded, err := ctyjson.Marshal(value, value.Type())
-	if err != nil || mentions(value, placeholderPrefix) {
+	if err != nil || hasPlaceholder(value) {
 		return cty.DynamicVal, nil //nolint:nilerr // Terragrunt may well be able to read it.
 	}
 	return cty.StringVal(string(encoded)), nil

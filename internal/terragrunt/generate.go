@@ -1,7 +1,6 @@
 package terragrunt
 
 import (
-	"bytes"
 	"maps"
 	"path"
 	"path/filepath"
@@ -9,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 
@@ -20,7 +18,7 @@ import (
 	"github.com/plangate/plangate/internal/text"
 )
 
-// A generate block can be handed on as a value, so the value carries its place.
+// A generate block can be handed on as a value, so the value carries its position under these keys.
 const (
 	originFile = "#file"
 	originLine = "#line"
@@ -31,16 +29,16 @@ func (s scope) generateBlocks(expr model.Expr) map[string]cty.Value {
 	all := map[string]cty.Value{}
 	if attribute, ok := expr.(hclsyntax.Expression); ok {
 		origin := originValue(s.position(attribute))
-		for label, block := range attributes(merged(false, s.value(attribute))) {
+		for label, block := range attributes(merged(shallow, s.value(attribute))) {
 			all[label] = origin
 			if isObject(block) {
-				all[label] = merged(false, origin, block)
+				all[label] = merged(shallow, origin, block)
 			}
 		}
 		return all
 	}
 	for _, block := range labelledBlocks(expr) {
-		all[block.label] = merged(false, originValue(s.written(block.body["contents"])), s.value(block.body))
+		all[block.label] = merged(shallow, originValue(s.contentsPosition(block.body["contents"])), s.value(block.body))
 	}
 	return all
 }
@@ -52,8 +50,19 @@ func originValue(position finding.Position) cty.Value {
 	})
 }
 
-// written returns where generated code is written: in a template, or in the block.
-func (s scope) written(contents model.Expr) finding.Position {
+// originOf is the reverse of originValue.
+func originOf(block map[string]cty.Value) finding.Position {
+	var origin finding.Position
+	origin.File, _ = textOf(block[originFile])
+	if line := block[originLine]; line.Type() == cty.Number {
+		number, _ := line.AsBigFloat().Int64()
+		origin.Line = int(number)
+	}
+	return origin
+}
+
+// contentsPosition returns where generated code is written: in a template, or in the block.
+func (s scope) contentsPosition(contents model.Expr) finding.Position {
 	call, ok := contents.(*hclsyntax.FunctionCallExpr)
 	readsFile := ok && (call.Name == "file" || call.Name == "templatefile")
 	if readsFile && len(call.Args) > 0 {
@@ -77,20 +86,14 @@ type generated struct {
 const checkThePlan = "Check the unit's plan with `plangate test`, which reads the files that Terragrunt generated."
 
 // generate adds the files of the generate blocks to the assembly.
-func (r *run) generate(a *Assembly, blocks map[string]cty.Value) {
+func (r *reading) generate(a *Assembly, blocks map[string]cty.Value) {
 	for _, label := range slices.Sorted(maps.Keys(blocks)) {
 		block := attributes(blocks[label])
-		var origin finding.Position
-		origin.File, _ = textOf(block[originFile])
-		if line := block[originLine]; line.Type() == cty.Number {
-			number, _ := line.AsBigFloat().Int64()
-			origin.Line = int(number)
-		}
-		r.generateFile(a, label, block, origin)
+		r.generateFile(a, label, block, originOf(block))
 	}
 }
 
-func (r *run) generateFile(a *Assembly, label string, block map[string]cty.Value, origin finding.Position) {
+func (r *reading) generateFile(a *Assembly, label string, block map[string]cty.Value, origin finding.Position) {
 	name, isNamed := knownText(block["path"])
 	name = path.Clean(name)
 	if isTrue(block["disable"]) {
@@ -105,7 +108,7 @@ func (r *run) generateFile(a *Assembly, label string, block map[string]cty.Value
 		return
 	}
 	mode, _ := knownText(block["if_exists"])
-	if mode == "skip" && r.checkout.With(a.overlay).Has(path.Join(a.Dir, name)) {
+	if mode == "skip" && r.hasFile(a, name) {
 		return
 	}
 
@@ -115,7 +118,7 @@ func (r *run) generateFile(a *Assembly, label string, block map[string]cty.Value
 	}
 	isKnown := !strings.Contains(contents, placeholderPrefix)
 	isOptional := isPlaceholder(block["disable"])
-	if isOptional && !r.takesOptional(a, label, name, contents) {
+	if isOptional && !r.includesOptional(a, label, name, contents) {
 		return
 	}
 	// An absolute path differs from one checkout to the next.
@@ -126,15 +129,20 @@ func (r *run) generateFile(a *Assembly, label string, block map[string]cty.Value
 		a.overlay.Files[name] = append([]byte{}, contents...)
 		return
 	}
-	// To file(), a file that is not there is unknown.
+	r.addPartlyKnown(a, name, contents, origin)
+}
+
+// addPartlyKnown adds a generated file that has placeholders, and a gap for what they hide.
+func (r *reading) addPartlyKnown(a *Assembly, name, contents string, origin finding.Position) {
+	// A file that is not code is left out, which makes it unknown to file().
 	a.overlay.Files[name] = nil
 	isTfvars := strings.HasSuffix(strings.TrimSuffix(name, ".json"), ".tfvars")
 	if !source.IsConfigFile(name) && !isTfvars {
 		return
 	}
-	code, lost := withReferences(name, contents)
+	code, gapsIn := withReferences(name, contents)
 	a.overlay.Files[name] = code
-	for _, provider := range lost {
+	for _, provider := range gapsIn {
 		gap := Gap{Kind: MissingCode, Position: origin, Provider: provider, Fix: checkThePlan}
 		gap.Cause = "part or all of the generated file " + text.Span(name) + " is known only in a run, or could not be read"
 		if source.IsOverrideFile(name) || isTfvars {
@@ -144,17 +152,17 @@ func (r *run) generateFile(a *Assembly, label string, block map[string]cty.Value
 	}
 }
 
-// takesOptional decides on a file whose disable is unknown. It is taken to be there,
+// includesOptional decides on a file whose disable is unknown. It is taken to be there,
 // as a resource with an unknown count is. If it is an alternative to another file, the
 // unit is read once with each.
-func (r *run) takesOptional(a *Assembly, label, name, contents string) bool {
-	var rivals []string
+func (r *reading) includesOptional(a *Assembly, label, name, contents string) bool {
+	var alternatives []string
 	for other, file := range a.generated {
 		if file.isOptional && shareProvider(string(a.overlay.Files[other]), contents) {
-			rivals = append(rivals, other)
+			alternatives = append(alternatives, other)
 		}
 	}
-	if len(rivals) == 0 && !r.checkout.With(a.overlay).Has(path.Join(a.Dir, name)) {
+	if len(alternatives) == 0 && !r.hasFile(a, name) {
 		return true
 	}
 	isEnabled := condition{Filename: "generate " + label}
@@ -162,10 +170,15 @@ func (r *run) takesOptional(a *Assembly, label, name, contents string) bool {
 	if r.assumedFalse[isEnabled] {
 		return false
 	}
-	for _, rival := range rivals {
-		delete(a.overlay.Files, rival)
+	for _, alternative := range alternatives {
+		delete(a.overlay.Files, alternative)
 	}
 	return true
+}
+
+// hasFile reports whether the root module, as assembled so far, has a file.
+func (r *reading) hasFile(a *Assembly, name string) bool {
+	return r.checkout.With(a.overlay).Has(path.Join(a.Dir, name))
 }
 
 var providerHeader = regexp.MustCompile(`provider\s+"[^"]+"`)
@@ -185,7 +198,7 @@ var moduleSourceArgument = regexp.MustCompile(`\bsource\s*=\s*"[^"]*`)
 
 // withLocalSources makes a module call relative where it names a folder of the
 // checkout by its absolute path, as one that starts with get_repo_root does.
-func (r *run) withLocalSources(a *Assembly, subfolder, contents string) string {
+func (r *reading) withLocalSources(a *Assembly, subfolder, contents string) string {
 	return moduleSourceArgument.ReplaceAllStringFunc(contents, func(argument string) string {
 		start, address, _ := strings.Cut(argument, `"`)
 		dir, isInside := r.pathFrom(".", address)
@@ -202,101 +215,4 @@ func isTrue(value cty.Value) bool {
 	}
 	text, _ := eval.Text(value)
 	return text == "true"
-}
-
-// In the assembled module, placeholders become references to these two. A variable
-// with no value is unknown, and a remote state's output is another state's.
-const (
-	declarationsFile    = "terragrunt_unknown_values.tf"
-	unknownReference    = "var.terragrunt_unknown"
-	dependencyReference = "data.terraform_remote_state.terragrunt_dependency.outputs.value"
-	declarations        = `variable "terragrunt_unknown" {}
-data "terraform_remote_state" "terragrunt_dependency" {}
-`
-)
-
-var (
-	asReferences     = strings.NewReplacer(unknownText, unknownReference, dependencyText, dependencyReference)
-	asInterpolations = strings.NewReplacer(
-		unknownText, "${"+unknownReference+"}", dependencyText, "${"+dependencyReference+"}")
-)
-
-// withReferences turns the placeholders in generated code into references. One that
-// stands for whole lines is dropped, and lost then names the provider whose block
-// it was in, or has "" if it was elsewhere.
-func withReferences(name, contents string) (code []byte, lost []string) {
-	if strings.HasSuffix(name, ".json") {
-		code = []byte(asInterpolations.Replace(contents))
-	} else {
-		code, lost = replaceTokens([]byte(contents))
-	}
-	if _, err := source.ParseFile(name, code); err != nil {
-		return []byte{}, []string{""}
-	}
-	slices.Sort(lost)
-	return code, slices.Compact(lost)
-}
-
-func replaceTokens(contents []byte) (code []byte, lost []string) {
-	tokens, _ := hclsyntax.LexConfig(contents, "", hcl.InitialPos)
-	var place codePlace
-	code = []byte{}
-	copied := 0
-	for i, token := range tokens {
-		place.take(tokens, i)
-		if !bytes.Contains(token.Bytes, []byte(placeholderPrefix)) {
-			continue
-		}
-		code = append(code, contents[copied:token.Range.Start.Byte]...)
-		copied = token.Range.End.Byte
-		switch {
-		case token.Type != hclsyntax.TokenIdent:
-			code = append(code, asInterpolations.Replace(string(token.Bytes))...)
-		case place.isInBody() && standsAlone(tokens, i):
-			lost = append(lost, place.provider)
-		default:
-			code = append(code, asReferences.Replace(string(token.Bytes))...)
-		}
-	}
-	return append(code, contents[copied:]...), lost
-}
-
-// codePlace follows where a token of generated code stands.
-type codePlace struct {
-	// open holds the brackets that are open.
-	open []hclsyntax.TokenType
-	// provider is the label of the provider block that is open.
-	provider string
-}
-
-func (p *codePlace) take(tokens hclsyntax.Tokens, i int) {
-	switch token := tokens[i]; token.Type {
-	case hclsyntax.TokenOBrace, hclsyntax.TokenOBrack, hclsyntax.TokenOParen:
-		p.open = append(p.open, token.Type)
-	case hclsyntax.TokenCBrace, hclsyntax.TokenCBrack, hclsyntax.TokenCParen:
-		p.open = p.open[:max(len(p.open)-1, 0)]
-		if len(p.open) == 0 {
-			p.provider = ""
-		}
-	case hclsyntax.TokenIdent:
-		// The label comes after its opening quote.
-		if len(p.open) == 0 && string(token.Bytes) == "provider" && i+2 < len(tokens) {
-			p.provider = string(tokens[i+2].Bytes)
-		}
-	default:
-	}
-}
-
-func (p *codePlace) isInBody() bool {
-	return len(p.open) == 0 || p.open[len(p.open)-1] == hclsyntax.TokenOBrace
-}
-
-// standsAlone reports whether a token, which is never the last, is a line of its own.
-func standsAlone(tokens hclsyntax.Tokens, i int) bool {
-	before := []hclsyntax.TokenType{hclsyntax.TokenNewline, hclsyntax.TokenComment, hclsyntax.TokenOBrace}
-	after := []hclsyntax.TokenType{
-		hclsyntax.TokenNewline, hclsyntax.TokenComment, hclsyntax.TokenCBrace, hclsyntax.TokenEOF,
-	}
-	startsLine := i == 0 || slices.Contains(before, tokens[i-1].Type)
-	return startsLine && slices.Contains(after, tokens[i+1].Type)
 }

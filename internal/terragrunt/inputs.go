@@ -34,15 +34,13 @@ func inputsOf(inputs cty.Value) source.Inputs {
 // expressionOf gives a value with a reference in place of each string that has a placeholder.
 func expressionOf(value cty.Value) model.Expr {
 	switch {
-	case !mentions(value, placeholderPrefix):
+	case !hasPlaceholder(value):
 		return model.Constant(value)
+	case hasUnknownKeys(value):
+		return expressionOf(placeholderFor(value))
 	case isObject(value):
-		all := value.AsValueMap()
-		if _, open := all[otherKeys]; open {
-			return expressionOf(placeholderFor(value))
-		}
 		object := model.Object{}
-		for name, attribute := range all {
+		for name, attribute := range attributes(value) {
 			object[name] = expressionOf(attribute)
 		}
 		return object
@@ -58,8 +56,8 @@ func expressionOf(value cty.Value) model.Expr {
 	return expr
 }
 
-// extraArguments adds the variables that one extra_arguments block gives a plan.
-func (r *run) extraArguments(a *Assembly, block map[string]cty.Value) {
+// addExtraArguments adds the variables that one extra_arguments block gives a plan.
+func (r *reading) addExtraArguments(a *Assembly, block map[string]cty.Value) {
 	commands := block["commands"]
 	isForPlans := slices.ContainsFunc(elements(commands), func(command cty.Value) bool {
 		name, known := knownText(command)
@@ -75,14 +73,14 @@ func (r *run) extraArguments(a *Assembly, block map[string]cty.Value) {
 			a.Options.Inputs.MakeUnknown()
 		}
 		for _, name := range elements(block[kind]) {
-			r.varFile(a, name, kind == "optional_var_files")
+			r.addVarFile(a, name, kind == "optional_var_files")
 		}
 	}
 }
 
 // addEnvironment adds the TF_VAR_ variables among env_vars.
 func addEnvironment(a *Assembly, environment cty.Value) {
-	if _, hasUnknownNames := attributes(environment)[otherKeys]; hasUnknownNames || isPlaceholder(environment) {
+	if isPlaceholder(environment) || hasUnknownKeys(environment) {
 		a.Options.Inputs.MakeUnknown()
 	}
 	for name, value := range attributes(environment) {
@@ -94,7 +92,7 @@ func addEnvironment(a *Assembly, environment cty.Value) {
 
 // addArguments reads -var and -var-file, with the value after = or in the next argument.
 // An argument that is unknown could be either, and so could set any variable.
-func (r *run) addArguments(a *Assembly, list cty.Value) {
+func (r *reading) addArguments(a *Assembly, list cty.Value) {
 	if isPlaceholder(list) {
 		a.Options.Inputs.MakeUnknown()
 	}
@@ -112,7 +110,7 @@ func (r *run) addArguments(a *Assembly, list cty.Value) {
 		case flag == "-var":
 			addVar(a, value)
 		case flag == "-var-file":
-			r.varFile(a, cty.StringVal(value), false)
+			r.addVarFile(a, cty.StringVal(value), false)
 		case strings.HasPrefix(strings.TrimLeft(flag, "-"), placeholderPrefix):
 			a.Options.Inputs.MakeUnknown()
 		}
@@ -134,14 +132,14 @@ func addVar(a *Assembly, assignment string) {
 	}
 }
 
-// varFile adds a tfvars file. One that cannot be seen could set any variable.
-func (r *run) varFile(a *Assembly, written cty.Value, isOptional bool) {
+// addVarFile adds a tfvars file. One that cannot be seen could set any variable.
+func (r *reading) addVarFile(a *Assembly, written cty.Value, isOptional bool) {
 	name, ok := r.locate(a.Dir, written)
 	if !ok {
 		a.Options.Inputs.MakeUnknown()
 		return
 	}
-	r.exists(name)
+	r.noteRead(name)
 	tree := r.checkout.With(a.overlay)
 	content, err := tree.ReadFile(name)
 	if err != nil {

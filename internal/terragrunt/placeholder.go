@@ -55,6 +55,8 @@ func isObject(value cty.Value) bool {
 
 func isCollection(value cty.Value) bool { return isSet(value) && value.CanIterateElements() }
 
+func isList(value cty.Value) bool { return isCollection(value) && !isObject(value) }
+
 // attributes returns nothing for a value that is no object.
 func attributes(value cty.Value) map[string]cty.Value {
 	if !isObject(value) {
@@ -84,6 +86,14 @@ func mentions(value cty.Value, text string) bool {
 	return false
 }
 
+func hasPlaceholder(value cty.Value) bool { return mentions(value, placeholderPrefix) }
+
+// hasUnknownKeys reports whether a value is an object that may have more keys than it shows.
+func hasUnknownKeys(value cty.Value) bool {
+	_, ok := attributes(value)[otherKeys]
+	return ok
+}
+
 // placeholderFor stands for something that is computed from the values.
 func placeholderFor(values ...cty.Value) cty.Value {
 	all := cty.TupleVal(values)
@@ -96,14 +106,14 @@ func placeholderFor(values ...cty.Value) cty.Value {
 // withUnknowns turns placeholders back into unknown values, so that HCL draws no
 // conclusion from a placeholder's spelling.
 func withUnknowns(value cty.Value) cty.Value {
-	if !mentions(value, placeholderPrefix) {
+	if !hasPlaceholder(value) {
 		return value
+	}
+	if hasUnknownKeys(value) {
+		return cty.DynamicVal
 	}
 	if isObject(value) {
 		all := value.AsValueMap()
-		if _, open := all[otherKeys]; open {
-			return cty.DynamicVal
-		}
 		for name, attribute := range all {
 			all[name] = withUnknowns(attribute)
 		}
@@ -117,44 +127,4 @@ func withUnknowns(value cty.Value) cty.Value {
 		all[i] = withUnknowns(element)
 	}
 	return cty.TupleVal(all)
-}
-
-// merged is HCL's merge, where any object may be unknown in whole or in part.
-// If deep, it also merges nested objects and joins lists.
-func merged(deep bool, objects ...cty.Value) cty.Value {
-	all := map[string]cty.Value{}
-	for _, object := range objects {
-		if !isSet(object) {
-			continue
-		}
-		later := attributes(object)
-		if !isObject(object) {
-			later = map[string]cty.Value{otherKeys: placeholderFor(object)}
-		}
-		// Keys that are not known may replace any that came before.
-		if _, open := later[otherKeys]; open {
-			for name := range all {
-				if _, replaced := later[name]; !replaced {
-					all[name] = unknown
-				}
-			}
-		}
-		for name, value := range later {
-			if deep {
-				value = deeplyMerged(all[name], value)
-			}
-			all[name] = value
-		}
-	}
-	return cty.ObjectVal(all)
-}
-
-func deeplyMerged(earlier, later cty.Value) cty.Value {
-	switch {
-	case isObject(later) && (isObject(earlier) || isPlaceholder(earlier)):
-		return merged(true, earlier, later)
-	case isCollection(earlier) && isCollection(later) && !isObject(earlier) && !isObject(later):
-		return cty.TupleVal(append(elements(earlier), elements(later)...))
-	}
-	return later
 }

@@ -147,7 +147,8 @@ const maxAssemblies = 32
 // Read assembles the unit in a folder. With an error, the unit still lists the
 // files that were read on the way.
 func (r *Reader) Read(ctx context.Context, dir string) (unit *Unit, err error) {
-	// A search reads units on goroutines that nothing else guards. The panic's value can quote the input.
+	// The search for roots reads units on goroutines with no recover of their own. The
+	// panic's value is left out, since it can quote the input.
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%s: internal error (%T) in this unit; please report it", r.checkout.Show(dir), cause)
@@ -155,24 +156,27 @@ func (r *Reader) Read(ctx context.Context, dir string) (unit *Unit, err error) {
 	}()
 	unit = &Unit{}
 	evaluator := eval.NewStandalone(ctx)
+	// The first reading takes each unknown condition to be true. Each one that is met adds
+	// a reading in which it is false.
 	tried := map[condition]bool{}
 	for queue := []assumptions{{}}; len(queue) > 0; queue = queue[1:] {
 		if len(unit.Assemblies) == maxAssemblies {
 			cause := fmt.Sprintf("the generated code hangs on more than the limit of %d unknown conditions", maxAssemblies-1)
 			return unit, &source.Error{Position: r.checkout.Position(r.configIn(dir), 0), Cause: cause}
 		}
-		run := r.newRun(evaluator, dir, queue[0])
-		assembly, err := run.assemble()
-		unit.Includes = run.includes
-		unit.Reads = append(unit.Reads, run.reads...)
+		assumedFalse := queue[0]
+		current := r.newReading(evaluator, dir, assumedFalse)
+		assembly, err := current.assemble()
+		unit.Includes = current.includes
+		unit.Reads = append(unit.Reads, current.reads...)
 		if err != nil {
 			return unit, err
 		}
 		unit.Assemblies = append(unit.Assemblies, assembly)
-		for _, met := range run.conditions {
+		for _, met := range current.conditions {
 			if !tried[met] {
 				tried[met] = true
-				queue = append(queue, queue[0].withFalse(met))
+				queue = append(queue, assumedFalse.withFalse(met))
 			}
 		}
 	}
