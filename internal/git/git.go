@@ -1,8 +1,8 @@
-// Package git answers three questions about a checkout: where its top is, which
-// folders it ignores, and which repository it was cloned from.
+// Package git answers four questions about a checkout: where its top is, which
+// folders it ignores, which files it once had, and which repository it was cloned from.
 //
-// Where git cannot answer, nothing is ignored and the repository has no name, so
-// a missing or failing git never hides a finding.
+// Where git cannot answer, nothing is ignored, no file is known and the repository
+// has no name, so a missing or failing git never hides a finding.
 package git
 
 import (
@@ -40,6 +40,14 @@ func IgnoredFolders(ctx context.Context, top string) []string {
 		}
 	}
 	return folders
+}
+
+// HadFile reports whether HEAD or a commit before it has a file at this path from the top of the work tree.
+func HadFile(ctx context.Context, top, file string) bool {
+	lastChange := run(ctx, top, "--literal-pathspecs", "log", "-1", "-z", "--format=", "--name-only",
+		"--root", "--full-history", "--no-merges", "--no-renames", "--no-show-signature", "HEAD", "--", file)
+	// For a folder, git lists the files inside it.
+	return slices.Contains(strings.Split(lastChange, "\x00"), file)
 }
 
 // Repository returns the name, such as acme/infra, of the remote called origin,

@@ -2,12 +2,16 @@ package roots
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/plangate/plangate/internal/git"
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/terragrunt"
 )
@@ -17,10 +21,42 @@ type Unaffected struct{ File string }
 
 func (u *Unaffected) Error() string { return u.File + ": no root module reads this file" }
 
+// wasDeleted tells a path in a list of changes from a typo, given that it does not exist.
+// Without git's word, a source file will do if its folder is there, since that is then checked.
+func (f *Finder) wasDeleted(name string) bool {
+	parent, rest, err := f.nearestFolder(name)
+	switch {
+	case err != nil:
+		return false
+	case path.Dir(rest) == "." && isSourceFile(rest):
+		return true
+	}
+	return parent.IsWorkTree && git.HadFile(f.ctx, parent.Top, path.Join(parent.Dir, rest))
+}
+
+// nearestFolder opens the nearest folder above a file that still exists, and returns the file's path from it.
+func (f *Finder) nearestFolder(name string) (parent Root, rest string, err error) {
+	dir, rest := filepath.Split(name)
+	for dir != "" && isMissing(dir) {
+		above, folder := filepath.Split(strings.TrimRight(dir, "/"+string(filepath.Separator)))
+		if folder == "" || folder == ".." {
+			break
+		}
+		dir = above
+		rest = path.Join(folder, rest)
+	}
+	parent, err = f.Open(dir + ".")
+	return parent, rest, err
+}
+
+func isMissing(name string) bool {
+	_, err := os.Stat(name)
+	return errors.Is(err, fs.ErrNotExist)
+}
+
 // affectedBy returns the roots whose verdict a change to the file could alter.
 func (f *Finder) affectedBy(name string) ([]Root, error) {
-	dir, base := filepath.Split(name)
-	parent, err := f.Open(dir + ".")
+	parent, base, err := f.nearestFolder(name)
 	if err != nil {
 		return nil, err
 	}
@@ -52,7 +88,7 @@ func (f *Finder) affectedBy(name string) ([]Root, error) {
 
 // isPlan catches `scan` typed for `test`, which would otherwise pass the plan unread.
 func (r *Repository) isPlan(file string) bool {
-	if isSourceFile(path.Base(file)) {
+	if isSourceFile(path.Base(file)) || !r.Has(file) {
 		return false
 	}
 	content, _ := r.ReadFile(file)
@@ -90,6 +126,10 @@ func (g *graph) readers(file string) []*folder {
 	}
 	if owner := g.owner(file); owner != nil {
 		readers = append(readers, owner)
+	}
+	// A module that was deleted is no folder in the graph, but may still be called.
+	if dir := path.Dir(file); g.byDir[dir] == nil {
+		readers = slices.Concat(readers, g.callers[dir], g.deployers[dir])
 	}
 	return readers
 }

@@ -122,8 +122,7 @@ func (f *Finder) Find(paths []string, recursive bool) iter.Seq2[Root, error] {
 
 func (f *Finder) rootsOf(name string, recursive bool) ([]Root, error) {
 	info, err := os.Stat(name)
-	// A list of changed files also has those that were deleted.
-	isDeleted := errors.Is(err, fs.ErrNotExist) && isSourceFile(filepath.Base(name))
+	isDeleted := errors.Is(err, fs.ErrNotExist) && f.wasDeleted(name)
 	if isDeleted || (err == nil && !info.IsDir()) {
 		return f.affectedBy(name)
 	}

@@ -2,6 +2,8 @@ package source
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -52,15 +54,19 @@ func (r *Reader) LocalCalls(ctx context.Context, dir string) []string {
 	return slices.Compact(children)
 }
 
-// children returns the folders that a module's calls name by a local path.
+// children returns the folders that a module's calls name by a local path, whether they are there or not.
 func (r *Reader) children(dir string, m decoded) []string {
 	var children []string
 	for _, call := range m.Calls {
 		if !call.Local() {
 			continue
 		}
-		if child, err := r.localDir(dir, call.Source); err == nil {
+		child, err := r.localDir(dir, call.Source)
+		switch {
+		case err == nil:
 			children = append(children, child)
+		case errors.Is(err, fs.ErrNotExist):
+			children = append(children, localPath(dir, call.Source))
 		}
 	}
 	return children
@@ -68,5 +74,9 @@ func (r *Reader) children(dir string, m decoded) []string {
 
 // localDir returns the folder that a local source names.
 func (r *Reader) localDir(from, source string) (string, error) {
-	return r.tree.Dir(path.Join(from, strings.ReplaceAll(source, `\`, "/")))
+	return r.tree.Dir(localPath(from, source))
+}
+
+func localPath(from, source string) string {
+	return path.Join(from, strings.ReplaceAll(source, `\`, "/"))
 }
