@@ -23,10 +23,10 @@ type Root struct {
 	Plan *Plan
 	// Reusable marks a child module that is checked without a caller.
 	Reusable bool
-	// Variables holds the root variables that were given a value.
+	// Variables holds the root variables that were given a value, with nil for one that is not known.
 	Variables map[string]Expr
-	// VariablesHidden is set when a tfvars file is encrypted. It may set any
-	// variable, so no default counts.
+	// VariablesHidden is set when a tfvars file or a flag cannot be seen. It may
+	// set any variable, so no default counts.
 	VariablesHidden bool
 	// Locked holds each provider's version in the lock file.
 	Locked map[addr.ProviderSource]string

@@ -22,8 +22,9 @@ import (
 // Values gives root variables their values, as one --var or --var-file does.
 type Values struct {
 	file model.Object
-	// encrypted is set for a file that the runner decrypts, and whose values are not known here.
-	encrypted bool
+	// unknown is set for a --var whose value is not known here. Without a name, it is
+	// set for what may give any variable a value, such as a file that the runner decrypts.
+	unknown bool
 	// name and text are those of a --var, whose meaning depends on the
 	// variable's type.
 	name, text string
@@ -38,6 +39,12 @@ func Var(assignment string) (Values, error) {
 	return Values{name: name, text: text}, nil
 }
 
+// UnknownVar is a --var whose value cannot be seen.
+func UnknownVar(name string) Values { return Values{name: name, unknown: true} }
+
+// UnknownValues is a tfvars file or a flag that cannot be seen at all.
+func UnknownValues() Values { return Values{unknown: true} }
+
 // VarFile reads a tfvars file that the operator names, wherever it is.
 func VarFile(name string) (Values, error) {
 	content, err := os.ReadFile(name)
@@ -49,7 +56,7 @@ func VarFile(name string) (Values, error) {
 
 func varFile(name string, content []byte) (Values, error) {
 	if isEncrypted(content) {
-		return Values{encrypted: true}, nil
+		return UnknownValues(), nil
 	}
 	body, err := parse(name, content)
 	if err != nil {
@@ -113,7 +120,7 @@ func (r *Reader) setVariables(root *model.Root, dir string, given []Values) erro
 }
 
 func (v Values) setFile(root *model.Root) {
-	if v.encrypted {
+	if v.unknown && v.name == "" {
 		// It may replace any value that came before it.
 		clear(root.Variables)
 		root.VariablesHidden = true
@@ -126,6 +133,10 @@ func (v Values) setFlag(root *model.Root) error {
 	declared := root.Module.Variables[v.name]
 	switch {
 	case declared == nil:
+	case v.unknown:
+		// The entry keeps a wrapper's input from taking the flag's place.
+		root.Variables[v.name] = nil
+		declared.Default = nil
 	case declared.Type == cty.NilType || declared.Type.IsPrimitiveType():
 		root.Variables[v.name] = model.Constant(cty.StringVal(v.text))
 	default:

@@ -58,7 +58,7 @@ type Inputs struct {
 	Others model.Expr
 }
 
-// MakeUnknown allows for a tfvars file that was not read, and so may replace any input.
+// MakeUnknown allows for something that was not read, and that may replace any input.
 func (in *Inputs) MakeUnknown() {
 	clear(in.Values)
 	in.Partial = true
@@ -73,8 +73,9 @@ func (in Inputs) apply(root *model.Root) {
 	variables := root.Variables
 	for name, declared := range root.Module.Variables {
 		input, isSet := in.Values[name]
+		_, isGiven := variables[name]
 		switch {
-		case variables[name] != nil:
+		case isGiven:
 		case input != nil:
 			variables[name] = fromEnvironment(input, declared.Type)
 		case !isSet && in.Others != nil && declared.Default == nil:

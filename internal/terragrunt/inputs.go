@@ -70,7 +70,7 @@ func (r *reading) addExtraArguments(a *Assembly, block map[string]cty.Value) {
 	r.addArguments(a, block["arguments"])
 	for _, kind := range []string{"required_var_files", "optional_var_files"} {
 		if isPlaceholder(block[kind]) {
-			a.Options.Inputs.MakeUnknown()
+			addUnknownFlag(a)
 		}
 		for _, name := range elements(block[kind]) {
 			r.addVarFile(a, name, kind == "optional_var_files")
@@ -94,7 +94,7 @@ func addEnvironment(a *Assembly, environment cty.Value) {
 // An argument that is unknown could be either, and so could set any variable.
 func (r *reading) addArguments(a *Assembly, list cty.Value) {
 	if isPlaceholder(list) {
-		a.Options.Inputs.MakeUnknown()
+		addUnknownFlag(a)
 	}
 	for arguments := elements(list); len(arguments) > 0; arguments = arguments[1:] {
 		written, _ := textOf(arguments[0])
@@ -112,7 +112,7 @@ func (r *reading) addArguments(a *Assembly, list cty.Value) {
 		case flag == "-var-file":
 			r.addVarFile(a, cty.StringVal(value), false)
 		case strings.HasPrefix(strings.TrimLeft(flag, "-"), placeholderPrefix):
-			a.Options.Inputs.MakeUnknown()
+			addUnknownFlag(a)
 		}
 	}
 }
@@ -122,9 +122,10 @@ func addVar(a *Assembly, assignment string) {
 	name, value, _ := strings.Cut(assignment, "=")
 	switch {
 	case strings.Contains(name, placeholderPrefix):
-		a.Options.Inputs.MakeUnknown()
+		addUnknownFlag(a)
 	case strings.Contains(value, placeholderPrefix):
 		a.Options.Inputs.Values[name] = nil
+		a.Options.Values = append(a.Options.Values, source.UnknownVar(name))
 	default:
 		if values, err := source.Var(assignment); err == nil {
 			a.Options.Values = append(a.Options.Values, values)
@@ -136,7 +137,7 @@ func addVar(a *Assembly, assignment string) {
 func (r *reading) addVarFile(a *Assembly, written cty.Value, isOptional bool) {
 	name, ok := r.locate(a.Dir, written)
 	if !ok {
-		a.Options.Inputs.MakeUnknown()
+		addUnknownFlag(a)
 		return
 	}
 	r.noteRead(name)
@@ -144,11 +145,18 @@ func (r *reading) addVarFile(a *Assembly, written cty.Value, isOptional bool) {
 	content, err := tree.ReadFile(name)
 	if err != nil {
 		if !isOptional || tree.Has(name) {
-			a.Options.Inputs.MakeUnknown()
+			addUnknownFlag(a)
 		}
 		return
 	}
 	values, err := source.ParseVarFile(r.checkout.Show(name), content)
 	r.fail(err)
 	a.Options.Values = append(a.Options.Values, values)
+}
+
+// addUnknownFlag allows for a -var or a -var-file that cannot be seen. It may replace
+// any input, any value in the module's own tfvars files, and any flag before it.
+func addUnknownFlag(a *Assembly) {
+	a.Options.Inputs.MakeUnknown()
+	a.Options.Values = append(a.Options.Values, source.UnknownValues())
 }
