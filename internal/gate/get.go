@@ -37,7 +37,7 @@ func (g *Gate) inspectFetching(ctx context.Context, subject Subject) ([]inspecti
 			tried[module.Remote] = true
 			dir, err := g.Downloads.Get(ctx, module.Remote, last.openTofu)
 			if err != nil {
-				notices = append(notices, text.Span(module.address)+" could not be fetched: "+text.Span(err.Error()))
+				notices = append(notices, text.Span(module.address)+" could not be fetched: "+text.Cause(err))
 				continue
 			}
 			fetched[module.Remote] = dir

@@ -45,7 +45,7 @@ func (g *Gate) Unchecked(subject Subject, cause error) ([]finding.Result, error)
 			Level:    finding.Waived,
 			Builtin:  true,
 			Address:  subject.Run.Workspace,
-			Message:  "this run could not be checked: " + text.Span(cause.Error()),
+			Message:  "this run could not be checked: " + text.Cause(cause),
 			Notes:    []string{override.Note()},
 			Override: override,
 		}},

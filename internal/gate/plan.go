@@ -80,7 +80,7 @@ func (g *Gate) inspectPlan(ctx context.Context, subject Subject, root *model.Roo
 			notices = []string{"Judged from the plan alone, since " + err.Error() + "."}
 		default:
 			unreadable = true
-			notices = []string{"The source could not be read, so the plan was checked alone: " + text.Span(err.Error())}
+			notices = []string{"The source could not be read, so the plan was checked alone: " + text.Cause(err)}
 		}
 	}
 	facts, err := g.trace(ctx, subject, root, false)

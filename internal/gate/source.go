@@ -99,7 +99,7 @@ func (g *Gate) unread(subject Subject, cause error) ([]finding.Result, error) {
 		Builtin:    true,
 		Unreadable: true,
 		Address:    "configuration",
-		Message:    "the configuration could not be read: " + text.Span(cause.Error()),
+		Message:    "the configuration could not be read: " + text.Cause(cause),
 		Impact:     "Nothing was checked before the plan.",
 		Fix: "Correct the cause and start a new run. " +
 			"If this workspace never has a configuration archive, ask the gate's operator for a waiver.",

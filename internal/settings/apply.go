@@ -18,7 +18,7 @@ var ExpiringWaiverHelp = finding.Help{
 	Rule:   ExpiringWaiver,
 	Level:  finding.Warn,
 	Title:  "A waiver that is in use should not be about to expire",
-	Impact: "After that day the waived finding counts again.",
+	Impact: "After the waiver's last day, the waived finding counts again.",
 	Fix:    "Fix the waived finding, or ask the waiver's owner to extend it.",
 }
 

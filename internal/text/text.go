@@ -53,6 +53,10 @@ func Span(address string) string {
 	return "`" + strings.ReplaceAll(Line(address), "`", `\u0060`) + "`"
 }
 
+// Cause returns an error's text as a span. An error may name a command between
+// backticks, which become plain quotes there.
+func Cause(err error) string { return Span(strings.ReplaceAll(err.Error(), "`", "'")) }
+
 // Clip shortens s to at most limit bytes, marking the cut.
 func Clip(s string, limit int) string {
 	if len(s) <= limit {

@@ -3,6 +3,7 @@ package update
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -41,7 +42,11 @@ func get(ctx context.Context, source, scratch string) (Files, error) {
 	info, err := os.Stat(strings.TrimPrefix(strings.TrimPrefix(whole, "file::"), "file://"))
 	request.Copy = err == nil && !info.IsDir()
 	download := request.Dst
-	if _, err := client.Get(ctx, request); err != nil {
+	_, err = client.Get(ctx, request)
+	if mismatch, ok := errors.AsType[*getter.ChecksumError](err); ok {
+		return nil, fmt.Errorf("its checksum is %x, and not %x", mismatch.Actual, mismatch.Expected)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if folder == "" {
