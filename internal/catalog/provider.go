@@ -11,7 +11,7 @@ type Provider struct {
 	// Official is set when the provider is published under Terraform's default namespace.
 	Official bool `yaml:"official"`
 	// Within is the block or object that holds the connection's arguments.
-	Within    string                `yaml:"within"`
+	Within    string          `yaml:"within"`
 	Arguments ArgumentsByRole `yaml:"arguments"`
 	// PerResource is set when each resource carries its own connection.
 	PerResource bool `yaml:"per_resource"`

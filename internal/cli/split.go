@@ -74,7 +74,23 @@ func (a *app) split(cmd *cobra.Command, f *splitFlags, input string) error {
 	if err != nil {
 		return err
 	}
-	return a.writeSplit(f.out, files)
+	if err := a.writeSplit(f.out, files); err != nil {
+		return err
+	}
+	readme := text.Line(filepath.Join(f.out, "README.md"))
+	_, err = fmt.Fprintf(a.stdout, "\n%sFollow the steps in %s.\n", whyNoPatch(request, files), readme)
+	return err
+}
+
+// whyNoPatch returns a line for a split that leaves the code to the user, and otherwise nothing.
+func whyNoPatch(request split.Request, files split.Files) string {
+	switch {
+	case files[split.PatchFile] != nil:
+		return ""
+	case request.Dir == "":
+		return "These are steps for an import, with no patch. A patch needs plain Terraform source that matches the plan.\n"
+	}
+	return "No patch could be written, and the README says why.\n"
 }
 
 func (f *splitFlags) request() (request split.Request, err error) {
@@ -148,6 +164,5 @@ func (a *app) writeSplit(out string, files split.Files) error {
 		}
 		fmt.Fprintln(a.stdout, "wrote", text.Line(target))
 	}
-	_, err := fmt.Fprintf(a.stdout, "\nFollow the steps in %s.\n", text.Line(filepath.Join(out, "README.md")))
-	return err
+	return nil
 }

@@ -61,6 +61,9 @@ type Request struct {
 	Backend, NewBackend rewrite.Settings
 }
 
+// PatchFile is the patch's name in the output folder. The import method may do without one.
+const PatchFile = "split.patch"
+
 // Files maps a slash-separated path in the output folder to its content.
 type Files = imports.Files
 
@@ -75,7 +78,8 @@ func NeedsValues(r addr.Resource, method Method, known *catalog.Catalog) bool {
 func Write(ctx context.Context, request Request) (Files, error) {
 	switch {
 	case request.Dir == "" && request.Method == ByState:
-		return nil, errors.New("moving the state needs the root module's source; name its folder, or pass --source")
+		return nil, errors.New("moving the state needs the root module's source, and none that matches the plan " +
+			"was found; name the module's folder in the plan's place, or pass --source")
 	case request.Dir == "":
 		return imports.FromPlan(request.Plan, request.PlanFacts, request.Catalog, nil)
 	case request.Method == ByImport && request.Plan == nil:
@@ -152,7 +156,7 @@ func (s sourceSplit) byState(ctx context.Context) (Files, error) {
 			return nil, err
 		}
 	}
-	files["split.patch"], err = s.repo.Patch(ctx, p.Changes)
+	files[PatchFile], err = s.repo.Patch(ctx, p.Changes)
 	return files, err
 }
 
@@ -174,7 +178,7 @@ func (s sourceSplit) byImport(ctx context.Context) (Files, error) {
 	if files["README.md"], err = render("import.md", p); err != nil {
 		return nil, err
 	}
-	files["split.patch"], err = s.repo.Patch(ctx, p.Changes)
+	files[PatchFile], err = s.repo.Patch(ctx, p.Changes)
 	return files, err
 }
 

@@ -103,7 +103,8 @@ var pathArguments = []string{"chart", "config_path", "config_paths", "kubeconfig
 
 func (w *writer) findPathsIn(n *graph.Node, declaration graph.Declaration) {
 	graph.Walk(declaration.Syntax, func(syntax hclsyntax.Node, place graph.Place) {
-		if argument := place.Argument(); argument == "description" || argument == "error_message" {
+		isProse := slices.Contains([]string{"description", "error_message"}, place.Argument())
+		if isProse && !place.With(syntax).ReadsFile() {
 			return
 		}
 		var found []*pathUse
