@@ -48,10 +48,10 @@ func (s *Scope) localOrigins(name string, path addr.Path) []Origin {
 	})
 }
 
-// hidden guesses at an expression that the plan gives as references only. A
+// guessed returns the likely origins of an expression that has only references. A
 // single reference is taken for the value itself, unless it is one attribute of
 // a resource: that more likely sits in an object built around it.
-func (env Env) hidden(references model.Hidden, path addr.Path) []Origin {
+func (env Env) guessed(references model.References, path addr.Path) []Origin {
 	var origins []Origin
 	for _, traversal := range references {
 		origins = append(origins, env.follow(traversal, nil)...)

@@ -36,7 +36,7 @@ func (s *Scope) input(name string, declared *model.Variable) (given definition, 
 		return definition{}, false
 	}
 	given = definition{root.Variables[name], s.Env()}
-	return given, given.expr != nil || (!planned && !root.VariablesHidden)
+	return given, given.expr != nil || (!planned && !root.VariablesUnknown)
 }
 
 // variableType returns the declared type, which is dynamic if none is known.

@@ -41,8 +41,8 @@ func (env Env) walk(expr model.Expr, path addr.Path) []Origin {
 	switch expr := expr.(type) {
 	case model.JSON, *hclsyntax.LiteralValueExpr:
 		return literals(env.Value(expr), path)
-	case model.Hidden:
-		return env.hidden(expr, path)
+	case model.References:
+		return env.guessed(expr, path)
 	case model.Object:
 		return env.body(expr, path)
 	case model.List:
@@ -76,7 +76,7 @@ func (env Env) walk(expr model.Expr, path addr.Path) []Origin {
 	case *hclsyntax.TemplateJoinExpr:
 		return env.computed(expr, model.List{expr.Tuple}, path)
 	}
-	return env.computed(expr, model.List{model.Hidden(expr.Variables())}, path)
+	return env.computed(expr, model.List{model.References(expr.Variables())}, path)
 }
 
 func listOf(exprs []hclsyntax.Expression) model.List {

@@ -17,7 +17,7 @@ func (m *merger) agrees(planned, written model.Expr) bool {
 	switch planned := planned.(type) {
 	case model.JSON:
 		return written != nil && m.sameConstant(planned, written)
-	case model.Hidden:
+	case model.References:
 		if len(planned) == 0 && len(static(written)) > 0 {
 			// The plan writes an empty block like an expression that it cannot show.
 			return true

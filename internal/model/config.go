@@ -25,9 +25,9 @@ type Root struct {
 	Reusable bool
 	// Variables holds the root variables that were given a value, with nil for one that is not known.
 	Variables map[string]Expr
-	// VariablesHidden is set when a tfvars file or a flag cannot be seen. It may
+	// VariablesUnknown is set when a tfvars file or a flag cannot be seen. It may
 	// set any variable, so no default counts.
-	VariablesHidden bool
+	VariablesUnknown bool
 	// Locked holds each provider's version in the lock file.
 	Locked map[addr.ProviderSource]string
 	// ReadFile reads a file by its path from the root module. It is nil

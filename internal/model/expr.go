@@ -72,12 +72,12 @@ func (d *Dynamic) Variables() []hcl.Traversal {
 	return slices.Concat(d.ForEach.Variables(), inner)
 }
 
-// Hidden is an expression of which only the references are known. A plan gives
+// References is an expression of which only the references are known. A plan gives
 // every expression this way unless it is a plain constant.
-type Hidden []hcl.Traversal
+type References []hcl.Traversal
 
 // Variables lists the references.
-func (h Hidden) Variables() []hcl.Traversal { return h }
+func (r References) Variables() []hcl.Traversal { return r }
 
 // JSON is a constant that is still encoded.
 type JSON []byte

@@ -254,7 +254,7 @@ func (r *reader) call(depth int) *model.Call {
 }
 
 func (r *reader) output() *model.Output {
-	output := &model.Output{Value: model.Fixed[model.Expr](model.Hidden{})}
+	output := &model.Output{Value: model.Fixed[model.Expr](model.References{})}
 	for key := range r.object() {
 		switch string(key) {
 		case "expression":

@@ -70,12 +70,12 @@ func (s *stream) expression() model.Expr {
 	case '{':
 	default:
 		s.raw()
-		return model.Hidden{}
+		return model.References{}
 	}
 
 	var (
 		constant   model.JSON
-		references = model.Hidden{}
+		references = model.References{}
 	)
 	block := model.Object{}
 	for key := range s.object() {
@@ -114,13 +114,13 @@ func isPrefix(short, long string) bool {
 	return ok && (strings.HasPrefix(rest, ".") || strings.HasPrefix(rest, "["))
 }
 
-func parseReferences(references []string) model.Hidden {
-	hidden := model.Hidden{}
+func parseReferences(references []string) model.References {
+	parsed := model.References{}
 	for _, reference := range references {
 		traversal := addr.ParseTraversal(reference)
 		if len(traversal) > 0 {
-			hidden = append(hidden, traversal)
+			parsed = append(parsed, traversal)
 		}
 	}
-	return hidden
+	return parsed
 }

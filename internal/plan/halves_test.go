@@ -36,7 +36,7 @@ var wholeRoot = cmp.Options{
 		return body
 	}),
 	cmp.Transformer("value", func(lazy func() model.Expr) model.Expr { return lazy() }),
-	cmp.Comparer(func(a, b model.Hidden) bool { return reflect.DeepEqual(a, b) }),
+	cmp.Comparer(func(a, b model.References) bool { return reflect.DeepEqual(a, b) }),
 	cmp.Comparer(func(a, b cty.Type) bool { return reflect.DeepEqual(a, b) }),
 }
 

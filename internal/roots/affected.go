@@ -38,7 +38,8 @@ func (f *Finder) wasDeleted(name string) bool {
 func (f *Finder) nearestFolder(name string) (parent Root, rest string, err error) {
 	dir, rest := filepath.Split(name)
 	for dir != "" && isMissing(dir) {
-		above, folder := filepath.Split(strings.TrimRight(dir, "/"+string(filepath.Separator)))
+		withoutSeparator := dir[:len(dir)-1]
+		above, folder := filepath.Split(withoutSeparator)
 		if folder == "" || folder == ".." {
 			break
 		}

@@ -180,7 +180,7 @@ func dependsOn(body model.Object) model.Expr {
 			list = append(list, element)
 		}
 	}
-	var references model.Hidden
+	var references model.References
 	for _, element := range list {
 		references = append(references, unquoted(element).Variables()...)
 	}

@@ -62,7 +62,7 @@ func (p *stubParser) parse(source string) model.Expr {
 	expr, ok := expression(source)
 	if !ok {
 		p.err = fmt.Errorf("%q is not an HCL expression", source)
-		return model.Hidden{}
+		return model.References{}
 	}
 	return eval.Meter(expr)
 }

@@ -123,7 +123,7 @@ func (v Values) setFile(root *model.Root) {
 	if v.unknown && v.name == "" {
 		// It may replace any value that came before it.
 		clear(root.Variables)
-		root.VariablesHidden = true
+		root.VariablesUnknown = true
 	}
 	maps.Copy(root.Variables, v.file)
 }

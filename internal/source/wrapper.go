@@ -67,7 +67,7 @@ func (in *Inputs) MakeUnknown() {
 
 // apply gives values to the root variables that have none yet.
 func (in Inputs) apply(root *model.Root) {
-	if root.VariablesHidden {
+	if root.VariablesUnknown {
 		return
 	}
 	variables := root.Variables
