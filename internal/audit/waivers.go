@@ -179,4 +179,4 @@ func (o outcome) hides(rule finding.Rule, scope settings.Scope) bool {
 	return o.err != nil || o.partlyRead || o.origin.Local || tracesOtherwise
 }
 
-func someOf(workspaces []string) string { return text.Some(workspaces, 3) }
+func someOf(workspaces []string) string { return text.Some(workspaces, 3, text.Line) }

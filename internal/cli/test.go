@@ -143,7 +143,7 @@ func note[Name ~string](results []finding.Result, sentence string, names []Name)
 		return
 	}
 	last := &results[len(results)-1]
-	last.Notices = append(last.Notices, sentence+": "+text.Some(text.Spans(names), mostListed)+".")
+	last.Notices = append(last.Notices, sentence+": "+text.Some(names, mostListed, text.Span)+".")
 }
 
 // dropRepeatedNotices keeps a notice about the policies from following every file.

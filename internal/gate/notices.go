@@ -1,8 +1,6 @@
 package gate
 
 import (
-	"slices"
-
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/merge"
 	"github.com/plangate/plangate/internal/text"
@@ -11,11 +9,12 @@ import (
 
 // someOf names the first few addresses, and counts the rest. An empty one is the root module.
 func someOf[Address string | addr.Module](addresses []Address) string {
-	names := text.Spans(addresses)
-	if root := slices.Index(addresses, ""); root >= 0 {
-		names[root] = "the root module"
-	}
-	return text.Some(names, 3)
+	return text.Some(addresses, 3, func(address string) string {
+		if address == "" {
+			return "the root module"
+		}
+		return text.Span(address)
+	})
 }
 
 // mergeNotices say which modules were judged without their source.

@@ -54,7 +54,7 @@ func details(f finding.Finding) []detail {
 	if f.Position.File != "" && (f.HasID() || f.Address != "") {
 		add("At", addresses, text.Span(f.Position.String()))
 	}
-	add("Chain", addresses, strings.Join(text.Spans(f.Chain), " → "))
+	add("Chain", addresses, chain(f))
 	if f.Level != finding.Waived {
 		add("Workloads", addresses, workloads(f))
 		add("Risk", adviceKind, f.Impact)
@@ -67,12 +67,20 @@ func details(f finding.Finding) []detail {
 	return all
 }
 
+func chain(f finding.Finding) string {
+	steps := make([]string, len(f.Chain))
+	for i, address := range f.Chain {
+		steps[i] = text.Span(address)
+	}
+	return strings.Join(steps, " → ")
+}
+
 // workloads is empty if the chain already names the only one.
 func workloads(f finding.Finding) string {
 	if len(f.Workloads) == 1 && len(f.Chain) > 0 {
 		return ""
 	}
-	return text.Some(text.Spans(f.Workloads), 10)
+	return text.Some(f.Workloads, 10, text.Span)
 }
 
 // explained is the headline with its details, a line each.

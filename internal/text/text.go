@@ -43,6 +43,10 @@ func Line(s string) string {
 }
 
 func isControl(r rune) bool {
+	// Looking a character up is slow, and nearly all are plain ASCII.
+	if ' ' <= r && r <= '~' {
+		return false
+	}
 	control := unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control)
 	return (control && r != '\t') || r == utf8.RuneError
 }
@@ -73,21 +77,17 @@ func Count(n int, noun string) string {
 	return strconv.Itoa(n) + " " + noun + "s"
 }
 
-// Some lists the first few items, and counts the rest: "a, b and 3 more".
-func Some(items []string, most int) string {
-	if len(items) <= most {
-		return strings.Join(items, ", ")
+// Some shows the first few items, and counts the rest: "a, b and 3 more".
+func Some[Item ~string](items []Item, most int, show func(string) string) string {
+	var shown []string
+	for _, item := range items[:min(len(items), most)] {
+		shown = append(shown, show(string(item)))
 	}
-	return strings.Join(items[:most], ", ") + " and " + strconv.Itoa(len(items)-most) + " more"
-}
-
-// Spans applies Span to each name.
-func Spans[Name ~string](names []Name) []string {
-	spans := make([]string, len(names))
-	for i, name := range names {
-		spans[i] = Span(string(name))
+	list := strings.Join(shown, ", ")
+	if more := len(items) - most; more > 0 {
+		return list + " and " + strconv.Itoa(more) + " more"
 	}
-	return spans
+	return list
 }
 
 // Glob reports whether the name matches a pattern in which * stands for any run
