@@ -74,12 +74,13 @@ func (t *instanceTable) record(e entry) {
 func (t *instanceTable) instance(address addr.Instance, deposed string) *model.Instance {
 	resource := addr.ConfigResource{Module: t.configured(address.Module), Resource: address.Resource}
 	instances := t.plan.Resources[resource]
-	if len(instances) > 0 && instances[0].Addr == address && !instances[0].Deposed && deposed == "" {
-		return instances[0]
-	}
 	key := furtherKey{module: address.Module, key: address.Key, deposed: deposed}
 	if len(instances) > 0 {
 		key.first = instances[0]
+		bothCurrent := !key.first.Deposed && deposed == ""
+		if bothCurrent && key.first.Addr == address {
+			return key.first
+		}
 		if known := t.further[key]; known != nil {
 			return known
 		}
