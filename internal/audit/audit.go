@@ -110,7 +110,7 @@ func (s *Survey) checkedRules() (map[finding.Rule]bool, error) {
 	}
 	checked := map[finding.Rule]bool{}
 	for _, help := range all {
-		canRun := hasPlans || !isAboutOneRun(help.Rule)
+		canRun := hasPlans || !help.NeedsPlan
 		if canRun && !s.gate.Settings.TurnsOff(help) {
 			checked[help.Rule] = true
 			checked[help.RegoName] = true

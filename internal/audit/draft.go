@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/plangate/plangate/internal/finding"
+	"github.com/plangate/plangate/internal/rules"
 	"github.com/plangate/plangate/internal/settings"
 )
 
@@ -45,4 +46,11 @@ func (r *Report) WriteWaivers(w io.Writer, now time.Time) error {
 	encoder := yaml.NewEncoder(w)
 	encoder.SetIndent(2)
 	return encoder.Encode(draft)
+}
+
+// isAboutOneRun reports whether a built-in rule judges a harmful run, and not a layout. Only a plan shows one.
+func isAboutOneRun(rule finding.Rule) bool {
+	// An error here would have failed every check before there was a report.
+	builtin, _ := rules.Help()
+	return slices.ContainsFunc(builtin, func(help finding.Help) bool { return help.Rule == rule && help.NeedsPlan })
 }

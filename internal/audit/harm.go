@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/plangate/plangate/internal/finding"
-	"github.com/plangate/plangate/internal/rules"
 )
 
 // otherRules stands in byHarm for every rule that is not listed, such as users' own.
@@ -19,13 +18,6 @@ var byHarm = []finding.Rule{
 	"same-state-cluster", "untraced-connection", otherRules,
 	"crossed-clusters", "ambient-kubectl", "unordered-access", "deferred-lookup",
 	"conflicting-auth", "removed-exec-api", "expiring-token", "expiring-waiver",
-}
-
-// isAboutOneRun reports whether a built-in rule judges a harmful run, and not a layout. Only a plan shows one.
-func isAboutOneRun(rule finding.Rule) bool {
-	// Without the help, no check gets as far as a finding.
-	builtin, _ := rules.Help()
-	return slices.ContainsFunc(builtin, func(help finding.Help) bool { return help.Rule == rule && help.NeedsPlan })
 }
 
 func harmRank(rule finding.Rule) int {

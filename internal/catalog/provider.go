@@ -1,8 +1,10 @@
 package catalog
 
-import "go.yaml.in/yaml/v3"
+import (
+	"slices"
 
-import "slices"
+	"go.yaml.in/yaml/v3"
+)
 
 // Provider describes how one provider connects to a cluster.
 type Provider struct {

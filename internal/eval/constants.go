@@ -55,19 +55,22 @@ func (env Env) withConstants(inputs []hclsyntax.Expression) []hclsyntax.Expressi
 
 // filledIn takes the part of an input at the path, and replaces what is unknown in it with constants.
 func (env Env) filledIn(part cty.Value, input model.Expr, path addr.Path) cty.Value {
-	inside := func(step addr.Step) addr.Path { return append(slices.Clip(path), step) }
 	switch {
 	case part.IsWhollyKnown() || part.Type().IsSetType():
 		return part
 	case isCollection(part):
 		return withElements(part, func(key cty.Value) cty.Value {
-			element := Select(part, addr.Path{StepOf(key)})[0]
-			return env.filledIn(element, input, inside(StepOf(key)))
+			step := addr.Path{StepOf(key)}
+			return env.filledIn(Select(part, step)[0], input, step.Under(path...))
 		})
 	}
 	origins := env.Origins(input, path)
-	// A collection of one constant has that constant for its origin too.
-	if len(origins) != 1 || !origins[0].isConstant() || len(env.Origins(input, inside(addr.Every))) > 0 {
+	if len(origins) != 1 || !origins[0].isConstant() {
+		return part
+	}
+	// The list ["a"] has the same one origin as the string "a".
+	elements := env.Origins(input, addr.Path{addr.Every}.Under(path...))
+	if len(elements) > 0 {
 		return part
 	}
 	return origins[0].Value

@@ -41,8 +41,8 @@ func (n Node) Object() (Object, bool) { return n.scope.Object(n.resource), n.kin
 // Module returns the module that the vertex stands for, whole or by one output.
 func (n Node) Module() (*Scope, bool) { return n.scope, n.kind == endNode || n.kind == outputNode }
 
-// Hidden reports whether the model lacks some of the vertex's dependencies.
-func (n Node) Hidden() bool {
+// HasUnseenDependencies reports whether the model lacks some of the vertex's dependencies.
+func (n Node) HasUnseenDependencies() bool {
 	if n.kind == localNode {
 		return n.scope.Module.Locals[n.name] == nil
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/rules"
-	"github.com/plangate/plangate/internal/settings"
 )
 
 // judge runs all the rules on the readings of one root module.
@@ -90,7 +89,7 @@ func (g *Gate) countPassed(findings []finding.Finding, planned bool) (int, error
 	help, err := rules.Help()
 	passed := 0
 	for _, rule := range help {
-		ran := g.Settings.LevelOf(rule.Rule) != settings.Off && (planned || !rule.NeedsPlan)
+		ran := !g.Settings.TurnsOff(rule) && (planned || !rule.NeedsPlan)
 		fired := slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Rule == rule.Rule })
 		if ran && !fired {
 			passed++

@@ -50,15 +50,8 @@ func (g *Gate) TraceSource(ctx context.Context, place Source) (all []*trace.Fact
 }
 
 func withoutValues(root *model.Root) *model.Root {
-	module := *root.Module
-	module.Variables = map[string]*model.Variable{}
-	for name, declared := range root.Module.Variables {
-		variable := *declared
-		variable.Default = nil
-		module.Variables[name] = &variable
-	}
 	stripped := *root
-	stripped.Module = &module
 	stripped.Variables = nil
+	stripped.VariablesUnknown = true
 	return &stripped
 }

@@ -34,26 +34,27 @@ func readInHalves(file *io.SectionReader, keep Keep) *model.Root {
 	if file.Size() < smallestToCut || file.Size() > maxBytes {
 		return nil
 	}
-	// The changes are in the middle of most plans, and off it in one that mostly creates or destroys.
-	for _, percent := range []int64{50, 40, 60, 30, 70} {
-		if comma, found := commaBeforeChange(file, file.Size()*percent/100); found {
-			return readCutAt(file, comma, keep)
-		}
+	comma, found := findCut(file)
+	if !found {
+		return nil
 	}
-	return nil
+	return readCutAt(file, comma, keep)
 }
 
-// commaBeforeChange looks for what seems to be the start of a change, shortly after the offset.
-func commaBeforeChange(file io.ReaderAt, offset int64) (comma int64, found bool) {
-	window := make([]byte, 4*chunk)
-	// A short read only narrows the search.
-	n, _ := file.ReadAt(window, offset)
+// findCut returns the offset of a comma near the file's middle that seems to come before a change.
+func findCut(file *io.SectionReader) (comma int64, found bool) {
 	startOfChange := regexp.MustCompile(`\}\s*(,)\s*\{\s*"address":[^{}]*"change":\s*\{\s*"actions":`)
-	match := startOfChange.FindSubmatchIndex(window[:n])
-	if match == nil {
-		return 0, false
+	window := make([]byte, 4*chunk)
+	// The changes are in the middle of most plans, and off it in one that mostly creates or destroys.
+	for _, percent := range []int64{50, 40, 60, 30, 70} {
+		offset := file.Size() * percent / 100
+		// A short read only narrows the search.
+		n, _ := file.ReadAt(window, offset)
+		if match := startOfChange.FindSubmatchIndex(window[:n]); match != nil {
+			return offset + int64(match[2]), true
+		}
 	}
-	return offset + int64(match[2]), true
+	return 0, false
 }
 
 func readCutAt(file *io.SectionReader, comma int64, keep Keep) *model.Root {
@@ -122,15 +123,15 @@ const (
 )
 
 func newEntryQueue() *entryQueue {
-	return &entryQueue{full: make(chan []entry, mostBatches)}
+	return &entryQueue{filling: make([]entry, 0, entriesInBatch), full: make(chan []entry, mostBatches)}
 }
 
 func (q *entryQueue) add(e entry) {
-	if len(q.filling) == cap(q.filling) {
+	q.filling = append(q.filling, e)
+	if len(q.filling) == entriesInBatch {
 		q.full <- q.filling
 		q.filling = make([]entry, 0, entriesInBatch)
 	}
-	q.filling = append(q.filling, e)
 }
 
 func (q *entryQueue) close() {

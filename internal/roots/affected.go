@@ -21,8 +21,8 @@ type Unaffected struct{ File string }
 
 func (u *Unaffected) Error() string { return u.File + ": no root module reads this file" }
 
-// wasDeleted tells a path in a list of changes from a typo, given that it does not exist.
-// Without git's word, a source file will do if its folder is there, since that is then checked.
+// wasDeleted tells a deleted file from a typo, given a path that does not exist. Git's history
+// decides, except for a source file in a folder that exists: that folder is checked either way.
 func (f *Finder) wasDeleted(name string) bool {
 	parent, rest, err := f.nearestFolder(name)
 	switch {
@@ -34,7 +34,7 @@ func (f *Finder) wasDeleted(name string) bool {
 	return parent.IsWorkTree && git.HadFile(f.ctx, parent.Top, path.Join(parent.Dir, rest))
 }
 
-// nearestFolder opens the nearest folder above a file that still exists, and returns the file's path from it.
+// nearestFolder opens the nearest existing folder above a file, and returns the file's path from it.
 func (f *Finder) nearestFolder(name string) (parent Root, rest string, err error) {
 	dir, rest := filepath.Split(name)
 	for dir != "" && isMissing(dir) {
@@ -57,11 +57,11 @@ func isMissing(name string) bool {
 
 // affectedBy returns the roots whose verdict a change to the file could alter.
 func (f *Finder) affectedBy(name string) ([]Root, error) {
-	parent, base, err := f.nearestFolder(name)
+	parent, rest, err := f.nearestFolder(name)
 	if err != nil {
 		return nil, err
 	}
-	file := path.Join(parent.Dir, base)
+	file := path.Join(parent.Dir, rest)
 	if parent.isPlan(file) {
 		return nil, fmt.Errorf("%s is a plan; check it with `plangate test`", name)
 	}
@@ -77,7 +77,7 @@ func (f *Finder) affectedBy(name string) ([]Root, error) {
 			found = append(found, g.rootAt(folder, folder.dir))
 		}
 	}
-	if len(found) == 0 && parent.isOnlyIgnoredByGit(g, base) {
+	if len(found) == 0 && parent.isOnlyIgnoredByGit(g, rest) {
 		parent.Path = parent.Dir
 		found = append(found, parent)
 	}

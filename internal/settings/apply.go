@@ -42,6 +42,11 @@ func (s *Settings) LevelOf(names ...finding.Rule) finding.Level {
 	return ""
 }
 
+// TurnsOff reports whether the rule's findings are dropped.
+func (s *Settings) TurnsOff(rule finding.Help) bool {
+	return s.LevelOf(rule.Rule, rule.RegoName) == Off
+}
+
 // Existing returns what to do about a state that is already mixed.
 func (s *Settings) Existing() Existing { return cmp.Or(s.existing, FailExisting) }
 

@@ -14,7 +14,6 @@ import (
 	"fmt"
 	"path"
 	"slices"
-	"strings"
 	"text/template"
 
 	"github.com/plangate/plangate/internal/addr"
@@ -210,9 +209,5 @@ func render(name string, p *page) ([]byte, error) {
 }
 
 func codeList(names []string) string {
-	var spans []string
-	for _, name := range names {
-		spans = append(spans, text.Span(name))
-	}
-	return strings.Join(spans, ", ")
+	return text.Some(names, len(names), text.Span)
 }

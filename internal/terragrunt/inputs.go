@@ -124,6 +124,7 @@ func addVar(a *Assembly, assignment string) {
 	case strings.Contains(name, placeholderPrefix):
 		addUnknownFlag(a)
 	case strings.Contains(value, placeholderPrefix):
+		// A catalogue's stub of the unit's module takes its arguments from the inputs.
 		a.Options.Inputs.Values[name] = nil
 		a.Options.Values = append(a.Options.Values, source.UnknownVar(name))
 	default:

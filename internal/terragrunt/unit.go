@@ -147,8 +147,8 @@ const maxAssemblies = 32
 // Read assembles the unit in a folder. With an error, the unit still lists the
 // files that were read on the way.
 func (r *Reader) Read(ctx context.Context, dir string) (unit *Unit, err error) {
-	// The search for roots reads units on goroutines with no recover of their own. The
-	// panic's value is left out, since it can quote the input.
+	// A panic fails this unit alone, and not the whole search for roots. Its value is
+	// left out, since it can quote the input.
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("%s: internal error (%T) in this unit; please report it", r.checkout.Show(dir), cause)

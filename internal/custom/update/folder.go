@@ -95,8 +95,9 @@ func Install(ctx context.Context, dir string, files Files) (Folder, error) {
 
 // isReadOnly reports whether the folder is there, and the error refuses to write to it.
 func isReadOnly(dir string, err error) bool {
-	_, absent := os.Stat(dir)
-	return absent == nil && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS))
+	_, statErr := os.Stat(dir)
+	exists := statErr == nil
+	return exists && (errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS))
 }
 
 func acquire(ctx context.Context, try func(context.Context, time.Duration) (bool, error)) error {

@@ -31,6 +31,7 @@ func (a attributes) text(name string) string {
 // isSensitive reports whether the attribute, or a value around it, is marked.
 func (a attributes) isSensitive(name string) bool {
 	for _, marks := range a.Sensitive {
+		// Most objects have no mark, and the search is much cheaper than a decoder.
 		hasMark := bytes.Contains(marks, []byte("true"))
 		if hasMark && string(lookUp(jsontext.Value(marks), strings.Split(name, "."))) == "true" {
 			return true

@@ -63,7 +63,7 @@ func (o *Order) Unordered(workload eval.Object, cluster *inventory.Cluster, prov
 	return unordered
 }
 
-// mayDepend also holds where a hidden local could supply the dependency.
+// mayDepend also holds where a part that the model lacks could supply the dependency.
 func (o *Order) mayDepend(from, on eval.Node) bool {
 	key := dependency{from, on}
 	found, seen := o.depends[key]
@@ -72,7 +72,7 @@ func (o *Order) mayDepend(from, on eval.Node) bool {
 	}
 	o.depends[key] = false // Ends a cycle.
 	leadsThere := func(next eval.Node) bool { return o.mayDepend(next, on) }
-	found = from == on || from.Hidden() || slices.ContainsFunc(from.Dependencies(), leadsThere)
+	found = from == on || from.HasUnseenDependencies() || slices.ContainsFunc(from.Dependencies(), leadsThere)
 	o.depends[key] = found
 	return found
 }
