@@ -10,14 +10,14 @@ import (
 
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/gate"
-	"github.com/plangate/plangate/internal/source"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // Folder surveys the root modules in and below a folder of repositories. Each
 // is named by its path from the folder.
 func Folder(ctx context.Context, g *gate.Gate, dir string) (*Survey, error) {
 	// The search then spells every path in full, so none can be mistaken for other text.
-	absolute, err := source.RealPath(dir)
+	absolute, err := tree.RealPath(dir)
 	if err != nil {
 		return nil, err
 	}

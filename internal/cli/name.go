@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/plangate/plangate/internal/gate"
-	"github.com/plangate/plangate/internal/roots"
-	"github.com/plangate/plangate/internal/source"
+	"github.com/plangate/plangate/internal/repo"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // nameFlags decide the name that waivers and users' Rego know a root module by.
@@ -38,7 +38,7 @@ func (f *nameFlags) unplaced() gate.Run {
 }
 
 // runOf names a root REPOSITORY/its/path, unless --workspace names it.
-func (f *nameFlags) runOf(root roots.Root) gate.Run {
+func (f *nameFlags) runOf(root repo.Root) gate.Run {
 	run := f.unplaced()
 	// What CI says is about the repository that it checked out, not the clones below it.
 	if root.IsNested && f.repository == "" {
@@ -60,7 +60,7 @@ func (f *nameFlags) runOf(root roots.Root) gate.Run {
 }
 
 func isWorkingDirectory(dir string) bool {
-	working, _ := source.RealPath(".")
+	working, _ := tree.RealPath(".")
 	return working == filepath.Clean(dir)
 }
 

@@ -11,10 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/plangate/plangate/internal/finding"
-	"github.com/plangate/plangate/internal/git"
 	"github.com/plangate/plangate/internal/report"
 	"github.com/plangate/plangate/internal/rules"
-	"github.com/plangate/plangate/internal/source"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // outputFlags decide what is printed and written, and the exit code.
@@ -114,20 +113,20 @@ func exitCode(results []finding.Result, failOnWarn bool) int {
 // repositoryPaths returns a function that gives a file's path from the top of its
 // work tree. It leaves alone whatever is in none.
 func repositoryPaths() func(string) string {
-	working, _ := source.RealPath(".")
-	workingTop, _ := git.Top(working)
+	working, _ := tree.RealPath(".")
+	workingTop, _ := tree.GitTop(working)
 	known := map[string]string{}
 	inRepository := func(name string) string {
 		// A file that is a link is shown by its own name.
 		dir, base := filepath.Split(name)
-		parent, err := source.RealPath(dir + ".")
+		parent, err := tree.RealPath(dir + ".")
 		if _, statErr := os.Lstat(name); err != nil || statErr != nil {
 			return name
 		}
 		full := filepath.Join(parent, base)
-		ownTop, _ := git.Top(full)
+		ownTop, _ := tree.GitTop(full)
 		for _, top := range []string{workingTop, ownTop} {
-			if inner, ok := source.Below(top, full); ok {
+			if inner, ok := tree.Below(top, full); ok {
 				return inner
 			}
 		}
@@ -147,7 +146,7 @@ func (a *app) forReader(err error) error {
 		return err
 	}
 	working, _ := os.Getwd()
-	top, ok := git.Top(working)
+	top, ok := tree.GitTop(working)
 	if !ok || filepath.Dir(top) == top {
 		return err
 	}

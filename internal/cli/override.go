@@ -9,8 +9,8 @@ import (
 
 	"github.com/plangate/plangate/internal/catalog"
 	"github.com/plangate/plangate/internal/gate"
+	"github.com/plangate/plangate/internal/repo"
 	"github.com/plangate/plangate/internal/report"
-	"github.com/plangate/plangate/internal/roots"
 	"github.com/plangate/plangate/internal/settings"
 )
 
@@ -48,7 +48,7 @@ func soleRun(cmd *cobra.Command, args []string) (gate.Run, bool) {
 	if (!isOne && !namedAlike) || flagValue(flags, "recursive") == "true" {
 		return gate.Run{}, false
 	}
-	root, err := roots.NewFinder(cmd.Context(), catalog.Builtin(), nil).Open(cmp.Or(flagValue(flags, "source"), dir))
+	root, err := repo.NewFinder(cmd.Context(), catalog.Builtin(), nil).Open(cmp.Or(flagValue(flags, "source"), dir))
 	if err != nil {
 		return names.unplaced(), true
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/plangate/plangate/internal/gate"
-	"github.com/plangate/plangate/internal/roots"
+	"github.com/plangate/plangate/internal/repo"
 )
 
 // planFlags say where plans and their source are.
@@ -41,7 +41,7 @@ func (f *planFlags) subjects(stdin io.Reader, args []string, g *gate.Gate) iter.
 			yield(gate.Subject{}, err)
 			return
 		}
-		finder := roots.NewFinder(context.Background(), g.Settings.Catalog(), nil)
+		finder := repo.NewFinder(context.Background(), g.Settings.Catalog(), nil)
 		for _, name := range names {
 			if !f.open(stdin, name, args, finder, yield) {
 				return
@@ -52,7 +52,7 @@ func (f *planFlags) subjects(stdin io.Reader, args []string, g *gate.Gate) iter.
 
 // open yields one file, with the root module that it was made from.
 func (f *planFlags) open(
-	stdin io.Reader, name string, args []string, finder *roots.Finder, yield func(gate.Subject, error) bool,
+	stdin io.Reader, name string, args []string, finder *repo.Finder, yield func(gate.Subject, error) bool,
 ) bool {
 	subject := gate.Subject{
 		Name:          cmp.Or(f.stdinName, name),

@@ -8,6 +8,7 @@ import (
 
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/terragrunt"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // sourceOf returns the root module, in or below the folder that --source names,
@@ -33,7 +34,7 @@ func sourceOf(plan, named string, args []string) string {
 // folder, the likeliest first.
 func mirroredPaths(plan, named string, args []string) []string {
 	for _, arg := range args {
-		if inner, ok := source.Below(arg, plan); ok && inner != "." {
+		if inner, ok := tree.Below(arg, plan); ok && inner != "." {
 			// Where Terragrunt ran above the source folder, the plans' paths start with that folder.
 			fromAbove, _ := filepath.Rel(named, filepath.Dir(inner))
 			ways := []string{filepath.Dir(inner), strings.TrimSuffix(inner, filepath.Ext(inner)), fromAbove}

@@ -13,8 +13,8 @@ import (
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/gate"
 	"github.com/plangate/plangate/internal/parallel"
+	"github.com/plangate/plangate/internal/repo"
 	"github.com/plangate/plangate/internal/report"
-	"github.com/plangate/plangate/internal/roots"
 	"github.com/plangate/plangate/internal/source"
 )
 
@@ -139,7 +139,7 @@ func (f *scanFlags) check(ctx context.Context, g *gate.Gate, found gate.Found) (
 }
 
 // runOf adds the root's path to --workspace only in a recursive scan.
-func (f *scanFlags) runOf(root roots.Root) gate.Run {
+func (f *scanFlags) runOf(root repo.Root) gate.Run {
 	if !f.recursive {
 		root.Path = ""
 	}
@@ -159,7 +159,7 @@ func (f *scanFlags) checkAll(ctx context.Context, g *gate.Gate, search gate.Sear
 	for found, err := range g.Find(ctx, search) {
 		o := &outcome{}
 		outcomes = append(outcomes, o)
-		unaffected, isUnaffected := errors.AsType[*roots.Unaffected](err)
+		unaffected, isUnaffected := errors.AsType[*repo.Unaffected](err)
 		switch {
 		case isUnaffected:
 			notice := "No root module that is checked reads this file."

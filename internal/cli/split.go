@@ -17,7 +17,7 @@ import (
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/gate"
 	"github.com/plangate/plangate/internal/model"
-	"github.com/plangate/plangate/internal/roots"
+	"github.com/plangate/plangate/internal/repo"
 	"github.com/plangate/plangate/internal/split"
 	"github.com/plangate/plangate/internal/split/rewrite"
 	"github.com/plangate/plangate/internal/text"
@@ -111,7 +111,7 @@ func (f *splitFlags) request() (request split.Request, err error) {
 }
 
 func readSplitSource(ctx context.Context, g *gate.Gate, dir string, request *split.Request) error {
-	root, err := roots.NewFinder(ctx, request.Catalog, nil).Open(dir)
+	root, err := repo.NewFinder(ctx, request.Catalog, nil).Open(dir)
 	if err != nil {
 		return err
 	}

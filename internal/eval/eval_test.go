@@ -18,6 +18,7 @@ import (
 	"github.com/plangate/plangate/internal/eval"
 	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/source"
+	"github.com/plangate/plangate/internal/tree"
 	"github.com/plangate/plangate/runtask/fakehcp"
 )
 
@@ -74,7 +75,7 @@ func parse(ctx context.Context, t *testing.T, expression string) (*eval.Evaluato
 		"m/main.tf": {Data: []byte("variable \"in\" {}\noutput \"out\" { value = var.in }\noutput \"dir\" { value = path.module }")},
 		"note.txt":  {Data: []byte("text")},
 	})
-	tree, err := source.OpenArchive(func() (io.Reader, error) { return bytes.NewReader(archive), nil }, ".")
+	tree, err := tree.OpenArchive(func() (io.Reader, error) { return bytes.NewReader(archive), nil }, ".")
 	if err != nil {
 		t.Fatal(err)
 	}

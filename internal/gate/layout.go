@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/plangate/plangate/internal/finding"
-	"github.com/plangate/plangate/internal/roots"
+	"github.com/plangate/plangate/internal/repo"
 	"github.com/plangate/plangate/internal/rules"
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/terragrunt"
@@ -19,7 +19,7 @@ type layout struct {
 	dir     string
 	options source.Options
 	// root is set for a folder whose kind must be told from its signs.
-	root   *roots.Root
+	root   *repo.Root
 	gaps   []terragrunt.Gap
 	notice string
 }
@@ -42,9 +42,9 @@ func (s Source) layouts() ([]layout, error) {
 	return layouts, nil
 }
 
-var kindNotices = map[roots.Kind]string{
-	roots.Reusable: "This is taken for a reusable module, whose caller configures its providers.",
-	roots.Fragment: "This is taken for a fragment of a module, since it uses what it does not declare. " +
+var kindNotices = map[repo.Kind]string{
+	repo.Reusable: "This is taken for a reusable module, whose caller configures its providers.",
+	repo.Fragment: "This is taken for a fragment of a module, since it uses what it does not declare. " +
 		"It cannot be planned as it stands, so it is not blamed for having no provider.",
 }
 
@@ -66,7 +66,7 @@ func (g *Gate) begin(l layout, reading source.Reading) inspection {
 		in.notices = []string{l.notice}
 	}
 	if l.root != nil {
-		if kind := l.root.Kind(reading.Summary); kind != roots.Deployable {
+		if kind := l.root.Kind(reading.Summary); kind != repo.Deployable {
 			reading.Reusable = true
 			in.notices = []string{kindNotices[kind]}
 		}

@@ -5,7 +5,7 @@ import (
 	"iter"
 	"regexp"
 
-	"github.com/plangate/plangate/internal/roots"
+	"github.com/plangate/plangate/internal/repo"
 	"github.com/plangate/plangate/internal/source"
 )
 
@@ -23,13 +23,13 @@ type Search struct {
 // Found is a root module that a search found. Its Run is for the caller to fill.
 type Found struct {
 	Subject
-	Root roots.Root
+	Root repo.Root
 }
 
 // Find yields the root modules of a search, which may be checked side by side.
 func (g *Gate) Find(ctx context.Context, search Search) iter.Seq2[Found, error] {
 	return func(yield func(Found, error) bool) {
-		finder := roots.NewFinder(ctx, g.Settings.Catalog(), search.Ignore)
+		finder := repo.NewFinder(ctx, g.Settings.Catalog(), search.Ignore)
 		for root, err := range finder.Find(search.Paths, search.Recursive) {
 			var found Found
 			if err == nil {
@@ -58,7 +58,7 @@ func (g *Gate) Roots(dir string, recursive bool, values []source.Values) iter.Se
 }
 
 // PlanSource returns a Subject's Source for a plan that was made in a folder on disk.
-func PlanSource(root roots.Root) func() (Source, error) {
+func PlanSource(root repo.Root) func() (Source, error) {
 	return func() (Source, error) {
 		tree, dir, err := root.Planned()
 		if err != nil {

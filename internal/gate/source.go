@@ -13,6 +13,7 @@ import (
 	"github.com/plangate/plangate/internal/rules"
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/text"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // Archive returns a Subject's Source for a folder in a .tar.gz. In a large archive,
@@ -20,7 +21,7 @@ import (
 func (g *Gate) Archive(open func() (io.Reader, error), dir string) func() (Source, error) {
 	return sync.OnceValues(func() (Source, error) {
 		inner := path.Clean("./" + strings.ReplaceAll(dir, `\`, "/"))
-		tree, err := source.OpenArchive(open, inner)
+		tree, err := tree.OpenArchive(open, inner)
 		if err != nil {
 			return Source{}, err
 		}

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/plangate/plangate/internal/roots"
+	"github.com/plangate/plangate/internal/repo"
 	"github.com/plangate/plangate/internal/source"
 )
 
@@ -66,5 +66,5 @@ type Source struct {
 	Values []source.Values
 	// Root is set for a folder that a search found, which may be a Terragrunt unit
 	// or no root module at all.
-	Root *roots.Root
+	Root *repo.Root
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/hashicorp/go-slug"
 
-	"github.com/plangate/plangate/internal/source"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // Pack returns the repository around a root module as Terraform would upload it,
@@ -17,7 +17,7 @@ func Pack(root string) (archive []byte, workingDirectory string, err error) {
 	if info, err := os.Stat(root); err != nil || !info.IsDir() {
 		return nil, "", fmt.Errorf("%s is not a folder; name a root module", root)
 	}
-	checkout, workingDirectory, err := source.OpenDir(root)
+	checkout, workingDirectory, err := tree.OpenDir(root)
 	if err != nil {
 		return nil, "", err
 	}

@@ -58,13 +58,13 @@ func parseBlocks(name string, content []byte) (all []block, err error) {
 }
 
 // relocated returns a parser's error with its position in the given file.
-func (t *Tree) relocated(err error, name string) error {
+func (r *Reader) relocated(err error, name string) error {
 	original, ok := errors.AsType[*Error](err)
 	if !ok {
 		return err
 	}
 	moved := *original
-	moved.Position = t.Position(name, original.Position.Line)
+	moved.Position = r.tree.Position(name, original.Position.Line)
 	return &moved
 }
 

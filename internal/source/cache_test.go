@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/plangate/plangate/internal/catalog"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // Parsed one by one, these copies would be past the limit on tokens.
@@ -62,7 +63,7 @@ func TestCopiesHaveALimitToo(t *testing.T) {
 	}
 }
 
-func treeOf(t *testing.T, files map[string]string) *Tree {
+func treeOf(t *testing.T, files map[string]string) *tree.Tree {
 	top := t.TempDir()
 	for name, content := range files {
 		full := filepath.Join(top, name)
@@ -70,5 +71,10 @@ func treeOf(t *testing.T, files map[string]string) *Tree {
 			t.Fatal(err)
 		}
 	}
-	return &Tree{store: &disk{top: top}, Show: path.Clean}
+	checkout, _, err := tree.OpenDir(top)
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkout.Show = path.Clean
+	return checkout.Tree
 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/plangate/plangate/internal/model"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // Remote names a module that must be downloaded.
@@ -17,7 +18,7 @@ const FetchedCall = "fetched"
 
 // followFetched reads a call's module from the downloads of such a root module.
 func (l *loader) followFetched(outside string, call *model.Call, calls []string) error {
-	checkout, root, err := OpenDir(outside)
+	checkout, root, err := tree.OpenDir(outside)
 	if err != nil {
 		return failure(call.Position, err)
 	}

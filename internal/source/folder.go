@@ -70,7 +70,7 @@ func (f *folders) decode(dir string, call finding.Position) (decoded, error) {
 	for _, name := range files {
 		file := f.byPath[name]
 		if file.err != nil {
-			return decoded{}, f.tree.relocated(file.err, name)
+			return decoded{}, f.relocated(file.err, name)
 		}
 		f.copiedBlocks += len(file.blocks)
 		if f.copiedBlocks > maxCopiedBlocks {
@@ -90,12 +90,13 @@ func (f *folders) decode(dir string, call finding.Position) (decoded, error) {
 func (f *folders) placed(shared []block, name string, call finding.Position) []block {
 	blocks := slices.Clone(shared)
 	shown := f.tree.Show(name)
+	isCopy := f.tree.HasOrigin()
 	for i := range blocks {
 		position := &blocks[i].position
 		switch {
 		case call.File != "":
 			*position = call
-		case f.tree.origin != nil:
+		case isCopy:
 			*position = f.tree.Position(name, position.Line)
 		default:
 			position.File = shown
@@ -106,7 +107,7 @@ func (f *folders) placed(shared []block, name string, call finding.Position) []b
 
 // configFiles returns the paths of the files that make up the module in a folder.
 func (f *folders) configFiles(dir string) ([]string, error) {
-	names, err := f.tree.store.list(dir)
+	names, err := f.tree.Names(dir)
 	if err != nil {
 		return nil, err
 	}

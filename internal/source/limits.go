@@ -11,7 +11,6 @@ import (
 
 // Limits on one root module.
 const (
-	maxFileSize    = 4 << 20
 	maxSourceBytes = 64 << 20
 	maxFileTokens  = 1_000_000
 	maxTokens      = 5_000_000

@@ -21,6 +21,7 @@ import (
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/text"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 const manifestPath = ".terraform/modules/modules.json"
@@ -53,19 +54,19 @@ func failure(position finding.Position, err error) error {
 
 // Reader reads the root modules of one tree. It is safe for concurrent use.
 type Reader struct {
-	tree    *Tree
+	tree    *tree.Tree
 	catalog *catalog.Catalog
 	cache   *parseCache
 }
 
 // NewReader returns a reader of the tree.
-func NewReader(tree *Tree, known *catalog.Catalog) *Reader {
-	return &Reader{tree: tree, catalog: known, cache: &parseCache{}}
+func NewReader(files *tree.Tree, known *catalog.Catalog) *Reader {
+	return &Reader{tree: files, catalog: known, cache: &parseCache{}}
 }
 
 // In returns a reader of another tree that shares this one's parsed files.
-func (r *Reader) In(tree *Tree) *Reader {
-	return &Reader{tree: tree, catalog: r.catalog, cache: r.cache}
+func (r *Reader) In(files *tree.Tree) *Reader {
+	return &Reader{tree: files, catalog: r.catalog, cache: r.cache}
 }
 
 // Options say how to read a root module.
@@ -92,7 +93,17 @@ type Reading struct {
 	// KnowsRemote is set when the catalogue describes the options' remote module.
 	KnowsRemote bool
 
-	tree *Tree
+	tree *tree.Tree
+}
+
+// Unkept returns an error that names a file which was needed from an archive and
+// could not be held in memory. Call it after tracing, which is when file() reads.
+func (r Reading) Unkept() error {
+	name, err := r.tree.Unkept()
+	if err != nil {
+		return failure(finding.Position{File: name}, err)
+	}
+	return nil
 }
 
 // Read reads the root module in a folder of the tree.
@@ -179,7 +190,7 @@ func (l *loader) readManifest() {
 
 func (l *loader) readFile(name string) ([]byte, error) {
 	if path.IsAbs(name) || strings.HasPrefix(name, "~") {
-		return nil, errOutside
+		return nil, tree.ErrOutside
 	}
 	content, err := l.tree.ReadFile(l.root + "/" + name)
 	if err != nil {
@@ -192,7 +203,7 @@ func (l *loader) readFile(name string) ([]byte, error) {
 // there from the root. A downloaded module is in nobody's repository, so its
 // findings point at the call that brought it in, which is downloadedAt.
 func (l *loader) followCalls(dir string, m decoded, calls []string, downloadedAt finding.Position) error {
-	m.Dir = Relative(l.root, dir)
+	m.Dir = tree.Relative(l.root, dir)
 	computedBefore := l.origins.computed
 	l.origins.resolve(m, calls)
 	l.parseAhead(l.children(dir, m))

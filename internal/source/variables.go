@@ -84,7 +84,7 @@ func isEncrypted(content []byte) bool {
 
 // tfvars lists the files that Terraform loads by itself, in its order.
 func (r *Reader) tfvars(dir string) []string {
-	names, _ := r.tree.store.list(dir)
+	names, _ := r.tree.Names(dir)
 	var plain, auto []string
 	for _, name := range names {
 		if bare := strings.TrimSuffix(name, ".json"); bare == "terraform.tfvars" {

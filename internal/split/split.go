@@ -21,10 +21,10 @@ import (
 	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/split/imports"
-	"github.com/plangate/plangate/internal/split/repository"
 	"github.com/plangate/plangate/internal/split/rewrite"
 	"github.com/plangate/plangate/internal/text"
 	"github.com/plangate/plangate/internal/trace"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // Method is how the objects get from one state to the other.
@@ -97,12 +97,12 @@ func Write(ctx context.Context, request Request) (Files, error) {
 // sourceSplit is a split whose code can be written.
 type sourceSplit struct {
 	Request
-	repo  *repository.Repository
+	repo  *tree.WorkTree
 	graph *graph.Graph
 }
 
 func fromSource(ctx context.Context, request Request) (Files, error) {
-	repo, dir, err := repository.Open(ctx, request.Dir)
+	repo, dir, err := tree.OpenWorkTree(ctx, request.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -113,7 +113,7 @@ func fromSource(ctx context.Context, request Request) (Files, error) {
 	if request.PlanFacts != nil {
 		options.Facts = slices.Concat([]*trace.Facts{request.PlanFacts}, options.Facts)
 	}
-	if s.graph, err = graph.Split(repo, dir, options); err != nil {
+	if s.graph, err = graph.Split(repo.Tree, dir, options); err != nil {
 		return nil, err
 	}
 	if request.Method == ByImport {
@@ -183,7 +183,7 @@ func (s sourceSplit) byImport(ctx context.Context) (Files, error) {
 
 // addToPatch adds a file to a root, under another name if the root has one of that name.
 // The content is nil where a script takes the file's place.
-func (s sourceSplit) addToPatch(changes repository.Changes, root, name string, content []byte) {
+func (s sourceSplit) addToPatch(changes tree.Changes, root, name string, content []byte) {
 	if content == nil {
 		return
 	}

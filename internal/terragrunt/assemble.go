@@ -7,6 +7,7 @@ import (
 
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/source"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // moduleSource is terraform.source, taken apart.
@@ -59,14 +60,14 @@ func (r *reading) assemble() (*Assembly, error) {
 		Dir:       r.unit,
 		HasSource: isSet(c.source),
 		Options:   source.Options{Inputs: inputsOf(c.inputs)},
-		overlay:   source.Overlay{Files: map[string][]byte{}},
+		overlay:   tree.Overlay{Files: map[string][]byte{}},
 		generated: map[string]generated{},
 		source:    parseSource(c),
 	}
 	r.placeModule(a)
 	a.overlay.Dir = a.Dir
 	if a.Dir != r.unit {
-		a.overlay.Mounts = append(a.overlay.Mounts, source.Mount{From: r.unit, To: "."})
+		a.overlay.Mounts = append(a.overlay.Mounts, tree.Mount{From: r.unit, To: "."})
 	}
 	r.generate(a, c.generate)
 	for _, block := range c.extraArguments {

@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/internal/source"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // Terragrunt runs Terraform in a copy of the module, which stays behind:
@@ -135,13 +136,13 @@ func (r *reading) useDownloadedModule(a *Assembly) bool {
 func (r *reading) mountDownloads(a *Assembly) {
 	for _, copied := range r.workingCopies(r.unit, a.source) {
 		if data := path.Join(copied.dir, ".terraform"); r.checkout.Has(data) {
-			a.overlay.Mounts = append(a.overlay.Mounts, source.Mount{From: data, To: ".terraform"})
+			a.overlay.Mounts = append(a.overlay.Mounts, tree.Mount{From: data, To: ".terraform"})
 			return
 		}
 	}
 }
 
-func configFilesIn(tree *source.Tree, dir string) []string {
+func configFilesIn(tree *tree.Tree, dir string) []string {
 	entries, _ := tree.List(dir)
 	var names []string
 	for _, entry := range entries {
@@ -171,7 +172,7 @@ func sameCode(a, b []byte) bool {
 // A working copy shows what a run filled in, so it is preferred to the assembled
 // unit. If the two disagree, the plan may come from either, and the wrong one could
 // hide a hazard. So could a guess at a gap. The result is then ErrNoWorkingCopy.
-func (r *Reader) Planned(ctx context.Context, dir string) (*source.Tree, string, error) {
+func (r *Reader) Planned(ctx context.Context, dir string) (*tree.Tree, string, error) {
 	unitDir, isCached := UnitOf(dir)
 	if !isCached {
 		unitDir = dir
@@ -181,7 +182,7 @@ func (r *Reader) Planned(ctx context.Context, dir string) (*source.Tree, string,
 		return nil, "", err
 	}
 	first := unit.Assemblies[0]
-	cached := func(dir string) (*source.Tree, string, error) {
+	cached := func(dir string) (*tree.Tree, string, error) {
 		return r.checkout.WithOrigin(r.origin(first, unitDir, r.checkout.Tree, dir)), dir, nil
 	}
 	if isCached {
@@ -200,7 +201,7 @@ func (r *Reader) Planned(ctx context.Context, dir string) (*source.Tree, string,
 		return nil, "", ErrNoWorkingCopy
 	}
 	// The plan has no trace of what stands in for unknown values.
-	withoutDeclarations := source.Overlay{Dir: first.Dir, Files: map[string][]byte{declarationsFile: nil}}
+	withoutDeclarations := tree.Overlay{Dir: first.Dir, Files: map[string][]byte{declarationsFile: nil}}
 	return first.Tree.With(withoutDeclarations), first.Dir, nil
 }
 

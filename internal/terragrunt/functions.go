@@ -13,6 +13,7 @@ import (
 	"github.com/plangate/plangate/internal/eval"
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/text"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 var errArguments = errors.New("unsuitable arguments")
@@ -29,10 +30,10 @@ func (f *file) functionTable() map[string]eval.Function {
 		"get_original_terragrunt_dir": f.originalDir,
 		"get_repo_root":               f.inWorkTree(f.absolute(".")),
 		"get_path_from_repo_root":     f.inWorkTree(f.dir),
-		"get_path_to_repo_root":       f.inWorkTree(source.Relative(f.dir, ".")),
+		"get_path_to_repo_root":       f.inWorkTree(tree.Relative(f.dir, ".")),
 		"get_parent_terragrunt_dir":   f.ofInclude(f.absolute),
-		"path_relative_to_include":    f.ofInclude(func(dir string) string { return source.Relative(dir, f.dir) }),
-		"path_relative_from_include":  f.ofInclude(func(dir string) string { return source.Relative(f.dir, dir) }),
+		"path_relative_to_include":    f.ofInclude(func(dir string) string { return tree.Relative(dir, f.dir) }),
+		"path_relative_from_include":  f.ofInclude(func(dir string) string { return tree.Relative(f.dir, dir) }),
 		"find_in_parent_folders":      f.findInParentFolders,
 		"read_terragrunt_config":      returningUnknowns(f.readTerragruntConfig),
 		"read_tfvars_file":            f.readTfvars,

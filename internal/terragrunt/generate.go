@@ -16,6 +16,7 @@ import (
 	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/text"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // A generate block can be handed on as a value, so the value carries its position under these keys.
@@ -205,7 +206,7 @@ func (r *reading) withLocalSources(a *Assembly, subfolder, contents string) stri
 		if !filepath.IsAbs(address) || !isInside {
 			return argument
 		}
-		return start + `"./` + source.Relative(path.Join(a.Dir, subfolder), dir)
+		return start + `"./` + tree.Relative(path.Join(a.Dir, subfolder), dir)
 	})
 }
 

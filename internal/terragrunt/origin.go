@@ -6,19 +6,19 @@ import (
 	"sync"
 
 	"github.com/plangate/plangate/internal/finding"
-	"github.com/plangate/plangate/internal/source"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // origin points the files of a root module, in the folder dir of a tree, at the
 // places in the repository where they were written.
-func (r *Reader) origin(a *Assembly, unit string, tree *source.Tree, dir string) source.Origin {
-	lines := &lineFinder{copies: tree, originals: r.checkout.Tree}
+func (r *Reader) origin(a *Assembly, unit string, files *tree.Tree, dir string) tree.Origin {
+	lines := &lineFinder{copies: files, originals: r.checkout.Tree}
 	return func(copied finding.Position) finding.Position {
-		inner := source.Relative(dir, copied.File)
+		inner := tree.Relative(dir, copied.File)
 		if file, ok := a.generated[inner]; ok {
 			return lines.find(copied, file.origin)
 		}
-		_, isInside := source.Within(dir, copied.File)
+		_, isInside := tree.Within(dir, copied.File)
 		if own := path.Join(unit, inner); isInside && r.checkout.Has(own) {
 			return finding.Position{File: own, Line: copied.Line}
 		}
@@ -38,7 +38,7 @@ func (r *Reader) origin(a *Assembly, unit string, tree *source.Tree, dir string)
 // lineFinder finds a generated line in the code that generated it. Templates can
 // add and drop lines, so it goes by the line's text and not by its number.
 type lineFinder struct {
-	copies, originals *source.Tree
+	copies, originals *tree.Tree
 	// found is keyed by the generated file, and has the original of each of its lines.
 	found sync.Map
 }
@@ -73,8 +73,8 @@ func (f *lineFinder) match(copied string, start finding.Position) map[int]int {
 }
 
 // linesOf returns a file's lines without their spaces, which Terragrunt reformats.
-func linesOf(tree *source.Tree, name string) []string {
-	content, _ := tree.ReadFile(name)
+func linesOf(files *tree.Tree, name string) []string {
+	content, _ := files.ReadFile(name)
 	var lines []string
 	for line := range bytes.Lines(content) {
 		lines = append(lines, string(withoutSpaces(line)))

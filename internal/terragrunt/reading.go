@@ -9,7 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plangate/plangate/internal/eval"
-	"github.com/plangate/plangate/internal/source"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // reading is one evaluation of one unit, under one set of assumptions.
@@ -84,7 +84,7 @@ func (r *reading) pathFrom(from, name string) (string, bool) {
 	if !filepath.IsAbs(name) {
 		name = path.Join(r.absolute(from), name)
 	}
-	return source.Below(r.checkout.Top, filepath.FromSlash(name))
+	return tree.Below(r.checkout.Top, filepath.FromSlash(name))
 }
 
 // noteRead records that the unit depends on a file, and on its target if it is a link.

@@ -20,6 +20,7 @@ import (
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/source"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // The names that Terragrunt gives its files and folders.
@@ -49,7 +50,7 @@ type Unit struct {
 
 // Assembly is a root module that is ready to be read.
 type Assembly struct {
-	Tree *source.Tree
+	Tree *tree.Tree
 	// Dir is the root module's folder in Tree.
 	Dir     string
 	Options source.Options
@@ -61,7 +62,7 @@ type Assembly struct {
 	// Notice, unless empty, says why there is nothing to read.
 	Notice string
 
-	overlay   source.Overlay
+	overlay   tree.Overlay
 	generated map[string]generated
 	source    moduleSource
 }
@@ -102,7 +103,7 @@ const (
 
 // Reader reads the units of one checkout. It is safe for concurrent use.
 type Reader struct {
-	checkout *source.Checkout
+	checkout *tree.Checkout
 	// files maps a path to its func() (model.Object, error), since units share includes.
 	files sync.Map
 	// sharedConfigs maps a path to its readConfig, where that is the same for every unit.
@@ -110,7 +111,7 @@ type Reader struct {
 }
 
 // NewReader returns a reader of the checkout.
-func NewReader(checkout *source.Checkout) *Reader { return &Reader{checkout: checkout} }
+func NewReader(checkout *tree.Checkout) *Reader { return &Reader{checkout: checkout} }
 
 // IsUnit reports whether the folder has a Terragrunt configuration.
 func (r *Reader) IsUnit(dir string) bool { return r.configIn(dir) != "" }
@@ -203,6 +204,6 @@ func (r *Reader) Shared(dir string) *Assembly {
 }
 
 func (r *Reader) empty(dir string) *Assembly {
-	overlay := source.Overlay{Dir: dir, Files: map[string][]byte{declarationsFile: {}}}
+	overlay := tree.Overlay{Dir: dir, Files: map[string][]byte{declarationsFile: {}}}
 	return &Assembly{Tree: r.checkout.With(overlay), Dir: dir}
 }

@@ -10,8 +10,8 @@ import (
 	"errors"
 
 	"github.com/plangate/plangate/internal/catalog"
-	"github.com/plangate/plangate/internal/split/repository"
 	"github.com/plangate/plangate/internal/trace"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // ErrNotMixed means that there is nothing to split.
@@ -51,7 +51,7 @@ type Options struct {
 // Split reads the root module in a folder, and places its nodes. Two kinds of code are
 // rewritten in memory first, and the root is read again after each: a remote module that
 // holds a cluster and workloads, and a token that would expire in an output.
-func Split(repo *repository.Repository, dir string, options Options) (*Graph, error) {
+func Split(repo *tree.Tree, dir string, options Options) (*Graph, error) {
 	l := newLoader(repo, dir, options.Catalog)
 	g := &Graph{options: options, sensitivities: map[*Node]Sensitivity{}}
 	for {

@@ -15,7 +15,7 @@ import (
 	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/split/hcledit"
-	"github.com/plangate/plangate/internal/split/repository"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // fileOf names a file as one call of a module sees it.
@@ -27,7 +27,7 @@ type fileOf struct {
 // loader reads a root module with all that it calls. The gate's reader has been
 // through the same files, so their size, nesting and fan-out are within limits.
 type loader struct {
-	repo    *repository.Repository
+	repo    *tree.Tree
 	catalog *catalog.Catalog
 	rootDir string
 	parsed  map[string]*hcledit.File
@@ -36,7 +36,7 @@ type loader struct {
 	downloads map[string]download
 }
 
-func newLoader(repo *repository.Repository, dir string, known *catalog.Catalog) *loader {
+func newLoader(repo *tree.Tree, dir string, known *catalog.Catalog) *loader {
 	return &loader{
 		repo: repo, catalog: known, rootDir: dir,
 		parsed: map[string]*hcledit.File{}, replaced: map[fileOf]*hcledit.File{}, downloads: map[string]download{},
@@ -48,7 +48,7 @@ type download struct{ Key, Source, Dir string }
 
 func (l *loader) load() (*Module, error) {
 	var manifest struct{ Modules []download }
-	content, err := l.repo.Read(path.Join(l.rootDir, ".terraform/modules/modules.json"))
+	content, err := l.repo.ReadFile(path.Join(l.rootDir, ".terraform/modules/modules.json"))
 	if err == nil && json.Unmarshal(content, &manifest) == nil {
 		for _, entry := range manifest.Modules {
 			l.downloads[entry.Key] = entry
@@ -109,7 +109,7 @@ func (l *loader) readFiles(m *Module) error {
 		switch {
 		case strings.HasSuffix(name, ".json"):
 			m.uneditable = name + " is in JSON syntax; convert it to HCL, or use --method import"
-		case isTofu && l.repo.Exists(stem+".tf"):
+		case isTofu && l.repo.Has(stem+".tf"):
 			m.uneditable = name + " has a .tf file of the same name; keep one of the two"
 		default:
 			file, err := l.parse(m, name)
@@ -130,7 +130,13 @@ func (l *loader) readFiles(m *Module) error {
 }
 
 func (l *loader) fileNames(m *Module) []string {
-	names := slices.DeleteFunc(l.repo.List(m.Dir), func(name string) bool { return !source.IsConfigFile(name) })
+	var names []string
+	entries, _ := l.repo.List(m.Dir)
+	for _, entry := range entries {
+		if m.Dir != "" && !entry.Type.IsDir() && source.IsConfigFile(entry.Name) {
+			names = append(names, path.Join(m.Dir, entry.Name))
+		}
+	}
 	for file := range l.replaced {
 		if file.module == m.Path {
 			names = append(names, file.name)
@@ -144,7 +150,7 @@ func (l *loader) parse(m *Module, name string) (*hcledit.File, error) {
 	if file := cmp.Or(l.replaced[fileOf{m.Path, name}], l.parsed[name]); file != nil {
 		return file, nil
 	}
-	content, err := l.repo.Read(name)
+	content, err := l.repo.ReadFile(name)
 	if err != nil {
 		return nil, err
 	}
@@ -169,7 +175,7 @@ func (l *loader) follow(call *Node) error {
 	case isDownloaded && catalog.SameSource(downloaded.Source, address):
 		child.Dir = path.Join(l.rootDir, downloaded.Dir)
 	}
-	if _, err := l.repo.Resolve(child.Dir); err != nil {
+	if _, err := l.repo.Dir(child.Dir); err != nil {
 		child.Dir = ""
 	}
 	if err := l.read(child); err != nil {

@@ -5,12 +5,12 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/plangate/plangate/internal/split/repository"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // Verify reads the roots as the patch leaves them, and refuses a patch after which
 // something refers to what is not there. It is a guard against faults in split itself.
-func (g *Graph) Verify(patched *repository.Repository, dirs ...string) error {
+func (g *Graph) Verify(patched *tree.Tree, dirs ...string) error {
 	before := g.Root.faults()
 	for _, dir := range dirs {
 		root, err := newLoader(patched, dir, g.options.Catalog).load()

@@ -16,8 +16,8 @@ import (
 	"github.com/plangate/plangate/internal/catalog"
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/split/hcledit"
-	"github.com/plangate/plangate/internal/split/repository"
 	"github.com/plangate/plangate/internal/text"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // State describes where the two roots keep their states.
@@ -169,9 +169,9 @@ func (w *writer) deriveLocal() {
 			continue
 		}
 		inRepository := path.Join(w.Old, location)
-		b.settings[name] = hcledit.Quote(repository.Relative(w.New, inRepository))
-		if !repository.Within(inRepository, w.Old) {
-			b.changed[name] = hcledit.Quote(repository.Relative(w.New, withSuffix(inRepository, "-")))
+		b.settings[name] = hcledit.Quote(tree.Relative(w.New, inRepository))
+		if !tree.Holds(w.Old, inRepository) {
+			b.changed[name] = hcledit.Quote(tree.Relative(w.New, withSuffix(inRepository, "-")))
 		}
 	}
 	w.State.Location = "a local file"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/split/hcledit"
-	"github.com/plangate/plangate/internal/split/repository"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // filterBlocks leaves in each half's files only what that side has.
@@ -149,7 +149,7 @@ func (f filter) keepRequirement(item hclsyntax.Node) bool {
 func (w *writer) adjust(h half, n *graph.Node) {
 	if n.Kind == graph.Call && n.Child.Local && n.Child.Dir != "" {
 		source, file := n.Argument("source")
-		relative := repository.Relative(w.dirs[h], w.dirs[half{n.Child, h.side}])
+		relative := tree.Relative(w.dirs[h], w.dirs[half{n.Child, h.side}])
 		if !graph.IsLocalSource(relative) {
 			relative = "./" + relative
 		}

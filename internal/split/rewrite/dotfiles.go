@@ -13,7 +13,7 @@ import (
 
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/split/hcledit"
-	"github.com/plangate/plangate/internal/split/repository"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // writeLockFiles gives each root the entries that init would leave it.
@@ -25,7 +25,7 @@ func (w *writer) writeLockFiles() error {
 	if w.repo.Ignored(name) {
 		return w.copyOrMove(name, w.inNew(name), false)
 	}
-	content, err := w.repo.Read(name)
+	content, err := w.repo.ReadFile(name)
 	if err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (w *writer) writeLockFiles() error {
 func (w *writer) writeDotFiles() error {
 	for _, base := range []string{".gitignore", ".terraform-version", ".opentofu-version", ".tool-versions"} {
 		name := path.Join(w.Old, base)
-		if !w.repo.Exists(name) || repository.Within(w.New, w.Old) {
+		if !w.repo.Exists(name) || tree.Holds(w.Old, w.New) {
 			continue
 		}
 		if err := w.copyOrMove(name, w.inNew(name), false); err != nil {
@@ -65,8 +65,8 @@ func (w *writer) writeDotFiles() error {
 func (w *writer) writeIgnoreFile() error {
 	var patterns []string
 	for _, copied := range slices.Sorted(maps.Values(w.CopiedByScript)) {
-		if repository.Within(copied, w.New) && !w.repo.WouldIgnore(w.ctx, copied) {
-			patterns = append(patterns, "/"+globSpecial.ReplaceAllString(repository.Relative(w.New, copied), `\$0`))
+		if tree.Holds(w.New, copied) && !w.repo.WouldIgnore(w.ctx, copied) {
+			patterns = append(patterns, "/"+globSpecial.ReplaceAllString(tree.Relative(w.New, copied), `\$0`))
 		}
 	}
 	const state = "terraform.tfstate"
@@ -78,7 +78,7 @@ func (w *writer) writeIgnoreFile() error {
 	}
 	name := path.Join(w.New, ".gitignore")
 	var content []byte
-	if copied := w.Changes[name]; copied != nil && copied.Mode != repository.Link {
+	if copied := w.Changes[name]; copied != nil && copied.Mode != tree.Link {
 		content = append(bytes.TrimRight(copied.Content, "\n"), "\n\n"...)
 	}
 	w.Changes.Write(name, fmt.Appendf(content, "# These may hold secrets.\n%s\n", strings.Join(patterns, "\n")))

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/plangate/plangate/internal/catalog"
-	"github.com/plangate/plangate/internal/split/repository"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // copyOrMove puts a file in a new place. What git ignores stays out of the patch.
@@ -20,14 +20,14 @@ func (w *writer) copyOrMove(name, to string, isMoved bool) error {
 		w.CopiedByScript[name] = to
 		return nil
 	}
-	entry, err := w.repo.Entry(name)
+	entry, err := w.repo.Blob(name)
 	if err != nil {
 		return err
 	}
 	if holdsPlanOrState(entry.Content) {
 		return nil
 	}
-	if entry.Mode == repository.Link && !path.IsAbs(string(entry.Content)) {
+	if entry.Mode == tree.Link && !path.IsAbs(string(entry.Content)) {
 		entry = w.relocatedLink(name, to, string(entry.Content), isMoved)
 	}
 	w.Changes[to] = entry
@@ -38,15 +38,16 @@ func (w *writer) copyOrMove(name, to string, isMoved bool) error {
 }
 
 // relocatedLink returns what stands for a relative link in its new place.
-func (w *writer) relocatedLink(name, to, written string, isMoved bool) *repository.Entry {
+func (w *writer) relocatedLink(name, to, written string, isMoved bool) *tree.Blob {
 	target := path.Join(path.Dir(name), written)
-	if isMoved && repository.Within(target, w.Old) {
+	if isMoved && tree.Holds(w.Old, target) {
 		// The link's target may move too, so the content takes the link's place.
-		if content, _ := w.repo.Read(name); content != nil {
-			return &repository.Entry{Content: content, Mode: repository.Regular}
+		resolved, _, _ := w.repo.Resolve(name)
+		if blob, err := w.repo.Blob(resolved); err == nil {
+			return blob
 		}
 	}
-	return &repository.Entry{Content: []byte(repository.Relative(path.Dir(to), target)), Mode: repository.Link}
+	return &tree.Blob{Content: []byte(tree.Relative(path.Dir(to), target)), Mode: tree.Link}
 }
 
 // isGenerated reports whether a resource writes the file, whose content then comes from the state.
@@ -84,7 +85,7 @@ func (w *writer) filesUnder(dir string) (files []string) {
 }
 
 func (w *writer) copyOrMoveFolder(dir string, isMoved bool) error {
-	resolved, err := w.repo.Resolve(dir)
+	resolved, err := w.repo.Dir(dir)
 	if err != nil {
 		return err
 	}

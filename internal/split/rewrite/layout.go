@@ -2,10 +2,11 @@ package rewrite
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
 
 	"github.com/plangate/plangate/internal/split/graph"
-	"github.com/plangate/plangate/internal/split/repository"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // placeModules gives each half its folder.
@@ -38,10 +39,10 @@ func (w *writer) rootOf(side graph.Side) string {
 }
 
 // inNew returns the place in the new root that a path has in the old one.
-func (w *writer) inNew(name string) string { return path.Join(w.New, repository.Relative(w.Old, name)) }
+func (w *writer) inNew(name string) string { return path.Join(w.New, tree.Relative(w.Old, name)) }
 
 func (w *writer) newHalfDir(dir string) string {
-	if repository.Within(dir, w.Old) {
+	if tree.Holds(w.Old, dir) {
 		return w.inNew(dir)
 	}
 	return path.Join(w.New, "modules", folderName(dir))
@@ -87,13 +88,13 @@ func (w *writer) isShared(m *graph.Module) bool {
 		}
 	}
 	isCalled := slices.ContainsFunc(w.outsideUses, func(use outsideUse) bool { return use.isCall && use.target == m.Dir })
-	holdsRoot := repository.Within(w.Old, m.Dir)
+	holdsRoot := tree.Holds(m.Dir, w.Old)
 	return isCalled || holdsRoot || w.isLinked(m.Dir) || w.isShared(m.Call.Module)
 }
 
 // isLinked reports whether the way to a folder goes through a symbolic link.
 func (w *writer) isLinked(dir string) bool {
-	resolved, _ := w.repo.Resolve(dir)
+	resolved, _ := w.repo.Path(filepath.Join(w.repo.Top, dir))
 	return resolved != dir
 }
 
@@ -126,8 +127,8 @@ func (w *writer) stillNeeded() []string {
 }
 
 func (w *writer) mustRemain(dir string, needed []string) bool {
-	holdsNeeded := slices.ContainsFunc(needed, func(name string) bool { return repository.Within(name, dir) })
-	return holdsNeeded || !repository.Within(dir, w.Old) || w.isLinked(dir)
+	holdsNeeded := slices.ContainsFunc(needed, func(name string) bool { return tree.Holds(dir, name) })
+	return holdsNeeded || !tree.Holds(w.Old, dir) || w.isLinked(dir)
 }
 
 // placeWhole moves a module's folder along where nothing else needs it. Otherwise the new
@@ -135,11 +136,11 @@ func (w *writer) mustRemain(dir string, needed []string) bool {
 func (w *writer) placeWhole(h half, needed []string) error {
 	caller := half{h.Call.Module, h.side}
 	isCallerInPlace := w.dirs[caller] == caller.Dir
-	isInside := repository.Within(h.Dir, w.Old) && !isCallerInPlace
+	isInside := tree.Holds(w.Old, h.Dir) && !isCallerInPlace
 	remains := w.mustRemain(h.Dir, needed)
-	keepsPath := repository.Relative(w.Old, h.Dir) == repository.Relative(w.New, h.Dir)
+	keepsPath := tree.Relative(w.Old, h.Dir) == tree.Relative(w.New, h.Dir)
 	use := w.storedModulePath(h.Module)
-	isWithinCaller := !caller.Divided && repository.Within(h.Dir, caller.Dir)
+	isWithinCaller := !caller.Divided && tree.Holds(caller.Dir, h.Dir)
 	switch {
 	case isInside && (!remains || use != nil || isWithinCaller):
 		w.dirs[h] = w.inNew(h.Dir)

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/plangate/plangate/internal/source"
-	"github.com/plangate/plangate/internal/split/repository"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // outsideUse is a path that a configuration outside this root refers to.
@@ -36,7 +36,7 @@ func (w *writer) findOutsideUses() error {
 		if !isOther && path.Ext(name) != ".hcl" {
 			continue
 		}
-		content, _ := w.repo.Read(name)
+		content, _ := w.repo.ReadFile(name)
 		for _, match := range relativePath.FindAllSubmatch(content, -1) {
 			target := path.Join(path.Dir(name), string(match[2]))
 			w.outsideUses = append(w.outsideUses, outsideUse{from: name, target: target, isCall: len(match[1]) > 0})
@@ -81,12 +81,12 @@ func (w *writer) checkSymlinks() error {
 		if isRewritten || own[path.Dir(link)] || !w.repo.IsLink(link) {
 			continue
 		}
-		target, err := w.repo.Resolve(link)
+		target, _, err := w.repo.Resolve(link)
 		// A link to the root's folder, or to one above it, is only another name for this root.
-		if err != nil || repository.Within(w.Old, target) {
+		if err != nil || tree.Holds(target, w.Old) {
 			continue
 		}
-		isBehindLink := func(name string) bool { return repository.Within(name, target) && w.repo.Exists(name) }
+		isBehindLink := func(name string) bool { return tree.Holds(target, name) && w.repo.Exists(name) }
 		if slices.ContainsFunc(changed, isBehindLink) {
 			return fmt.Errorf("%s is a link to %s, which the split must change; replace the link with a copy, "+
 				"so that what reads it keeps its workloads", link, target)

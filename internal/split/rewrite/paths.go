@@ -8,8 +8,8 @@ import (
 	"github.com/plangate/plangate/internal/catalog"
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/split/hcledit"
-	"github.com/plangate/plangate/internal/split/repository"
 	"github.com/plangate/plangate/internal/text"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // followPaths takes along the files that moved blocks read, and corrects the paths to those that stay.
@@ -54,16 +54,16 @@ func (w *writer) followPath(u *pathUse, h half, needed []string) error {
 	newTarget := destination(target)
 	root := w.rootOf(h.side)
 	// Terraform sees the path, and path.module, from the root's folder.
-	keepsValue := repository.Relative(w.Old, target) == repository.Relative(root, newTarget)
-	keepsBase := repository.Relative(w.Old, base) == repository.Relative(root, newBase)
+	keepsValue := tree.Relative(w.Old, target) == tree.Relative(root, newTarget)
+	keepsBase := tree.Relative(w.Old, base) == tree.Relative(root, newBase)
 	switch {
 	case keepsValue && keepsBase:
 	case keepsValue && u.role != read:
 		w.spellOutAnchor(u, h)
 	case u.role == stored && (u.isCertain || len(u.matches) > 0):
 		return u.cannotChange()
-	case u.role != stored && repository.Relative(base, target) != repository.Relative(newBase, newTarget):
-		return w.redirect(u, h, repository.Relative(newBase, newTarget))
+	case u.role != stored && tree.Relative(base, target) != tree.Relative(newBase, newTarget):
+		return w.redirect(u, h, tree.Relative(newBase, newTarget))
 	}
 	return nil
 }
@@ -74,10 +74,10 @@ func (w *writer) destinationOf(u *pathUse, h half) func(name string) string {
 	return func(name string) string {
 		switch {
 		case staysPut:
-		case h.side == graph.New && repository.Within(name, w.Old):
+		case h.side == graph.New && tree.Holds(w.Old, name):
 			return w.inNew(name)
-		case u.fromModule && u.role == read && repository.Within(name, h.Dir):
-			return path.Join(w.dirs[h], repository.Relative(h.Dir, name))
+		case u.fromModule && u.role == read && tree.Holds(h.Dir, name):
+			return path.Join(w.dirs[h], tree.Relative(h.Dir, name))
 		}
 		return name
 	}
@@ -118,14 +118,14 @@ func (w *writer) namesFiles(n *graph.Node, seen map[*graph.Node]bool) bool {
 // mayMove reports whether a file may leave its place.
 func (w *writer) mayMove(name string, needed []string) bool {
 	isNeeded := slices.ContainsFunc(needed, func(other string) bool {
-		isInNeededFolder := repository.Within(name, other) && !repository.Within(w.Old, other) && !w.isDividedInPlace(other)
+		isInNeededFolder := tree.Holds(other, name) && !tree.Holds(other, w.Old) && !w.isDividedInPlace(other)
 		return other == name || isInNeededFolder
 	})
 	// A path such as file("${path.module}/${var.name}") could name any file in its folder.
 	isReachable := slices.ContainsFunc(w.uses, func(u *pathUse) bool {
-		return isWildcard(u.pattern) && u.isCertain && repository.Within(name, w.baseOf(u)) && w.isUnresolved(u)
+		return isWildcard(u.pattern) && u.isCertain && tree.Holds(w.baseOf(u), name) && w.isUnresolved(u)
 	})
-	isOwn := repository.Within(name, w.Old) && !w.isLinked(path.Dir(name))
+	isOwn := tree.Holds(w.Old, name) && !w.isLinked(path.Dir(name))
 	return isOwn && !isNeeded && !isReachable
 }
 
@@ -136,7 +136,7 @@ func (w *writer) isDividedInPlace(dir string) bool {
 
 // spellOutAnchor keeps a path's value in a module that has a new folder, by writing out the old path.module.
 func (w *writer) spellOutAnchor(u *pathUse, h half) {
-	folder := repository.Relative(w.Old, h.Dir)
+	folder := tree.Relative(w.Old, h.Dir)
 	anchor := u.anchor.Range()
 	interpolation := anchor
 	interpolation.Start.Byte -= len("${")

@@ -15,8 +15,8 @@ import (
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/split/hcledit"
-	"github.com/plangate/plangate/internal/split/repository"
 	"github.com/plangate/plangate/internal/text"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // pathUse is a relative path in a node. In
@@ -257,7 +257,7 @@ func (u *pathUse) extend(file *hcledit.File, literal hcl.Range, word string) {
 // filesMatching lists the files that a pattern names, or that are in a folder which it names.
 func (w *writer) filesMatching(pattern string) []string {
 	dir := fixedPart(pattern)
-	if repository.Within(w.Old, pattern) {
+	if tree.Holds(pattern, w.Old) {
 		return nil
 	}
 	return slices.DeleteFunc(w.filesUnder(path.Clean(dir)), func(name string) bool {

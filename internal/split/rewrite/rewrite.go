@@ -14,7 +14,7 @@ import (
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/split/hcledit"
-	"github.com/plangate/plangate/internal/split/repository"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // Suffix ends the names of the new root, its state and its workspaces.
@@ -34,7 +34,7 @@ type Options struct {
 
 // Result is the split's code, and what its reader must be told.
 type Result struct {
-	Changes repository.Changes
+	Changes tree.Changes
 	// Old and New are the roots' folders in the repository.
 	Old, New string
 	State    State
@@ -57,7 +57,7 @@ type writer struct {
 	*Result
 	*graph.Graph
 	ctx     context.Context
-	repo    *repository.Repository
+	repo    *tree.WorkTree
 	options Options
 	backend *backend
 
@@ -86,10 +86,10 @@ type editor struct {
 }
 
 // Write returns the changes.
-func Write(ctx context.Context, repo *repository.Repository, g *graph.Graph, options Options) (*Result, error) {
+func Write(ctx context.Context, repo *tree.WorkTree, g *graph.Graph, options Options) (*Result, error) {
 	w := &writer{
 		Result: &Result{
-			Changes:        repository.Changes{},
+			Changes:        tree.Changes{},
 			Old:            g.Root.Dir,
 			New:            cmp.Or(options.NewRoot, defaultNewRoot(g.Root.Dir)),
 			CopiedByScript: map[string]string{},
@@ -129,9 +129,9 @@ func defaultNewRoot(dir string) string {
 func (w *writer) checkNewRoot() error {
 	isInUse := slices.ContainsFunc(w.repo.Files(), func(name string) bool {
 		// A rollback leaves an empty state behind.
-		return repository.Within(name, w.New) && !isState(name)
+		return tree.Holds(w.New, name) && !isState(name)
 	})
-	if isInUse || repository.Within(w.Old, w.New) {
+	if isInUse || tree.Holds(w.New, w.Old) {
 		return fmt.Errorf("%s already has files; name a new folder with --new-root", w.New)
 	}
 	return nil
@@ -154,7 +154,7 @@ func (w *writer) edit(h half, file *hcledit.File) *editor {
 	if w.editors[h] == nil {
 		w.editors[h] = map[string]*editor{}
 	}
-	name := repository.Relative(h.Dir, file.Name)
+	name := tree.Relative(h.Dir, file.Name)
 	if w.editors[h][name] == nil {
 		w.editors[h][name] = &editor{Editor: file.Edit()}
 	}
@@ -210,7 +210,7 @@ func (w *writer) writeFile(h half, e *editor) error {
 	if _, err := hcledit.Parse(target, content); err != nil {
 		return fmt.Errorf("internal error: the edited file is not valid (%w); please report it", err)
 	}
-	before, err := w.repo.Read(e.Name)
+	before, err := w.repo.ReadFile(e.Name)
 	if err == nil && isInPlace && slices.Equal(before, content) {
 		return nil
 	}

@@ -16,8 +16,8 @@ import (
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/split/hcledit"
-	"github.com/plangate/plangate/internal/split/repository"
 	"github.com/plangate/plangate/internal/text"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // variableFileNames lists the tfvars files in the old root, and in those of its folders that are not modules.
@@ -46,7 +46,7 @@ func (w *writer) readVariableFiles() error {
 		if w.repo.Ignored(name) || path.Ext(name) == ".json" {
 			continue
 		}
-		content, err := w.repo.Read(name)
+		content, err := w.repo.ReadFile(name)
 		if err != nil {
 			return err
 		}
@@ -97,7 +97,7 @@ func (w *writer) divideVariables(file *hcledit.File) {
 }
 
 func (w *writer) divideJSONVariables(name string) error {
-	content, err := w.repo.Read(name)
+	content, err := w.repo.ReadFile(name)
 	if err == nil {
 		content, err = text.Decode(content)
 	}
@@ -123,7 +123,7 @@ var loadedAutomatically = regexp.MustCompile(`^(terraform|.*\.auto)\.tfvars(\.js
 
 // writeVariables keeps even an empty file if a pipeline may name it with -var-file.
 func (w *writer) writeVariables(name string, side graph.Side, content []byte, count int) {
-	isNeeded := count > 0 || !loadedAutomatically.MatchString(repository.Relative(w.Old, name))
+	isNeeded := count > 0 || !loadedAutomatically.MatchString(tree.Relative(w.Old, name))
 	if side == graph.New {
 		name = w.inNew(name)
 	}

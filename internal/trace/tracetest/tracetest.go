@@ -18,6 +18,7 @@ import (
 	"github.com/plangate/plangate/internal/trace/identity"
 	"github.com/plangate/plangate/internal/trace/inherit"
 	"github.com/plangate/plangate/internal/trace/inventory"
+	"github.com/plangate/plangate/internal/tree"
 	"github.com/plangate/plangate/runtask/fakehcp"
 )
 
@@ -47,7 +48,7 @@ func FromSource(t *testing.T, given Source) Stages {
 	if err != nil {
 		t.Fatal(err)
 	}
-	tree, err := source.OpenArchive(func() (io.Reader, error) { return bytes.NewReader(archive), nil }, ".")
+	tree, err := tree.OpenArchive(func() (io.Reader, error) { return bytes.NewReader(archive), nil }, ".")
 	if err != nil {
 		t.Fatal(err)
 	}

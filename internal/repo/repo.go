@@ -1,9 +1,9 @@
-// Package roots finds the root modules that a scan checks, and names them.
+// Package repo finds the root modules that a scan checks, and names them.
 //
 // Nothing in HCL marks a module as a root. Which folders are checked follows from
 // who calls whom (graph.go), and how each is judged from its own signs (kind.go).
 // Reading a root is left to the packages source and terragrunt.
-package roots
+package repo
 
 import (
 	"context"
@@ -19,9 +19,9 @@ import (
 
 	"github.com/plangate/plangate/internal/catalog"
 	"github.com/plangate/plangate/internal/finding"
-	"github.com/plangate/plangate/internal/git"
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/terragrunt"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // Root is a folder to check.
@@ -43,7 +43,7 @@ func (r Root) Name() string { return r.Show(r.Dir) }
 
 // Repository is a checkout, with the readers that its roots share.
 type Repository struct {
-	*source.Checkout
+	*tree.Checkout
 	Sources *source.Reader
 	Units   *terragrunt.Reader
 	// Remote returns the name of the repository that git says it is a clone of.
@@ -70,7 +70,7 @@ func NewFinder(ctx context.Context, known *catalog.Catalog, ignore *regexp.Regex
 
 // Open returns a folder on disk as a root, whatever it holds.
 func (f *Finder) Open(dir string) (Root, error) {
-	checkout, inner, err := source.OpenDir(dir)
+	checkout, inner, err := tree.OpenDir(dir)
 	if err != nil {
 		return Root{}, source.ErrorAt(finding.Position{File: dir}, err)
 	}
@@ -81,7 +81,7 @@ func (f *Finder) Open(dir string) (Root, error) {
 	return Root{Repository: f.opened[key], Dir: inner}, nil
 }
 
-func (f *Finder) newRepository(checkout *source.Checkout) *Repository {
+func (f *Finder) newRepository(checkout *tree.Checkout) *Repository {
 	r := &Repository{
 		Checkout: checkout,
 		Sources:  source.NewReader(checkout.Tree, f.catalog),
@@ -93,7 +93,7 @@ func (f *Finder) newRepository(checkout *source.Checkout) *Repository {
 		if !checkout.IsWorkTree {
 			return ""
 		}
-		return git.Repository(f.ctx, checkout.Top)
+		return checkout.Remote(f.ctx)
 	})
 	return r
 }
@@ -191,7 +191,7 @@ func (r Root) onlyConfiguresOthers() bool {
 // hasFile reports whether the name of any file in the folder passes the test.
 func (r Root) hasFile(test func(name string) bool) bool {
 	entries, _ := r.List(r.Dir)
-	return slices.ContainsFunc(entries, func(entry source.Entry) bool {
+	return slices.ContainsFunc(entries, func(entry tree.Entry) bool {
 		return !entry.Type.IsDir() && test(entry.Name)
 	})
 }
@@ -214,7 +214,7 @@ func (r Root) Assemblies() ([]*terragrunt.Assembly, error) {
 }
 
 // Planned returns the tree, and the folder in it, that the root's plans are made from.
-func (r Root) Planned() (*source.Tree, string, error) {
+func (r Root) Planned() (*tree.Tree, string, error) {
 	if r.Units.IsUnit(r.Place()) {
 		return r.Units.Planned(r.finder.ctx, r.Dir)
 	}

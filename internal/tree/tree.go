@@ -1,4 +1,8 @@
-package source
+// Package tree is the one view of files: from a disk, an archive, or an overlay on
+// either. It also asks git about a checkout, and turns changes into a patch.
+//
+// It never writes to the user's files, and knows nothing of what they mean.
+package tree
 
 import (
 	"errors"
@@ -37,15 +41,22 @@ type store interface {
 	read(name string) ([]byte, error)
 }
 
+// MaxFileSize is the size of the largest file that a tree reads.
+const MaxFileSize = 4 << 20
+
 var (
-	errOutside  = errors.New("the path leads outside the repository or archive")
-	errTooLarge = fmt.Errorf("the file is larger than the limit of %d MiB", maxFileSize>>20)
+	// ErrOutside refuses a path that leaves the tree.
+	ErrOutside  = errors.New("the path leads outside the repository or archive")
+	errTooLarge = fmt.Errorf("the file is larger than the limit of %d MiB", MaxFileSize>>20)
 )
 
 // WithOrigin returns the same files, with findings that point at their origin.
 func (t *Tree) WithOrigin(origin Origin) *Tree {
 	return &Tree{store: t.store, Show: t.Show, origin: origin}
 }
+
+// HasOrigin reports whether the files are copies of others.
+func (t *Tree) HasOrigin() bool { return t.origin != nil }
 
 // Position returns a line of a file as findings give it. Line 0 is the whole file.
 func (t *Tree) Position(name string, line int) finding.Position {
@@ -74,7 +85,7 @@ func (t *Tree) Resolve(name string) (string, fs.FileMode, error) {
 		next := path.Join(current, pending[0])
 		pending = pending[1:]
 		if next == ".." {
-			return "", 0, errOutside
+			return "", 0, ErrOutside
 		}
 		if !mode.IsDir() {
 			return "", 0, fs.ErrNotExist
@@ -89,7 +100,7 @@ func (t *Tree) Resolve(name string) (string, fs.FileMode, error) {
 		case links == maxLinks:
 			return "", 0, errors.New("the path has a loop of symbolic links")
 		case path.IsAbs(target):
-			return "", 0, errOutside
+			return "", 0, ErrOutside
 		default:
 			links++
 			pending = append(strings.Split(target, "/"), pending...)
@@ -156,25 +167,5 @@ func (t *Tree) List(dir string) ([]Entry, error) {
 	return entries, nil
 }
 
-// Within returns a path from a folder, if the path is that folder or lies below it.
-func Within(dir, name string) (string, bool) {
-	switch {
-	case name == dir:
-		return ".", true
-	case dir == ".":
-		return name, true
-	}
-	return strings.CutPrefix(name, dir+"/")
-}
-
-// Relative returns the way from one folder of a tree to a path in the same tree.
-func Relative(dir, name string) string {
-	var up []string
-	for {
-		if rest, ok := Within(dir, name); ok {
-			return path.Join(append(up, rest)...)
-		}
-		dir = path.Dir(dir)
-		up = append(up, "..")
-	}
-}
+// Names returns the names in a folder that has no link in its path, in order.
+func (t *Tree) Names(dir string) ([]string, error) { return t.store.list(dir) }

@@ -1,4 +1,4 @@
-package roots
+package repo
 
 import (
 	"bytes"
@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/plangate/plangate/internal/git"
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/terragrunt"
 )
@@ -31,7 +30,7 @@ func (f *Finder) wasDeleted(name string) bool {
 	case path.Dir(rest) == "." && isSourceFile(rest):
 		return true
 	}
-	return parent.IsWorkTree && git.HadFile(f.ctx, parent.Top, path.Join(parent.Dir, rest))
+	return parent.IsWorkTree && parent.HadFile(f.ctx, path.Join(parent.Dir, rest))
 }
 
 // nearestFolder opens the nearest existing folder above a file, and returns the file's path from it.

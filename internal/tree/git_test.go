@@ -1,4 +1,4 @@
-package git
+package tree
 
 import "testing"
 

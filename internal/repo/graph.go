@@ -1,4 +1,4 @@
-package roots
+package repo
 
 import (
 	"bytes"
@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"github.com/plangate/plangate/internal/parallel"
-	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/terragrunt"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // graph says who calls whom among the folders in and below one.
@@ -85,7 +85,7 @@ func (r *Repository) findDependencies(f *folder) {
 }
 
 // mayCallLocally spares most files the parser, which is far slower than this search.
-func mayCallLocally(tree *source.Tree, files []string) bool {
+func mayCallLocally(tree *tree.Tree, files []string) bool {
 	return slices.ContainsFunc(files, func(file string) bool {
 		content, _ := tree.ReadFile(file)
 		return mayHaveLocalSource(content)
@@ -122,7 +122,7 @@ func (g *graph) link(f *folder) {
 	}
 	for _, file := range f.includes {
 		if dir := path.Dir(file); dir != f.dir && terragrunt.IsConfigFile(file) {
-			_, isParent := source.Within(dir, f.dir)
+			_, isParent := tree.Within(dir, f.dir)
 			g.included[dir] = true
 			g.parents[dir] = g.parents[dir] || isParent
 		}
@@ -203,7 +203,7 @@ func (g *graph) standsAlone(f *folder) bool {
 // isCalledFromOutside does not count the examples and tests in a module's own folder.
 func (g *graph) isCalledFromOutside(dir string) bool {
 	return slices.ContainsFunc(g.callers[dir], func(caller *folder) bool {
-		_, isInside := source.Within(dir, caller.dir)
+		_, isInside := tree.Within(dir, caller.dir)
 		return !isInside
 	})
 }
@@ -212,7 +212,7 @@ func (g *graph) isCalledFromOutside(dir string) bool {
 // below their module, so only those among its examples and tests do not count.
 func (g *graph) isDeployed(dir string) bool {
 	return slices.ContainsFunc(g.deployers[dir], func(unit *folder) bool {
-		way, isInside := source.Within(dir, unit.dir)
+		way, isInside := tree.Within(dir, unit.dir)
 		isExample := isInside && slices.ContainsFunc(strings.Split(way, "/"), exampleFolder.MatchString)
 		return !isExample && !g.isShared(unit)
 	})

@@ -1,12 +1,8 @@
-// Package git answers four questions about a checkout: where its top is, which
-// folders it ignores, which files it once had, and which repository it was cloned from.
-//
-// Where git cannot answer, nothing is ignored, no file is known and the repository
-// has no name, so a missing or failing git never hides a finding.
-package git
+package tree
 
 import (
 	"context"
+	"fmt"
 	"net/url"
 	"os"
 	"os/exec"
@@ -15,8 +11,8 @@ import (
 	"strings"
 )
 
-// Top returns the work tree that holds a folder, given by its absolute path.
-func Top(dir string) (string, bool) {
+// GitTop returns the work tree that holds a folder, given by its absolute path.
+func GitTop(dir string) (string, bool) {
 	for {
 		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
 			return dir, true
@@ -29,10 +25,10 @@ func Top(dir string) (string, bool) {
 	}
 }
 
-// IgnoredFolders lists the ignored folders that hold no tracked file, as paths
-// from the top of the work tree.
-func IgnoredFolders(ctx context.Context, top string) []string {
-	listing := run(ctx, top, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+// IgnoredFolders lists the ignored folders that hold no tracked file, in the work tree
+// or the submodule that starts at the folder top. The paths start there too.
+func (c *Checkout) IgnoredFolders(ctx context.Context, top string) []string {
+	listing := ask(ctx, filepath.Join(c.Top, top), "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 	var folders []string
 	for name := range strings.SplitSeq(listing, "\x00") {
 		if folder, ok := strings.CutSuffix(name, "/"); ok {
@@ -43,18 +39,18 @@ func IgnoredFolders(ctx context.Context, top string) []string {
 }
 
 // HadFile reports whether HEAD or a commit before it has a file at this path from the top of the work tree.
-func HadFile(ctx context.Context, top, file string) bool {
-	lastChange := run(ctx, top, "--literal-pathspecs", "log", "-1", "-z", "--format=", "--name-only",
+func (c *Checkout) HadFile(ctx context.Context, file string) bool {
+	lastChange := ask(ctx, c.Top, "--literal-pathspecs", "log", "-1", "-z", "--format=", "--name-only",
 		"--root", "--full-history", "--no-merges", "--no-renames", "--no-show-signature", "HEAD", "--", file)
 	// For a folder, git lists the files inside it.
 	return slices.Contains(strings.Split(lastChange, "\x00"), file)
 }
 
-// Repository returns the name, such as acme/infra, of the remote called origin,
+// Remote returns the name, such as acme/infra, of the remote called origin,
 // or else of the first remote.
-func Repository(ctx context.Context, top string) string {
+func (c *Checkout) Remote(ctx context.Context) string {
 	var first string
-	for line := range strings.Lines(run(ctx, top, "config", "--local", "--get-regexp", `^remote\..*\.url$`)) {
+	for line := range strings.Lines(ask(ctx, c.Top, "config", "--local", "--get-regexp", `^remote\..*\.url$`)) {
 		key, address, _ := strings.Cut(strings.TrimSpace(line), " ")
 		if key == "remote.origin.url" {
 			return repositoryAt(address)
@@ -93,10 +89,20 @@ func repositoryAt(address string) string {
 	return strings.Replace(name, "/_git/", "/", 1)
 }
 
-// run returns git's output, or nothing if it fails.
-func run(ctx context.Context, top string, args ...string) string {
+// ask returns git's output, or nothing if it fails. Nothing is then ignored, no file is
+// known and the repository has no name, so a missing git never hides a finding.
+func ask(ctx context.Context, top string, args ...string) string {
+	output, err := run(git(ctx, top, ".git", args...))
+	if err != nil {
+		return ""
+	}
+	return string(output)
+}
+
+// git returns a command on the work tree at top, whose history is in gitDir.
+func git(ctx context.Context, top, gitDir string, args ...string) *exec.Cmd {
 	// The checkout's own configuration must not make git start another program.
-	options := []string{"-c", "core.fsmonitor=false", "--git-dir=.git", "--work-tree=."}
+	options := []string{"-c", "core.fsmonitor=false", "--git-dir=" + gitDir, "--work-tree=."}
 	command := exec.CommandContext(ctx, "git", append(options, args...)...)
 	command.Dir = top
 	// A hook is given the index of the repository that is committing, which may be another one.
@@ -104,9 +110,15 @@ func run(ctx context.Context, top string, args ...string) string {
 		return strings.HasPrefix(entry, "GIT_INDEX_FILE=")
 	})
 	command.Env = append(command.Env, "GIT_NO_LAZY_FETCH=1")
+	return command
+}
+
+func run(command *exec.Cmd) ([]byte, error) {
+	var stderr strings.Builder
+	command.Stderr = &stderr
 	output, err := command.Output()
 	if err != nil {
-		return ""
+		return nil, fmt.Errorf("this command needs git to read a repository: %w %s", err, strings.TrimSpace(stderr.String()))
 	}
-	return string(output)
+	return output, nil
 }

@@ -1,4 +1,4 @@
-package source
+package tree
 
 import (
 	"path"
@@ -20,7 +20,7 @@ func newPrefetch(dir, near string) *prefetch {
 	return &prefetch{
 		dir:           dir,
 		near:          near,
-		reachedSource: maxSourceBytes,
+		reachedSource: maxKeptBytes,
 		nearSource:    16 << 20,
 		moduleSource:  8 << 20,
 		otherSource:   8 << 20,
@@ -43,7 +43,7 @@ func (p *prefetch) takes(name string, size int64, reached bool) bool {
 	_, near := Within(p.near, name)
 	inDir := path.Dir(name) == p.dir
 	switch {
-	case size > maxFileSize:
+	case size > MaxFileSize:
 		return false
 	case !isTerraformFile(name):
 		return size <= maxLikelyFile && ((near && spend(&p.nearFiles)) || spend(&p.otherFiles))
@@ -57,5 +57,6 @@ func (p *prefetch) takes(name string, size int64, reached bool) bool {
 
 func isTerraformFile(name string) bool {
 	extension := path.Ext(strings.TrimSuffix(name, ".json"))
-	return slices.Contains([]string{".tf", ".tofu", ".tfvars", ".hcl"}, extension) || strings.HasSuffix(name, manifestPath)
+	isManifest := strings.HasSuffix(name, ".terraform/modules/modules.json")
+	return isManifest || slices.Contains([]string{".tf", ".tofu", ".tfvars", ".hcl"}, extension)
 }

@@ -1,4 +1,4 @@
-package roots
+package repo
 
 import (
 	"cmp"
@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/plangate/plangate/internal/finding"
-	"github.com/plangate/plangate/internal/git"
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/terragrunt"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 const maxFolders = 500_000
@@ -87,7 +87,7 @@ func (r *Repository) walk(start string, limit int) (*walker, error) {
 
 // askGit notes the folders that the work tree or submodule in a folder ignores.
 func (w *walker) askGit(top string) {
-	for _, name := range git.IgnoredFolders(w.finder.ctx, path.Join(w.Top, top)) {
+	for _, name := range w.IgnoredFolders(w.finder.ctx, top) {
 		w.gitIgnored[path.Join(top, name)] = true
 	}
 }
@@ -104,7 +104,7 @@ func (w *walker) visit(at place) error {
 	if err := cmp.Or(err, context.Cause(w.finder.ctx)); err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(entries, func(e source.Entry) bool { return e.Name == ".git" }); i >= 0 && at.path != "." {
+	if i := slices.IndexFunc(entries, func(e tree.Entry) bool { return e.Name == ".git" }); i >= 0 && at.path != "." {
 		// A submodule, whose .git is a file, is part of the repository around it.
 		isSubmodule := w.IsWorkTree && !entries[i].Type.IsDir()
 		if !isSubmodule {
@@ -122,7 +122,7 @@ func (w *walker) visit(at place) error {
 	return nil
 }
 
-func (w *walker) enqueue(parent place, entry source.Entry) {
+func (w *walker) enqueue(parent place, entry tree.Entry) {
 	isLink := entry.Type == fs.ModeSymlink
 	mayBeFolder := entry.Type.IsDir() || isLink
 	if !mayBeFolder || slices.Contains(downloadFolders, entry.Name) {
@@ -140,14 +140,14 @@ func (w *walker) enqueue(parent place, entry source.Entry) {
 	}
 	target, err := w.Dir(child.dir)
 	// A link to a folder above would widen the search to all that lies beside it.
-	_, leadsUp := source.Within(target, parent.dir)
+	_, leadsUp := tree.Within(target, parent.dir)
 	if err == nil && !leadsUp {
 		w.links = append(w.links, place{dir: target, path: child.path})
 	}
 }
 
 // describe returns nil for a folder with nothing to check.
-func (r *Repository) describe(at place, entries []source.Entry) *folder {
+func (r *Repository) describe(at place, entries []tree.Entry) *folder {
 	found := &folder{place: at}
 	for _, entry := range entries {
 		if entry.Type.IsDir() || !isSourceFile(entry.Name) {

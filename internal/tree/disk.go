@@ -1,4 +1,4 @@
-package source
+package tree
 
 import (
 	"io"
@@ -10,8 +10,6 @@ import (
 	"strings"
 	"sync"
 	"syscall"
-
-	"github.com/plangate/plangate/internal/git"
 )
 
 // Checkout is a tree on disk.
@@ -37,16 +35,33 @@ func OpenDir(dir string) (*Checkout, string, error) {
 	if err != nil {
 		return nil, "", err
 	}
-	top, isWorkTree := git.Top(target)
+	top, isWorkTree := GitTop(target)
 	if !isWorkTree {
 		top = target
 		if _, ok := Below(working, target); ok {
 			top = working
 		}
 	}
+	checkout, inner, err := openAt(top, dir)
+	if err == nil {
+		checkout.IsWorkTree = isWorkTree
+	}
+	return checkout, inner, err
+}
+
+// openAt returns the tree at an absolute path, and the path in it of a folder as the user spelt it.
+func openAt(top, dir string) (*Checkout, string, error) {
+	target, err := RealPath(dir)
+	if err != nil {
+		return nil, "", err
+	}
+	working, err := RealPath(".")
+	if err != nil {
+		return nil, "", err
+	}
 	inner, _ := Below(top, target)
 
-	checkout := &Checkout{Top: top, IsWorkTree: isWorkTree, ShownTop: top}
+	checkout := &Checkout{Top: top, ShownTop: top}
 	// The way up from the folder may not lead to the top, if the way down had a link.
 	spelt := filepath.Join(dir, Relative(inner, "."))
 	if reached, err := RealPath(spelt); err == nil && reached == top {
@@ -59,26 +74,6 @@ func OpenDir(dir string) (*Checkout, string, error) {
 	}
 	checkout.Tree = &Tree{store: &disk{top: top}, Show: show}
 	return checkout, inner, nil
-}
-
-// RealPath returns the absolute path of a file, with no link in it.
-func RealPath(name string) (string, error) {
-	if !filepath.IsAbs(name) {
-		working, err := os.Getwd()
-		if err != nil {
-			return "", err
-		}
-		// Joining would drop each .. with the name before it, which may be a link.
-		name = working + string(filepath.Separator) + name
-	}
-	return filepath.EvalSymlinks(name)
-}
-
-// Below returns the path, with slashes, from a folder on disk to something in or
-// below it. Both are given by absolute paths.
-func Below(dir, name string) (string, bool) {
-	relative, err := filepath.Rel(dir, name)
-	return filepath.ToSlash(relative), err == nil && filepath.IsLocal(relative)
 }
 
 // disk remembers each folder's entries, since resolving a path asks for the type
@@ -172,7 +167,7 @@ func (d *disk) read(name string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if info.Size() > maxFileSize {
+	if info.Size() > MaxFileSize {
 		return nil, errTooLarge
 	}
 	content := make([]byte, info.Size())

@@ -1,9 +1,10 @@
-package source
+package tree
 
 import (
 	"io/fs"
 	"path"
 	"slices"
+	"strings"
 )
 
 // Overlay is what a tool such as Terragrunt puts into a folder before it runs
@@ -15,6 +16,8 @@ type Overlay struct {
 	Mounts []Mount
 	// Files are keyed by their path from Dir. Nil content removes a file.
 	Files map[string][]byte
+	// Links holds the paths of those Files that are links, whose content is their target.
+	Links map[string]bool
 }
 
 // Mount copies the file or folder From, a path in the tree, to the path To from
@@ -58,6 +61,9 @@ func (o overlaid) stat(name string) (fs.FileMode, string, error) {
 		if content == nil {
 			return 0, "", fs.ErrNotExist
 		}
+		if o.Links[Relative(o.Dir, name)] {
+			return fs.ModeSymlink, string(content), nil
+		}
 		return 0, "", nil
 	}
 	// A copy holds what a link leads to, so links are followed where they were.
@@ -65,7 +71,27 @@ func (o overlaid) stat(name string) (fs.FileMode, string, error) {
 		_, mode, err := o.base.Resolve(from)
 		return mode, "", err
 	}
-	return o.base.store.stat(name)
+	mode, target, err := o.base.store.stat(name)
+	if err != nil && len(o.writtenIn(name)) > 0 {
+		return fs.ModeDir, "", nil
+	}
+	return mode, target, err
+}
+
+// writtenIn names what the overlay's own files add to a folder, with the folders on the way to them.
+func (o overlaid) writtenIn(dir string) []string {
+	inner, inside := Within(o.Dir, dir)
+	if !inside {
+		return nil
+	}
+	var names []string
+	for name, content := range o.Files {
+		if rest, ok := Within(inner, name); ok && content != nil && rest != "." {
+			first, _, _ := strings.Cut(rest, "/")
+			names = append(names, first)
+		}
+	}
+	return names
 }
 
 func (o overlaid) list(dir string) ([]string, error) {
@@ -84,11 +110,7 @@ func (o overlaid) list(dir string) ([]string, error) {
 			names = append(names, path.Base(mount.To))
 		}
 	}
-	for name := range o.Files {
-		if path.Dir(name) == inner {
-			names = append(names, path.Base(name))
-		}
-	}
+	names = append(names, o.writtenIn(dir)...)
 	if len(names) == 0 {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-package source
+package tree
 
 import (
 	"archive/tar"
@@ -12,8 +12,6 @@ import (
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
-
-	"github.com/plangate/plangate/internal/finding"
 )
 
 // Limits on a whole archive. They bound the time and the memory for its index.
@@ -21,6 +19,8 @@ const (
 	maxArchiveBytes   = 4 << 30
 	maxArchiveEntries = 1_000_000
 	maxArchivePath    = 4096
+	// maxKeptBytes is as much as the source of one root module may hold.
+	maxKeptBytes = 64 << 20
 )
 
 var (
@@ -39,8 +39,9 @@ type archive struct {
 	entries map[string]*entry
 	// pinnedBytes counts the files that were read, which stay in memory.
 	pinnedBytes int
-	// unkept is the first file that was asked for and could not be had.
-	unkept error
+	// unkeptName is the first file that was asked for and could not be had, and unkept the cause.
+	unkeptName string
+	unkept     error
 }
 
 type entry struct {
@@ -59,7 +60,7 @@ type entry struct {
 }
 
 // OpenArchive indexes a .tar.gz, for reading the root module in the folder root.
-// It may call open again later. Its errors are of type *Error, or come from open.
+// It may call open again later.
 func OpenArchive(open func() (io.Reader, error), root string) (*Tree, error) {
 	r, err := open()
 	if err != nil {
@@ -67,21 +68,20 @@ func OpenArchive(open func() (io.Reader, error), root string) (*Tree, error) {
 	}
 	a := &archive{open: open, entries: map[string]*entry{".": {mode: fs.ModeDir}}}
 	if err := a.index(r, root); err != nil {
-		return nil, &Error{Cause: "the configuration archive cannot be read: " + err.Error(), wrapped: err}
+		return nil, fmt.Errorf("the configuration archive cannot be read: %w", err)
 	}
 	return &Tree{store: a, Show: func(name string) string { return name }}, nil
 }
 
-// Unkept returns an error that names a file which was needed from an archive and
-// could not be held in memory. Call it after tracing, which is when file() reads.
-func (r Reading) Unkept() error {
-	a, ok := r.tree.store.(*archive)
+// Unkept names the first file that was needed from an archive and could not be held in memory, and says why.
+func (t *Tree) Unkept() (name string, err error) {
+	a, ok := t.store.(*archive)
 	if !ok {
-		return nil
+		return "", nil
 	}
 	a.lock.Lock()
 	defer a.lock.Unlock()
-	return a.unkept
+	return a.unkeptName, a.unkept
 }
 
 func (a *archive) index(r io.Reader, root string) error {
@@ -217,11 +217,12 @@ func (a *archive) read(name string) ([]byte, error) {
 	e := a.entries[name]
 	if err := a.ensure(name, e); err != nil {
 		if a.unkept == nil {
-			a.unkept = failure(finding.Position{File: name}, err)
+			a.unkeptName = name
+			a.unkept = err
 		}
 		return nil, err
 	}
-	if !e.pinned && a.pinnedBytes+len(e.content) <= maxSourceBytes {
+	if !e.pinned && a.pinnedBytes+len(e.content) <= maxKeptBytes {
 		e.pinned = true
 		a.pinnedBytes += len(e.content)
 	}
@@ -232,7 +233,7 @@ func (a *archive) ensure(name string, e *entry) error {
 	switch {
 	case e.content != nil:
 		return nil
-	case e.size > maxFileSize:
+	case e.size > MaxFileSize:
 		return errTooLarge
 	}
 	if err := a.refill(name); err != nil {

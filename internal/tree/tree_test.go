@@ -1,4 +1,4 @@
-package source
+package tree
 
 import (
 	"archive/tar"
@@ -29,7 +29,7 @@ func TestAnArchiveReadsAsItWouldUnpack(t *testing.T) {
 	tree, err := packed(
 		tar.Header{Name: "a/b/main.tf", Size: 1}, tar.Header{Name: "./a/b/main.tf", Size: 2}, tar.Header{Name: "a", Typeflag: tar.TypeDir},
 		tar.Header{Name: "c/hard.tf", Typeflag: tar.TypeLink, Linkname: "a/b/main.tf"}, tar.Header{Name: "pipe.tf", Typeflag: tar.TypeFifo},
-		tar.Header{Name: "small.txt", Size: 3}, tar.Header{Name: "large.txt", Size: maxFileSize + 1},
+		tar.Header{Name: "small.txt", Size: 3}, tar.Header{Name: "large.txt", Size: MaxFileSize + 1},
 		tar.Header{Name: "later.txt", Size: 1 << 20}, tar.Header{Name: "later.txt", Size: 2 << 20},
 	)
 	if err != nil {
@@ -57,7 +57,7 @@ func TestAnArchiveWithAnEndlessPathIsRefused(t *testing.T) {
 func TestAFolderOnDiskHasTheSameBounds(t *testing.T) {
 	dir, _ := filepath.EvalSymlinks(t.TempDir())
 	in := func(name string) string { return filepath.Join(dir, name) }
-	if err := errors.Join(os.WriteFile(in("large.tf"), make([]byte, maxFileSize+1), 0o600), os.WriteFile(in("main.tf"), nil, 0o600),
+	if err := errors.Join(os.WriteFile(in("large.tf"), make([]byte, MaxFileSize+1), 0o600), os.WriteFile(in("main.tf"), nil, 0o600),
 		os.Symlink(in("main.tf"), in("inside.tf")), os.Symlink(filepath.Dir(dir), in("outside"))); err != nil {
 		t.Fatal(err)
 	}
@@ -65,7 +65,7 @@ func TestAFolderOnDiskHasTheSameBounds(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for name, want := range map[string]error{"inside.tf": nil, "large.tf": errTooLarge, "outside/x": errOutside} {
+	for name, want := range map[string]error{"inside.tf": nil, "large.tf": errTooLarge, "outside/x": ErrOutside} {
 		if _, err := tree.ReadFile(name); !errors.Is(err, want) {
 			t.Errorf("%s: %v", name, err)
 		}

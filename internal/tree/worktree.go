@@ -1,0 +1,150 @@
+package tree
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// WorkTree is a checkout that a patch is written for. Git decides what is ignored
+// and writes the patch, so that both agree with the user's own git.
+type WorkTree struct {
+	*Checkout
+	root *os.Root
+	// scratch is an empty git directory of our own.
+	scratch string
+	// listed holds the files that git does not ignore, sorted.
+	listed []string
+}
+
+// OpenWorkTree is OpenDir for a folder that may get another beside it. Outside git,
+// the top is therefore never the folder itself.
+func OpenWorkTree(ctx context.Context, dir string) (*WorkTree, string, error) {
+	checkout, inner, err := OpenDir(dir)
+	if err == nil && !checkout.IsWorkTree && inner == "." {
+		inner = filepath.Base(checkout.Top)
+		checkout, _, err = openAt(filepath.Dir(checkout.Top), dir)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	w, err := checkout.WorkTree(ctx)
+	return w, inner, err
+}
+
+// WorkTree prepares the checkout for a patch. The caller closes the result.
+func (c *Checkout) WorkTree(ctx context.Context) (*WorkTree, error) {
+	root, err := os.OpenRoot(c.Top)
+	if err != nil {
+		return nil, err
+	}
+	w := &WorkTree{Checkout: c, root: root}
+	if err := w.listFiles(ctx); err != nil {
+		w.Close()
+		return nil, err
+	}
+	return w, nil
+}
+
+// Close releases the work tree.
+func (w *WorkTree) Close() {
+	_ = w.root.Close()
+	_ = os.RemoveAll(w.scratch)
+}
+
+// listFiles sets up the scratch directory, and asks git which files it does not ignore.
+func (w *WorkTree) listFiles(ctx context.Context) (err error) {
+	if w.scratch, err = os.MkdirTemp("", "plangate-git"); err != nil {
+		return err
+	}
+	if _, err := w.scratchGit(ctx, nil, "init", "--quiet", "--bare", "--template="); err != nil {
+		return err
+	}
+	output, err := run(w.git(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--exclude=.terraform/"))
+	w.listed = strings.FieldsFunc(string(output), func(c rune) bool { return c == 0 })
+	slices.Sort(w.listed)
+	return err
+}
+
+// git returns a command on the work tree. Outside git, the .gitignore files still count.
+func (w *WorkTree) git(ctx context.Context, args ...string) *exec.Cmd {
+	if w.IsWorkTree {
+		return git(ctx, w.Top, ".git", args...)
+	}
+	return git(ctx, w.Top, w.scratch, args...)
+}
+
+// scratchGit runs git in the scratch directory, free of the user's configuration.
+func (w *WorkTree) scratchGit(ctx context.Context, input []byte, args ...string) ([]byte, error) {
+	command := exec.CommandContext(ctx, "git", args...)
+	command.Dir = w.scratch
+	command.Env = []string{"GIT_DIR=" + w.scratch, "GIT_CONFIG_NOSYSTEM=1", "PATH=" + os.Getenv("PATH")}
+	command.Stdin = bytes.NewReader(input)
+	return run(command)
+}
+
+// Files lists the files that git does not ignore.
+func (w *WorkTree) Files() []string { return w.listed }
+
+// Ignored reports whether git ignores a file, or the file that it links to.
+func (w *WorkTree) Ignored(name string) bool {
+	if _, isListed := slices.BinarySearch(w.listed, name); !isListed {
+		return true
+	}
+	resolved, mode, err := w.Resolve(name)
+	if err != nil || mode.IsDir() {
+		return false
+	}
+	_, isListed := slices.BinarySearch(w.listed, resolved)
+	return !isListed
+}
+
+// WouldIgnore reports whether git ignores a path, whether or not there is a file.
+func (w *WorkTree) WouldIgnore(ctx context.Context, name string) bool {
+	return w.git(ctx, "check-ignore", "--quiet", "--", "./"+name).Run() == nil
+}
+
+// FS gives the files on disk, ignored ones too.
+func (w *WorkTree) FS() fs.FS { return os.DirFS(w.Top) }
+
+// Exists reports whether anything has the name, even a link that leads nowhere.
+func (w *WorkTree) Exists(name string) bool {
+	_, err := w.root.Lstat(name)
+	return err == nil
+}
+
+// IsLink reports whether a path is a symbolic link.
+func (w *WorkTree) IsLink(name string) bool {
+	info, err := w.root.Lstat(name)
+	return err == nil && info.Mode()&fs.ModeSymlink != 0
+}
+
+// Path turns a path on disk into one in the checkout, with no link in it. It need not exist.
+func (c *Checkout) Path(onDisk string) (string, error) {
+	absolute, err := realPathSoFar(onDisk)
+	if err != nil {
+		return "", err
+	}
+	name, isInside := Below(c.Top, absolute)
+	if !isInside {
+		return "", fmt.Errorf("%s is outside the repository at %s", onDisk, c.Top)
+	}
+	return name, nil
+}
+
+// FromTop returns a path on disk as a command at the top of the checkout would name it.
+func (c *Checkout) FromTop(onDisk string) string {
+	absolute, _ := realPathSoFar(onDisk)
+	relative, err := filepath.Rel(c.Top, absolute)
+	staysAbsolute := filepath.IsAbs(onDisk) && !filepath.IsLocal(relative)
+	if err != nil || staysAbsolute {
+		return onDisk
+	}
+	return filepath.ToSlash(relative)
+}
