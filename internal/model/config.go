@@ -69,6 +69,8 @@ type Module struct {
 	Requires map[string]Requirement
 	// Destroyed lists what removed blocks ask to have destroyed.
 	Destroyed []addr.Target
+	// Syntax returns the module's files, for rewriting. It is nil unless the module was read from source.
+	Syntax func() *Syntax
 }
 
 // Source returns the provider that a local name stands for in this module.

@@ -225,6 +225,14 @@ func call(b block, source string, body model.Object) *model.Call {
 	return c
 }
 
+// ProviderRef reads a reference to a provider configuration, such as a key or a value of a providers map.
+func ProviderRef(expr model.Expr) addr.ProviderRef {
+	if key, ok := expr.(*hclsyntax.ObjectConsKeyExpr); ok {
+		expr = key.Wrapped
+	}
+	return providerChoice(expr).ProviderRef
+}
+
 // providerChoice reads kubernetes.alias, or with OpenTofu's instance key, kubernetes.alias[each.key].
 func providerChoice(expr model.Expr) model.ProviderChoice {
 	var choice model.ProviderChoice

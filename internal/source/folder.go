@@ -83,7 +83,9 @@ func (f *folders) decode(dir string, call finding.Position) (decoded, error) {
 		}
 	}
 	all, err := combine(ordinary, overrides)
-	return decode(all), err
+	m := decode(all)
+	m.Syntax = syntaxOf(f.tree, dir, files)
+	return m, err
 }
 
 // placed gives shared blocks their positions in one copy of their file.

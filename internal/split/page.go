@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/plangate/plangate/internal/hcledit"
 	"github.com/plangate/plangate/internal/split/graph"
-	"github.com/plangate/plangate/internal/split/hcledit"
 	"github.com/plangate/plangate/internal/split/imports"
 	"github.com/plangate/plangate/internal/split/rewrite"
 	"github.com/plangate/plangate/internal/text"

@@ -12,9 +12,9 @@ import (
 
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/catalog"
+	"github.com/plangate/plangate/internal/hcledit"
 	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/source"
-	"github.com/plangate/plangate/internal/split/hcledit"
 	"github.com/plangate/plangate/internal/tree"
 )
 

@@ -11,7 +11,7 @@ import (
 
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/catalog"
-	"github.com/plangate/plangate/internal/split/hcledit"
+	"github.com/plangate/plangate/internal/hcledit"
 )
 
 // Module is a module as one call sees it.

@@ -7,7 +7,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/plangate/plangate/internal/addr"
-	"github.com/plangate/plangate/internal/split/hcledit"
+	"github.com/plangate/plangate/internal/hcledit"
 )
 
 // Side is one of the two root modules after the split.

@@ -8,7 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/plangate/plangate/internal/addr"
-	"github.com/plangate/plangate/internal/split/hcledit"
+	"github.com/plangate/plangate/internal/hcledit"
 )
 
 // Reference is one place where a node refers to something. In

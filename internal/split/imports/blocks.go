@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/plangate/plangate/internal/split/hcledit"
+	"github.com/plangate/plangate/internal/hcledit"
 )
 
 var needsNoQuotes = regexp.MustCompile(`^[\w./-]+$`)

@@ -12,8 +12,8 @@ import (
 
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/catalog"
+	"github.com/plangate/plangate/internal/hcledit"
 	"github.com/plangate/plangate/internal/model"
-	"github.com/plangate/plangate/internal/split/hcledit"
 	"github.com/plangate/plangate/internal/text"
 )
 

@@ -14,8 +14,8 @@ import (
 
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/catalog"
+	"github.com/plangate/plangate/internal/hcledit"
 	"github.com/plangate/plangate/internal/split/graph"
-	"github.com/plangate/plangate/internal/split/hcledit"
 	"github.com/plangate/plangate/internal/text"
 	"github.com/plangate/plangate/internal/tree"
 )

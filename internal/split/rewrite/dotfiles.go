@@ -11,8 +11,8 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/plangate/plangate/internal/hcledit"
 	"github.com/plangate/plangate/internal/split/graph"
-	"github.com/plangate/plangate/internal/split/hcledit"
 	"github.com/plangate/plangate/internal/tree"
 )
 

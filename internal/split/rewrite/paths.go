@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/plangate/plangate/internal/catalog"
+	"github.com/plangate/plangate/internal/hcledit"
 	"github.com/plangate/plangate/internal/split/graph"
-	"github.com/plangate/plangate/internal/split/hcledit"
 	"github.com/plangate/plangate/internal/text"
 	"github.com/plangate/plangate/internal/tree"
 )

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/plangate/plangate/internal/hcledit"
 	"github.com/plangate/plangate/internal/split/graph"
-	"github.com/plangate/plangate/internal/split/hcledit"
 )
 
 // providerUse says which types of provider a half needs, with all that it calls.

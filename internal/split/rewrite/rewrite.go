@@ -11,9 +11,9 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/plangate/plangate/internal/hcledit"
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/split/graph"
-	"github.com/plangate/plangate/internal/split/hcledit"
 	"github.com/plangate/plangate/internal/tree"
 )
 

@@ -13,9 +13,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/plangate/plangate/internal/hcledit"
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/split/graph"
-	"github.com/plangate/plangate/internal/split/hcledit"
 	"github.com/plangate/plangate/internal/text"
 	"github.com/plangate/plangate/internal/tree"
 )

@@ -7,7 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
-	"github.com/plangate/plangate/internal/split/hcledit"
+	"github.com/plangate/plangate/internal/hcledit"
 )
 
 func TestFilterTakesAnItemsCommentsAndNoOthers(t *testing.T) {
