@@ -18,6 +18,8 @@ type Record struct {
 	Waivers  []Waiver
 	// Override is nil unless one let the run through.
 	Override *Override
+	// WillBlock is set if the run would fail, were its workspace not advisory in the settings.
+	WillBlock bool
 	// Counts and Findings are filled in by Fit, before it drops any outcome.
 	Counts   map[Level]map[string]int
 	Findings []RecordedFinding
@@ -80,10 +82,14 @@ func (s *Server) record(log *slog.Logger, run queue.Run, r *request, verdict Ver
 		log = log.With("override", record.Override)
 		s.metrics.overrides.Inc()
 	}
+	if record.WillBlock {
+		log = log.With("will_block", true)
+	}
 	s.metrics.verdicts.WithLabelValues(stageLabel(r.Stage), result).Inc()
 	log.Info("decision", "verdict", result,
 		"failures", counts[Error], "warnings", counts[Warning], "waived", counts[Info],
 		"findings", append([]RecordedFinding{}, record.Findings...), "waivers", append([]Waiver{}, record.Waivers...),
+		"enforcement", r.Enforcement, "speculative", r.Speculative, "author", r.Author, "pull_request", r.PullRequestURL,
 		"url", r.RunURL, "commit", r.Commit(), "commit_url", r.CommitURL,
 		"version", s.Version, "settings", record.Settings,
 		"seconds", time.Since(run.Accepted).Seconds())

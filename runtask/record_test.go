@@ -16,13 +16,16 @@ func TestTheDecisionRecordExplainsARun(t *testing.T) {
 			Message:  "allowed",
 			Outcomes: []Outcome{{ID: "rule", Description: "a value from the plan", Label: "Waived", Level: Info, Address: "a.b"}},
 			Record: Record{
-				Settings: "sha256:1234",
-				Waivers:  []Waiver{{Rule: "rule", Owner: "web", Reason: "lab", Line: 3}},
-				Override: &Override{Owner: "platform", Reason: "outage", Until: time.Date(2027, 1, 2, 18, 0, 0, 0, time.UTC)},
+				Settings:  "sha256:1234",
+				WillBlock: true,
+				Waivers:   []Waiver{{Rule: "rule", Owner: "web", Reason: "lab", Line: 3}},
+				Override:  &Override{Owner: "platform", Reason: "outage", Until: time.Date(2027, 1, 2, 18, 0, 0, 0, time.UTC)},
 			},
 		}, nil
 	}).start()
-	run := h.send(fakehcp.Spec{VCS: fakehcp.VCS{RepositoryURL: "https://git.example/acme/infra", Commit: "abc123"}})
+	run := h.send(fakehcp.Spec{VCS: fakehcp.VCS{
+		RepositoryURL: "https://git.example/acme/infra", Commit: "abc123", Author: "dev", PullRequestURL: "https://git.example/pull/7",
+	}})
 	h.expect(run, "passed", "allowed")
 	h.untilMetric("plangate_overrides_total 1")
 	for _, part := range []string{
@@ -30,6 +33,8 @@ func TestTheDecisionRecordExplainsARun(t *testing.T) {
 		`"waivers":[{"rule":"rule","owner":"web","reason":"lab","line":3}]`,
 		`"override":{"owner":"platform","reason":"outage","until":"2027-01-02T18:00:00Z"}`,
 		`"url":"` + h.hcp.URL + `/app/runs/run-` + run.ID + `","commit":"abc123"`,
+		`"enforcement":"mandatory","speculative":true,"author":"dev","pull_request":"https://git.example/pull/7"`,
+		`"will_block":true`,
 		`"version":"9.9","settings":"sha256:1234"`,
 	} {
 		if !strings.Contains(h.log.String(), part) {

@@ -13,11 +13,14 @@ import (
 // capabilities, and so never sees it.
 type request struct {
 	Details
-	Token        string `json:"access_token"`
-	CallbackURL  string `json:"task_result_callback_url"`
-	PlanURL      string `json:"plan_json_api_url"`
-	ArchiveURL   string `json:"configuration_version_download_url"`
-	Capabilities struct {
+	Token       string `json:"access_token"`
+	CallbackURL string `json:"task_result_callback_url"`
+	PlanURL     string `json:"plan_json_api_url"`
+	ArchiveURL  string `json:"configuration_version_download_url"`
+	// Enforcement is advisory or mandatory. It and PullRequestURL are for the decision record.
+	Enforcement    string `json:"task_result_enforcement_level"`
+	PullRequestURL string `json:"vcs_pull_request_url"`
+	Capabilities   struct {
 		Outcomes bool `json:"outcomes"`
 	} `json:"capabilities"`
 }

@@ -84,6 +84,7 @@ func (a *app) audit(cmd *cobra.Command, f *auditFlags, args []string) (err error
 	if err != nil {
 		return err
 	}
+	g.IgnoresAdvisory = true
 	cleanUp, err := f.get.apply(g)
 	if err != nil {
 		return err

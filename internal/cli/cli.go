@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/plangate/plangate/internal/gate"
 	"github.com/plangate/plangate/internal/report"
 )
 
@@ -43,7 +44,9 @@ type app struct {
 	format report.Format
 	// isComment is set when the output goes into a pull request's comment.
 	isComment bool
-	code      int
+	// gate is nil until a check has loaded its policies and settings.
+	gate *gate.Gate
+	code int
 }
 
 // Main runs the command and returns its exit code.

@@ -100,7 +100,7 @@ func (a *app) finish(f *outputFlags, results []finding.Result) error {
 
 func exitCode(results []finding.Result, failOnWarn bool) int {
 	failed := finding.Count(results, finding.Fail) > 0
-	warned := finding.Count(results, finding.Warn) > 0
+	warned := finding.BlockingWarnings(results) > 0
 	switch {
 	case failed && failOnWarn:
 		return exitFailures

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -14,8 +15,8 @@ import (
 	"github.com/plangate/plangate/internal/settings"
 )
 
-// overridable lets an override cover an error that comes before the gate has the
-// subject, such as a missing plan or a policy that does not compile.
+// overridable lets an override or the advisory list cover an error that comes before the
+// gate has the subject, such as a missing plan or a policy that does not compile.
 func (a *app) overridable(cmd *cobra.Command) *cobra.Command {
 	command := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -23,11 +24,20 @@ func (a *app) overridable(cmd *cobra.Command) *cobra.Command {
 		if cause == nil || !cmd.Flags().Changed("settings") {
 			return cause
 		}
-		run, ok := soleRun(cmd, args)
-		if !ok {
+		g, err := a.gateAfterError(flagValue(cmd.Flags(), "settings"))
+		if err != nil {
 			return cause
 		}
-		return a.override(flagValue(cmd.Flags(), "settings"), run, cause)
+		run, ok := soleRun(cmd, args)
+		if !ok {
+			return withContact(cause, g.Settings.Contact, "")
+		}
+		results, err := g.Unchecked(gate.Subject{Name: run.Workspace, Run: run}, cause)
+		if err != nil {
+			return withContact(err, g.Settings.Contact, run.Workspace)
+		}
+		a.code = exitPass
+		return report.Write(a.stdout, a.format, results, report.Options{Version: currentVersion(), Comment: a.isComment})
 	}
 	return cmd
 }
@@ -73,23 +83,26 @@ func soleFolder(args []string, areFolders bool) (string, bool) {
 	return dir, true
 }
 
-// override reads the settings again, without the policies, which may be the cause.
-func (a *app) override(settingsFile string, run gate.Run, cause error) error {
+// gateAfterError reads the settings again if the check did not get as far as its
+// gate. It leaves out the policies, which may be the cause.
+func (a *app) gateAfterError(settingsFile string) (*gate.Gate, error) {
+	if a.gate != nil {
+		return a.gate, nil
+	}
 	known, err := knownRules(nil)
 	if err != nil {
-		return cause
+		return nil, err
 	}
 	known.OtherSets = true
 	s, err := settings.Load(settingsFile, known)
-	if err != nil {
+	return &gate.Gate{Settings: s, OwnRulesElsewhere: true}, err
+}
+
+func withContact(cause error, contact, workspace string) error {
+	if contact == "" {
 		return cause
 	}
-	results, err := (&gate.Gate{Settings: s}).Unchecked(gate.Subject{Name: run.Workspace, Run: run}, cause)
-	if err != nil {
-		return err
-	}
-	a.code = exitPass
-	return report.Write(a.stdout, a.format, results, report.Options{Version: currentVersion()})
+	return fmt.Errorf("%w\n%s", cause, report.HelpAdvice(contact, workspace))
 }
 
 // flagValue returns "" if the command has no such flag.

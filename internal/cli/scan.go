@@ -79,6 +79,7 @@ func (a *app) scan(cmd *cobra.Command, f *scanFlags, paths []string) error {
 	if err != nil {
 		return err
 	}
+	a.gate = g
 	cleanUp, err := f.get.apply(g)
 	if err != nil {
 		return err

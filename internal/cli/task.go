@@ -17,6 +17,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/spf13/pflag"
 
+	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/gate"
 	"github.com/plangate/plangate/internal/settings"
 	"github.com/plangate/plangate/internal/task"
@@ -63,6 +64,7 @@ func (f *taskFlags) startWorkers(
 	if err != nil {
 		return nil, err
 	}
+	hasOwnRules := g.HasOwnRules()
 	// The parent compiled the policies only to check the settings against them.
 	debug.FreeOSMemory()
 	pool, err := worker.Start(ctx, worker.Options{
@@ -82,7 +84,7 @@ func (f *taskFlags) startWorkers(
 	config.Version = currentVersion()
 	config.Check = pool.Check
 	config.Unchecked = func(run runtask.Details, cause error) runtask.Verdict {
-		return task.Unchecked(&gate.Gate{Settings: current()}, run, cause)
+		return task.Unchecked(&gate.Gate{Settings: current(), OwnRulesElsewhere: hasOwnRules}, run, cause)
 	}
 	return pool, nil
 }
@@ -156,6 +158,14 @@ func (f *taskFlags) followSettings(
 		Help: "Whether the settings file was refused, so that its last good content is in force.",
 	})
 	log := config.Logger
+	logRefusals := func() {
+		for _, override := range watcher.Current().Overrides {
+			if override.StatusAt(time.Now()) == finding.Refused {
+				log.Error("refusing an override", "error", override.Refusal())
+			}
+		}
+	}
+	logRefusals()
 	go watcher.Run(ctx, time.Second, func(err error) {
 		if err != nil {
 			broken.Set(1)
@@ -164,6 +174,7 @@ func (f *taskFlags) followSettings(
 		}
 		broken.Set(0)
 		log.Info("settings reloaded", "settings", watcher.Current().Digest())
+		logRefusals()
 	})
 	return watcher.Current, nil
 }

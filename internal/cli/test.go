@@ -75,6 +75,7 @@ func (a *app) test(cmd *cobra.Command, f *testFlags, args []string) error {
 	if err != nil {
 		return err
 	}
+	a.gate = g
 	f.withOthers = g.Policies != nil && g.Policies.NeedsPlan()
 	subjects := f.withRun(f.classified(f.subjects(a.stdin, args, g)))
 	results, err := f.check(cmd.Context(), g, subjects)

@@ -78,6 +78,11 @@ type Finding struct {
 	Added []string
 	// Advisory marks a finding that only warns by default, although its rule fails.
 	Advisory bool
+	// WillBlock marks a failure that only warns because its workspace is advisory.
+	WillBlock bool
+	// OneRun marks a finding about a harmful run, and not a layout. It takes no
+	// waiver, which would let the next such run through.
+	OneRun bool
 	// Unreadable marks a finding about source that could not be read. The level warn does not lower it.
 	Unreadable bool
 	// WaiverLine is the line in the settings of the waiver that covers it.
@@ -101,6 +106,9 @@ func (f *Finding) Page() string {
 	return f.Link
 }
 
+// IsFailure reports whether the finding blocks, or will once its workspace is no longer advisory.
+func (f *Finding) IsFailure() bool { return f.Level == Fail || f.WillBlock }
+
 // Lower makes the finding a warning, and says why.
 func (f *Finding) Lower(note string) {
 	f.Level = Warn
@@ -117,9 +125,15 @@ func (r RawJSON) MarshalJSON() ([]byte, error) { return r, nil }
 // address and message.
 func Sort(findings []Finding) {
 	order := []Level{Fail, Warn, Waived, Skipped}
+	rank := func(f Finding) int {
+		if f.IsFailure() {
+			return 0
+		}
+		return slices.Index(order, f.Level)
+	}
 	slices.SortStableFunc(findings, func(a, b Finding) int {
 		return cmp.Or(
-			cmp.Compare(slices.Index(order, a.Level), slices.Index(order, b.Level)),
+			cmp.Compare(rank(a), rank(b)),
 			cmp.Compare(a.Rule, b.Rule),
 			cmp.Compare(a.Address, b.Address),
 			cmp.Compare(a.Message, b.Message),

@@ -1,5 +1,7 @@
 package finding
 
+import "slices"
+
 // BuiltinNamespace is the namespace of the built-in rules' results.
 const BuiltinNamespace = "plangate"
 
@@ -12,6 +14,12 @@ type Result struct {
 	Namespace string
 	// Workspace is the name that waivers know the root module by, if it has one.
 	Workspace string
+	// TerraformWorkspace is empty if it is not known.
+	TerraformWorkspace string
+	// Contact says whom to ask about a failure, if the settings name anyone.
+	Contact string
+	// Advisory is set for the built-in rules in an advisory workspace, where they stop nothing.
+	Advisory bool
 	// Successes counts the rules that found nothing.
 	Successes int
 	Findings  []Finding
@@ -41,6 +49,11 @@ func Count(results []Result, level Level) int {
 	return n
 }
 
+// BlockingWarnings counts the warnings that block under --fail-on-warn.
+func BlockingWarnings(results []Result) int {
+	return Count(slices.DeleteFunc(slices.Clone(results), func(r Result) bool { return r.Advisory }), Warn)
+}
+
 // Help describes a built-in rule, or one of a user's.
 type Help struct {
 	Rule  Rule  `json:"rule"`
@@ -55,6 +68,9 @@ type Help struct {
 	RegoName Rule   `json:"rego_name,omitempty"`
 	Link     string `json:"link,omitempty"`
 }
+
+// IsAboutOneRun reports whether the rule judges a harmful run, and not a layout. Only a plan shows one.
+func (h Help) IsAboutOneRun() bool { return h.NeedsPlan }
 
 // Page is the address of the rule's page. It is empty if a user's rule has none.
 func (h Help) Page() string {

@@ -26,8 +26,8 @@ func (g *Gate) custom(ctx context.Context, subject Subject, in inspection) ([]fi
 	locate(results, locatorOf(ctx, subject, in))
 	for i := range results {
 		// Before a plan, nothing that a user's rule finds is certain.
-		findings := g.level(results[i].Findings, func(finding.Finding) bool { return subject.Provisional })
-		results[i].Findings = g.waive(findings, subject)
+		results[i].Findings = g.level(results[i].Findings, func(finding.Finding) bool { return subject.Provisional })
+		g.settle(&results[i], subject)
 	}
 	return results, err
 }

@@ -21,7 +21,12 @@ import (
 type Gate struct {
 	// Policies is nil without users' Rego.
 	Policies *custom.Policies
-	Settings *settings.Settings
+	// OwnRulesElsewhere is set in a gate without Policies if users have Rego all the same:
+	// another process holds it, or it could not be loaded.
+	OwnRulesElsewhere bool
+	Settings          *settings.Settings
+	// IgnoresAdvisory is set in an audit, which counts what would be blocked.
+	IgnoresAdvisory bool
 	// Downloads is nil unless the user allows modules to be fetched.
 	Downloads *download.Cache
 }

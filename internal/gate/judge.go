@@ -54,10 +54,20 @@ func (g *Gate) builtin(ctx context.Context, subject Subject, readings []inspecti
 	if !slices.ContainsFunc(findings, isFailureOrUntraced) {
 		result.Notices = append(slices.Clip(result.Notices), unreadNotices(last.facts)...)
 	}
-	result.Successes, err = g.countPassed(findings, last.facts.Planned)
-	result.Findings = g.waive(findings, subject)
+	help, err := rules.Help()
+	markHarmfulRuns(findings, help)
+	result.Successes = g.countPassed(findings, help, last.facts.Planned)
+	result.Findings = findings
+	g.settle(&result, subject)
 	finding.Sort(result.Findings)
 	return result, err
+}
+
+func markHarmfulRuns(findings []finding.Finding, help []finding.Help) {
+	for i := range findings {
+		f := &findings[i]
+		f.OneRun = slices.ContainsFunc(help, func(h finding.Help) bool { return h.Rule == f.Rule && h.IsAboutOneRun() })
+	}
 }
 
 func isFailureOrUntraced(f finding.Finding) bool {
@@ -85,8 +95,7 @@ func certainFindings(ctx context.Context, subject Subject, readings []inspection
 }
 
 // countPassed counts the rules that ran and found nothing.
-func (g *Gate) countPassed(findings []finding.Finding, planned bool) (int, error) {
-	help, err := rules.Help()
+func (g *Gate) countPassed(findings []finding.Finding, help []finding.Help, planned bool) int {
 	passed := 0
 	for _, rule := range help {
 		ran := !g.Settings.TurnsOff(rule) && (planned || !rule.NeedsPlan)
@@ -95,7 +104,7 @@ func (g *Gate) countPassed(findings []finding.Finding, planned bool) (int, error
 			passed++
 		}
 	}
-	return passed, err
+	return passed
 }
 
 // matcher returns a test for the findings that repeat one.

@@ -8,7 +8,7 @@ import (
 )
 
 // level gives each finding its level, and drops those of rules that are off. No
-// other place changes a level, until a waiver or an override lets a finding through.
+// other place changes a level, until a waiver, an override or the advisory list lets a finding through.
 func (g *Gate) level(findings []finding.Finding, onlyThePlanCanTell func(finding.Finding) bool) []finding.Finding {
 	for i := range findings {
 		f := &findings[i]

@@ -106,6 +106,7 @@ func (g *Gate) unread(subject Subject, cause error) ([]finding.Result, error) {
 			"If this workspace never has a configuration archive, ask the gate's operator for a waiver.",
 	}
 	findings := g.level([]finding.Finding{unreadable}, func(finding.Finding) bool { return false })
-	result := finding.Result{Name: subject.Name, Namespace: finding.BuiltinNamespace, Findings: g.waive(findings, subject)}
+	result := finding.Result{Name: subject.Name, Namespace: finding.BuiltinNamespace, Findings: findings}
+	g.settle(&result, subject)
 	return []finding.Result{result}, nil
 }

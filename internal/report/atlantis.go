@@ -22,13 +22,14 @@ func writeAtlantis(w *bufio.Writer, results []finding.Result, options Options) e
 	options.Color = false
 	t := terminal{bufio.NewWriter(&body), options}
 	t.results(results)
+	fmt.Fprint(t, options.signature())
 	if err := t.Flush(); err != nil {
 		return err
 	}
 	warnings := finding.Count(results, finding.Warn)
 	blocking := finding.Count(results, finding.Fail)
 	if options.FailOnWarn {
-		blocking += warnings
+		blocking += finding.BlockingWarnings(results)
 	}
 	if blocking > 0 {
 		_, err := fmt.Fprintf(w, "FAIL - plangate - %s\n%s\n%s\n", text.Count(blocking, "failure"), &body, summary(results))

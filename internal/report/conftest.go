@@ -3,6 +3,7 @@ package report
 import (
 	"bufio"
 	"encoding/json"
+	"fmt"
 	"runtime"
 	"slices"
 	"strconv"
@@ -87,17 +88,21 @@ func metadata(f finding.Finding, result finding.Result) map[string]any {
 	all["address"] = f.Address
 	all["chain"] = append([]string{}, f.Chain...)
 	all["workloads"] = append([]string{}, f.Workloads...)
+	if f.WillBlock {
+		all["will_block"] = true
+	}
 	if result.Part > 0 {
 		all["plan"] = result.Part
 	}
 	return all
 }
 
-// writeJSON adds the workspace's name and the notices to conftest's shape.
+// writeJSON adds the workspace's name, the contact and the notices to conftest's shape.
 func writeJSON(w *bufio.Writer, results []finding.Result, _ Options) error {
 	type entry struct {
 		output.CheckResult
 		Workspace string   `json:"workspace,omitempty"`
+		Contact   string   `json:"contact,omitempty"`
 		Notices   []string `json:"notices,omitempty"`
 	}
 	// Programs compare a user's message, so it stays as the rule wrote it.
@@ -112,7 +117,8 @@ func writeJSON(w *bufio.Writer, results []finding.Result, _ Options) error {
 		if c.FileName == "-" {
 			c.FileName = ""
 		}
-		entries[i] = entry{CheckResult: c, Workspace: results[i].Workspace, Notices: results[i].Notices}
+		result := results[i]
+		entries[i] = entry{CheckResult: c, Workspace: result.Workspace, Contact: result.Contact, Notices: result.Notices}
 	}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "\t")
@@ -141,7 +147,16 @@ func writeTable(w *bufio.Writer, results []finding.Result, _ Options) error {
 		}
 		return headline(f) + " (" + f.Position.String() + ")"
 	}
-	return output.NewTable(w).Output(escaped(results, placed, oneLine))
+	if err := output.NewTable(w).Output(escaped(results, placed, oneLine)); err != nil {
+		return err
+	}
+	for result, f := range byLevel(results) {
+		if f.IsFailure() && result.Contact != "" {
+			_, err := fmt.Fprintln(w, safeLine(HelpAdvice(result.Contact, "")))
+			return err
+		}
+	}
+	return nil
 }
 
 // writeJUnit gives conftest's report with the suites in a stable order.

@@ -43,6 +43,8 @@ type Options struct {
 	FailOnWarn bool
 	// Comment writes the text format for a pull request's comment.
 	Comment bool
+	// Signed ends the text with the name and version of what made it.
+	Signed bool
 	// InRepository, unless nil, turns a path into one from the top of the repository.
 	InRepository func(path string) string
 	// Unchecked is why some roots have no result.
@@ -56,7 +58,7 @@ type writer struct {
 	write func(*bufio.Writer, []finding.Result, Options) error
 	// isReadElsewhere is set if the output is shown away from the working directory.
 	isReadElsewhere bool
-	// isData is set if the output gives the workspace's name a field, and so needs no advice on it.
+	// isData is set if the output gives the workspace's name and the contact fields, and so needs no advice.
 	isData bool
 }
 
@@ -99,7 +101,7 @@ func Write(w io.Writer, format Format, results []finding.Result, options Options
 		relocate(results, options.InRepository)
 	}
 	if !chosen.isData {
-		adviseOnWaivers(results, options.Comment)
+		Advise(results, options.Comment)
 	}
 	out := bufio.NewWriter(w)
 	if err := chosen.write(out, results, options); err != nil {
@@ -127,30 +129,6 @@ func relocate(results []finding.Result, inRepository func(string) string) {
 			}
 		}
 	}
-}
-
-// adviseOnWaivers tells whoever is blocked the name that a waiver needs. Outside a
-// comment, a plain conftest rule's finding stays as conftest prints it.
-func adviseOnWaivers(results []finding.Result, isComment bool) {
-	for _, result := range results {
-		for i := range result.Findings {
-			f := &result.Findings[i]
-			// No waiver makes a plan that failed fit to apply.
-			isWorthWaiving := f.Level == finding.Fail && f.Rule != "errored-plan"
-			if isWorthWaiving && (isComment || f.HasID()) {
-				f.Notes = append(slices.Clip(f.Notes), waiverAdvice(f.Rule, result.Workspace))
-			}
-		}
-	}
-}
-
-func waiverAdvice(rule finding.Rule, workspace string) string {
-	const ask = "To ask for a waiver, send the gate's operator your reason"
-	if workspace == "" {
-		const unnamed = "This root has no name; `--repository` or `--workspace` gives it one."
-		return ask + " and the rule " + text.Span(string(rule)) + ". " + unnamed
-	}
-	return ask + ", the rule " + text.Span(string(rule)) + " and the workspace " + text.Span(workspace) + "."
 }
 
 // summary is conftest's last line.

@@ -56,8 +56,16 @@ func writeText(w *bufio.Writer, results []finding.Result, options Options) error
 	if options.ShowSkipped {
 		line += fmt.Sprintf(", %d skipped", finding.Count(results, finding.Skipped))
 	}
-	_, err := fmt.Fprintf(w, "\n%s\n", t.paint(worstColor(results), line))
+	_, err := fmt.Fprintf(w, "\n%s%s\n", options.signature(), t.paint(worstColor(results), line))
 	return err
+}
+
+// signature tells a comment of plangate's from one of conftest's, which looks the same.
+func (o Options) signature() string {
+	if !o.Signed && !o.Comment {
+		return ""
+	}
+	return strings.TrimSpace("Checked by plangate "+safeLine(o.Version)) + ".\n"
 }
 
 func worstColor(results []finding.Result) color {
@@ -136,7 +144,7 @@ func (t terminal) finding(result finding.Result, f finding.Finding) {
 	t.block(t.paint(tag.color, tag.text)+origin(result), headline(f))
 
 	// A warning comes back on every pull request, so a comment links to its advice.
-	blocks := f.Level == finding.Fail || t.FailOnWarn
+	blocks := f.IsFailure() || t.FailOnWarn
 	if t.Comment && !blocks && f.Page() != "" {
 		f.Impact = ""
 		f.Fix = ""

@@ -24,8 +24,8 @@ var ExpiringWaiverHelp = finding.Help{
 
 // Scope is what decides whether a waiver or an override applies.
 type Scope struct {
-	// Workspace and Organization are empty when they are not known.
-	Workspace, Organization string
+	// The names are empty when they are not known.
+	Workspace, TerraformWorkspace, Organization string
 	// Planned is false for source alone.
 	Planned bool
 	Now     time.Time

@@ -1,7 +1,7 @@
 package settings
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -11,49 +11,36 @@ import (
 	"github.com/plangate/plangate/internal/finding"
 )
 
-// longestOverride keeps an emergency measure from being forgotten in place.
-const longestOverride = 48 * time.Hour
-
 type overrideEntry struct {
 	Workspace, Organization, Until, Reason, Owner yaml.Node
 }
 
-func readOverrides(entries []overrideEntry, now time.Time) ([]*finding.Override, error) {
-	var overrides []*finding.Override
+func (s *Settings) readOverrides(entries []overrideEntry) error {
+	var errs []error
 	for _, entry := range entries {
-		override, err := entry.read(now)
-		if err != nil {
-			return nil, err
-		}
-		overrides = append(overrides, override)
+		override, err := entry.read()
+		s.Overrides = append(s.Overrides, override)
+		errs = append(errs, err)
 	}
-	return overrides, nil
+	return errors.Join(errs...)
 }
 
-func (e *overrideEntry) read(now time.Time) (*finding.Override, error) {
-	var start yaml.Node
-	for _, node := range []*yaml.Node{&e.Workspace, &e.Organization, &e.Until, &e.Reason, &e.Owner} {
-		if !node.IsZero() && scalar(node) == "" {
-			return nil, at(node, "this field of an override must be one value that is not empty")
-		}
-		start.Line = cmp.Or(start.Line, node.Line)
-	}
+func (e *overrideEntry) read() (*finding.Override, error) {
+	line, err := filledIn("an override", &e.Workspace, &e.Organization, &e.Until, &e.Reason, &e.Owner)
+	errs := []error{err}
 	if e.Workspace.IsZero() || e.Until.IsZero() || e.Reason.IsZero() || e.Owner.IsZero() {
-		return nil, at(&start, "an override needs a workspace, an until, a reason and an owner")
+		errs = append(errs, at(&yaml.Node{Line: line}, "an override needs a workspace, an until, a reason and an owner"))
 	}
 	for _, node := range []*yaml.Node{&e.Workspace, &e.Organization} {
 		if strings.Contains(scalar(node), "*") {
-			return nil, at(node, "an override takes an exact name, with no wildcard")
+			errs = append(errs, at(node, "an override takes an exact name, with no wildcard"))
 		}
 	}
 	// YAML and `date --rfc-3339` also write a space in place of the T.
 	until, err := time.Parse(time.RFC3339, strings.Replace(scalar(&e.Until), " ", "T", 1))
-	if err != nil {
+	if err != nil && scalar(&e.Until) != "" {
 		problem := fmt.Sprintf("%q is not a time with its zone, such as 2027-01-02T18:00:00Z", scalar(&e.Until))
-		return nil, at(&e.Until, problem)
-	}
-	if until.After(now.Add(longestOverride)) {
-		return nil, at(&e.Until, "an override's until may be at most 48 hours ahead; for longer, use a waiver")
+		errs = append(errs, at(&e.Until, problem))
 	}
 	return &finding.Override{
 		Workspace:    scalar(&e.Workspace),
@@ -61,15 +48,31 @@ func (e *overrideEntry) read(now time.Time) (*finding.Override, error) {
 		Until:        until,
 		Reason:       scalar(&e.Reason),
 		Owner:        scalar(&e.Owner),
-	}, nil
+		Line:         line,
+	}, errors.Join(errs...)
 }
 
 // Override returns the override that is in force for a run, or nil.
 func (s *Settings) Override(scope Scope) *finding.Override {
-	for _, o := range s.overrides {
-		if o.Workspace == scope.Workspace && scope.inOrganization(o.Organization) && scope.Now.Before(o.Until) {
+	for _, o := range s.Overrides {
+		if scope.isNamedBy(o) && o.StatusAt(scope.Now) == finding.InForce {
 			return o
 		}
 	}
 	return nil
+}
+
+// RefusedOverride returns an override that names the run's workspace and ends too
+// far ahead, or nil. It spoils nothing else in the file, which is edited in a hurry.
+func (s *Settings) RefusedOverride(scope Scope) *finding.Override {
+	for _, o := range s.Overrides {
+		if scope.isNamedBy(o) && o.StatusAt(scope.Now) == finding.Refused {
+			return o
+		}
+	}
+	return nil
+}
+
+func (s Scope) isNamedBy(o *finding.Override) bool {
+	return o.Workspace == s.Workspace && s.inOrganization(o.Organization)
 }

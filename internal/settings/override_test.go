@@ -41,10 +41,26 @@ func TestAnOverrideHoldsForOneWorkspaceUntilItsTime(t *testing.T) {
 	}
 }
 
+func TestAnOverrideThatEndsTooFarAheadIsRefusedAlone(t *testing.T) {
+	s, err := settings.Parse("s", fmt.Appendf(nil, `overrides:
+  - {workspace: web, until: %s, reason: r, owner: o}
+  - {workspace: db, until: %s, reason: r, owner: o}
+`, hoursAhead(49), hoursAhead(1)), settings.Known{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	web := settings.Scope{Workspace: "web", Now: time.Now()}
+	if s.Override(web) != nil || !strings.Contains(s.RefusedOverride(web).Refusal(), "line 2") {
+		t.Error("the long override holds")
+	}
+	if db := (settings.Scope{Workspace: "db", Now: time.Now()}); s.Override(db) == nil || s.RefusedOverride(db) != nil {
+		t.Error("the sound override does not hold")
+	}
+}
+
 func TestAFaultyOverrideIsRefusedWithItsLine(t *testing.T) {
 	soon := hoursAhead(1)
 	for entry, want := range map[string]string{
-		"workspace: web, reason: r, owner: o, until: " + hoursAhead(49):          "at most 48 hours",
 		"workspace: web, reason: r, owner: o, until: 2020-01-01":                 "is not a time with its zone",
 		"workspace: 'web-*', reason: r, owner: o, until: " + soon:                "no wildcard",
 		"workspace: '', reason: r, owner: o, until: " + soon:                     "not empty",

@@ -1,5 +1,5 @@
-// Package settings reads the operator's levels, ratchet, waivers, overrides and
-// catalogue additions, and applies them to findings.
+// Package settings reads the operator's levels, ratchet, waivers, overrides, advisory
+// list and catalogue additions, and applies them to findings.
 package settings
 
 import (
@@ -8,10 +8,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"go.yaml.in/yaml/v3"
 
@@ -42,12 +40,15 @@ type Settings struct {
 	Waivers []*Waiver
 	// Undefined lists the rules that the file names and that are not loaded.
 	Undefined []finding.Rule
+	// Overrides are in the file's order, whether or not they are in force.
+	Overrides []*finding.Override
+	// Contact says whom to ask about a failure. It may be empty.
+	Contact string
 
 	levels   map[finding.Rule]finding.Level
 	existing Existing
+	advisory []string
 	catalog  *catalog.Catalog
-
-	overrides []*finding.Override
 
 	content []byte
 	digest  string
@@ -87,93 +88,95 @@ func readFile(path string) ([]byte, error) {
 type file struct {
 	Rules         yaml.Node         `yaml:"rules"`
 	Existing      yaml.Node         `yaml:"existing"`
+	Advisory      yaml.Node         `yaml:"advisory"`
+	Contact       yaml.Node         `yaml:"contact"`
 	Waivers       []waiverEntry     `yaml:"waivers"`
 	Overrides     []overrideEntry   `yaml:"overrides"`
 	ExternalRules []finding.Rule    `yaml:"external_rules"`
 	Catalog       catalog.Additions `yaml:"catalog"`
 }
 
-var (
-	linePrefix   = regexp.MustCompile(`^(yaml: )?(unmarshal errors:\s+)?line (\d+): `)
-	unknownField = regexp.MustCompile(`field (\S+) not found in type \S+`)
-	goType       = regexp.MustCompile(`cannot unmarshal !!(\w+).* into .*`)
-)
-
-// Parse reads the content of a settings file. An error starts with name:line.
+// Parse reads the content of a settings file. Its error is a Faults, and starts with name:line.
 func Parse(name string, content []byte, known Known) (*Settings, error) {
 	s, err := parse(content, known)
-	if err == nil {
-		s.setContent(content)
-		return s, nil
+	if err != nil {
+		return nil, faultsIn(name, err)
 	}
-	message, _, _ := strings.Cut(linePrefix.ReplaceAllString(err.Error(), "$3: "), "\n")
-	if !linePrefix.MatchString(err.Error()) {
-		message = " " + message
-	}
-	message = unknownField.ReplaceAllString(message, `there is no field "$1" here`)
-	return nil, errors.New(text.Line(name + ":" + goType.ReplaceAllString(message, "a YAML $1 does not belong here")))
+	s.setContent(content)
+	return s, nil
 }
 
+// parse goes on after a mistake, so that one reading shows them all.
 func parse(content []byte, known Known) (*Settings, error) {
 	var f file
 	decoder := yaml.NewDecoder(bytes.NewReader(content))
 	decoder.KnownFields(true)
-	if err := decoder.Decode(&f); err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
+	err := decoder.Decode(&f)
+	if errors.Is(err, io.EOF) {
+		err = nil
 	}
-	var second yaml.Node
-	if err := decoder.Decode(&second); !errors.Is(err, io.EOF) && (err != nil || second.Content[0].Tag != "!!null") {
-		return nil, errors.Join(err, at(&second, "the settings must be one YAML document"))
+	if _, isWellFormed := errors.AsType[*yaml.TypeError](err); err != nil && !isWellFormed {
+		return nil, err
 	}
 	known.external = f.ExternalRules
 
 	s := &Settings{levels: map[finding.Rule]finding.Level{}}
-	existing, err := level(&f.Existing, FailExisting, WarnExisting, FreezeExisting)
-	if err != nil {
-		return nil, err
-	}
-	s.existing = existing
-	if err := s.readLevels(&f.Rules, known); err != nil {
-		return nil, err
-	}
-	if err := s.readWaivers(f.Waivers, known); err != nil {
-		return nil, err
-	}
+	err = errors.Join(err,
+		expectEnd(decoder),
+		s.readExisting(&f.Existing),
+		s.readLevels(&f.Rules, known),
+		s.readAdvisory(&f.Advisory),
+		s.readContact(&f.Contact),
+		s.readWaivers(f.Waivers, known),
+		s.readOverrides(f.Overrides),
+		s.readCatalog(f.Catalog, known),
+	)
 	s.Undefined = known.undefined(s)
-	if s.overrides, err = readOverrides(f.Overrides, time.Now()); err != nil {
-		return nil, err
-	}
-	s.catalog, err = known.extendCatalog(f.Catalog)
-	if err != nil {
-		return nil, err
-	}
-	return s, nil
+	return s, err
 }
 
-func (s *Settings) readLevels(rules *yaml.Node, known Known) error {
-	if rules.Kind != yaml.MappingNode && !rules.IsZero() && rules.Tag != "!!null" {
-		return at(rules, "rules must map each rule to fail, warn or off")
+func expectEnd(decoder *yaml.Decoder) error {
+	var second yaml.Node
+	switch err := decoder.Decode(&second); {
+	case errors.Is(err, io.EOF):
+		return nil
+	case err != nil || isEmpty(second.Content[0]):
+		return err
 	}
-	seen := map[finding.Rule]bool{}
-	for pair := range slices.Chunk(rules.Content, 2) {
-		rule, err := known.rule(pair[0])
-		if err != nil {
-			return err
-		}
-		if seen[rule] {
-			return at(pair[0], fmt.Sprintf("the rule %s is given twice", rule))
-		}
-		seen[rule] = true
-		chosen, err := level(pair[1], finding.Fail, finding.Warn, Off)
-		if err != nil {
-			return err
-		}
-		s.levels[rule] = chosen
+	return at(&second, "the settings must be one YAML document")
+}
+
+func (s *Settings) readExisting(node *yaml.Node) (err error) {
+	s.existing, err = level(node, FailExisting, WarnExisting, FreezeExisting)
+	return err
+}
+
+func (s *Settings) readContact(node *yaml.Node) error {
+	s.Contact = strings.Join(strings.Fields(scalar(node)), " ")
+	if s.Contact == "" && !node.IsZero() {
+		return at(node, `contact must be one line of text; YAML needs quotes around one such as "#platform-help"`)
 	}
 	return nil
 }
 
-func at(node *yaml.Node, problem string) error { return fmt.Errorf("line %d: %s", node.Line, problem) }
+func (s *Settings) readLevels(rules *yaml.Node, known Known) error {
+	if rules.Kind != yaml.MappingNode && !isEmpty(rules) {
+		return at(rules, "rules must map each rule to fail, warn or off")
+	}
+	var errs []error
+	for pair := range slices.Chunk(rules.Content, 2) {
+		rule, ruleErr := known.rule(pair[0])
+		if _, isRepeated := s.levels[rule]; isRepeated && ruleErr == nil {
+			ruleErr = at(pair[0], fmt.Sprintf("the rule %s is given twice", rule))
+		}
+		chosen, levelErr := level(pair[1], finding.Fail, finding.Warn, Off)
+		s.levels[rule] = chosen
+		errs = append(errs, ruleErr, levelErr)
+	}
+	return errors.Join(errs...)
+}
+
+func isEmpty(node *yaml.Node) bool { return node.IsZero() || node.Tag == "!!null" }
 
 // scalar follows an alias.
 func scalar(node *yaml.Node) string {
@@ -194,12 +197,14 @@ func level[T finding.Level | Existing](node *yaml.Node, allowed ...T) (T, error)
 	return chosen, nil
 }
 
-// extendCatalog refuses entries that could never match, or whose HCL is broken.
-func (k Known) extendCatalog(additions catalog.Additions) (*catalog.Catalog, error) {
+// readCatalog refuses entries that could never match, or whose HCL is broken.
+func (s *Settings) readCatalog(additions catalog.Additions, known Known) (err error) {
+	var errs []error
 	for i, module := range additions.Modules {
-		if err := k.CheckStub(module); err != nil {
-			return nil, fmt.Errorf("catalog module %d: %w", i+1, err)
+		if err := known.CheckStub(module); err != nil {
+			errs = append(errs, fmt.Errorf("catalog module %d: %w", i+1, err))
 		}
 	}
-	return catalog.Builtin().With(additions)
+	s.catalog, err = catalog.Builtin().With(additions)
+	return errors.Join(append(errs, err)...)
 }

@@ -1,9 +1,11 @@
 package settings_test
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -56,6 +58,10 @@ func TestMistakesAreRefusedWithTheirLine(t *testing.T) {
 		waiver + "    workspace: null":                "s.yaml:5: this field of a waiver must be one value",
 		"catalog: {platforms: [null]}":                "s.yaml: catalog platform 1 needs",
 		"catalog: {modules: [{resources: []}]}":       "needs sources",
+		waiver + "    terraform_workspace: dev":       "s.yaml:5: terraform_workspace only narrows",
+		"advisory: web":                               "s.yaml:1: advisory must be a list",
+		"advisory:\n  - web\n  -":                     "s.yaml:3: each item of advisory",
+		"contact: [a, b]":                             "s.yaml:1: contact must be one line",
 		"waivers: none":                               "s.yaml:1: a YAML str does not belong here",
 		"existing: warn\n\tx: 1":                      "s.yaml:2: ",
 		"catalog:\n  platforms:\n    - cluster: [a]":  `s.yaml:3: there is no field "cluster"`,
@@ -227,4 +233,71 @@ func FuzzParse(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestEveryFaultIsListedInOrder(t *testing.T) {
+	_, err := settings.Parse("s.yaml", []byte(`overrides: [{workspace: "a*", until: soon, reason: r, owner: o}]
+existing: maybe
+rules: {same-state: loud}
+waivers:
+  - {rule: errored-plan, reason: r, owner: o, expiry: 2030-01-01}
+  - {rule: errored-plan, reason: r}
+contact: #help
+`), known())
+	faults, _ := errors.AsType[settings.Faults](err)
+	want := []string{
+		"s.yaml:1: an override takes an exact name", `s.yaml:1: "soon" is not a time`, `s.yaml:2: "maybe"`, "s.yaml:3: there is no rule",
+		`s.yaml:3: "loud"`, `s.yaml:5: there is no field "expiry" here; did you mean expires?`, "s.yaml:6: a waiver needs", "s.yaml:7: contact must",
+	}
+	if !slices.EqualFunc(faults, want, func(f settings.Fault, start string) bool { return strings.HasPrefix(f.Error(), start) }) {
+		t.Errorf("%q", []settings.Fault(faults))
+	}
+	if !strings.Contains(err.Error(), "and 7 more faults") {
+		t.Error(err)
+	}
+}
+
+func TestATerraformWorkspaceNarrowsAWaiver(t *testing.T) {
+	s, err := settings.Parse("s.yaml", []byte(waiver+"    workspace: shop\n    terraform_workspace: 'dev*'"), known())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for scope, want := range map[settings.Scope]bool{
+		{Workspace: "shop", TerraformWorkspace: "dev-2"}: true,
+		{Workspace: "shop", TerraformWorkspace: "prod"}:  false,
+		{Workspace: "bank", TerraformWorkspace: "dev"}:   false,
+		{Workspace: "shop"}:                              false,
+	} {
+		if s.Waivers[0].AppliesIn(scope) != want {
+			t.Errorf("%+v: want %v", scope, want)
+		}
+	}
+}
+
+func TestOnlyAListedWorkspaceIsAdvisory(t *testing.T) {
+	some, _ := settings.Parse("s.yaml", []byte("advisory: [web, 'shop/*']"), known())
+	all, _ := settings.Parse("s.yaml", []byte("advisory: ['*']"), known())
+	if !some.IsAdvisory("web") || !some.IsAdvisory("shop/a/b") || some.IsAdvisory("web-2") || !all.IsAdvisory("a") || all.IsAdvisory("") {
+		t.Error("advisory must cover the names that it lists, and never an unknown one")
+	}
+}
+
+// Each file uses every field that its release documented.
+func TestTheSettingsOfEachReleaseOpenWhole(t *testing.T) {
+	for release, overrides := range map[string]int{"first": 0, "second": 1} {
+		s, err := settings.Load("testdata/"+release+"-release.yaml", known())
+		if err != nil {
+			t.Fatal(err)
+		}
+		want := settings.Waiver{
+			Rule: "kubeconfig-provider", Workspace: "lab-*", Address: "provider.kubernetes", Reason: "local clusters only",
+			Owner: "platform", Expires: "2099-06-30", Line: s.Waivers[0].Line,
+		}
+		_, outlined := s.Catalog().Module("app.terraform.io/acme/cluster/aws", "1.2.0", nil)
+		hasCatalog := outlined && s.Catalog().Cluster(addr.Resource{Mode: addr.Managed, Type: "acme_cluster"}) != nil
+		hasLevels := s.LevelOf("expiring-token") == finding.Fail && s.LevelOf("ambient-kubectl") == settings.Off && s.Existing() != settings.FailExisting
+		if *s.Waivers[0] != want || len(s.Overrides) != overrides || !hasCatalog || !hasLevels {
+			t.Errorf("%s: %+v", release, s)
+		}
+	}
 }

@@ -2,6 +2,7 @@ package settings
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -20,11 +21,12 @@ type Waiver struct {
 	// Organization is an exact name. It lets one server serve several whose
 	// workspaces have the same names.
 	Organization string `json:"organization,omitempty" yaml:"organization,omitempty"`
-	// Workspace and Address are patterns; empty ones match everything.
-	Workspace string `json:"workspace,omitempty" yaml:"workspace,omitempty"`
-	Address   string `json:"address,omitempty" yaml:"address,omitempty"`
-	Reason    string `json:"reason" yaml:"reason"`
-	Owner     string `json:"owner" yaml:"owner"`
+	// Workspace, TerraformWorkspace and Address are patterns; empty ones match everything.
+	Workspace          string `json:"workspace,omitempty" yaml:"workspace,omitempty"`
+	TerraformWorkspace string `json:"terraform_workspace,omitempty" yaml:"terraform_workspace,omitempty"`
+	Address            string `json:"address,omitempty" yaml:"address,omitempty"`
+	Reason             string `json:"reason" yaml:"reason"`
+	Owner              string `json:"owner" yaml:"owner"`
 	// Expires is the last day on which it applies, in UTC.
 	Expires Date `json:"expires,omitempty" yaml:"expires,omitempty"`
 	Line    int  `json:"line" yaml:"-"`
@@ -38,48 +40,64 @@ func DateOf(t time.Time) Date { return Date(t.UTC().Format(time.DateOnly)) }
 
 type waiverEntry struct {
 	Rule, Organization, Workspace, Address, Reason, Owner, Expires yaml.Node
+
+	TerraformWorkspace yaml.Node `yaml:"terraform_workspace"`
 }
 
 func (s *Settings) readWaivers(entries []waiverEntry, known Known) error {
+	var errs []error
 	for _, entry := range entries {
 		waiver, err := entry.read(known)
-		if err != nil {
-			return err
-		}
 		s.Waivers = append(s.Waivers, waiver)
+		errs = append(errs, err)
 	}
-	return nil
+	return errors.Join(errs...)
 }
 
 func (e *waiverEntry) read(known Known) (*Waiver, error) {
 	w := &Waiver{
-		Organization: scalar(&e.Organization),
-		Workspace:    scalar(&e.Workspace),
-		Address:      scalar(&e.Address),
-		Reason:       scalar(&e.Reason),
-		Owner:        scalar(&e.Owner),
-		Expires:      Date(scalar(&e.Expires)),
-	}
-	isOneName := w.Organization != "" && !strings.Contains(w.Organization, "*")
-	if !e.Organization.IsZero() && !isOneName {
-		return nil, at(&e.Organization, "a waiver's organization must be one exact name")
-	}
-	for _, node := range []*yaml.Node{&e.Rule, &e.Workspace, &e.Address, &e.Reason, &e.Owner, &e.Expires} {
-		// An empty scope would otherwise widen the waiver to everything.
-		if !node.IsZero() && scalar(node) == "" {
-			return nil, at(node, "this field of a waiver must be one value that is not empty")
-		}
-		w.Line = cmp.Or(w.Line, node.Line)
-	}
-	if e.Rule.IsZero() || w.Reason == "" || w.Owner == "" {
-		return nil, at(&yaml.Node{Line: w.Line}, "a waiver needs a rule, a reason and an owner")
-	}
-	if _, err := time.Parse(time.DateOnly, string(w.Expires)); err != nil && w.Expires != "" {
-		return nil, at(&e.Expires, fmt.Sprintf("%q is not a date such as 2027-06-30", w.Expires))
+		Organization:       scalar(&e.Organization),
+		Workspace:          scalar(&e.Workspace),
+		TerraformWorkspace: scalar(&e.TerraformWorkspace),
+		Address:            scalar(&e.Address),
+		Reason:             scalar(&e.Reason),
+		Owner:              scalar(&e.Owner),
+		Expires:            Date(scalar(&e.Expires)),
 	}
 	var err error
-	w.Rule, err = known.rule(&e.Rule)
-	return w, err
+	w.Line, err = filledIn("a waiver", &e.Rule, &e.Workspace, &e.TerraformWorkspace, &e.Address, &e.Reason, &e.Owner, &e.Expires)
+	errs := []error{err}
+	isOneName := w.Organization != "" && !strings.Contains(w.Organization, "*")
+	if !e.Organization.IsZero() && !isOneName {
+		errs = append(errs, at(&e.Organization, "a waiver's organization must be one exact name"))
+	}
+	if e.Rule.IsZero() || e.Reason.IsZero() || e.Owner.IsZero() {
+		errs = append(errs, at(&yaml.Node{Line: w.Line}, "a waiver needs a rule, a reason and an owner"))
+	}
+	if w.TerraformWorkspace != "" && e.Workspace.IsZero() {
+		const problem = "terraform_workspace only narrows a waiver that has a workspace, since any author can choose it"
+		errs = append(errs, at(&e.TerraformWorkspace, problem))
+	}
+	if _, err := time.Parse(time.DateOnly, string(w.Expires)); err != nil && w.Expires != "" {
+		errs = append(errs, at(&e.Expires, fmt.Sprintf("%q is not a date such as 2027-06-30", w.Expires)))
+	}
+	if scalar(&e.Rule) != "" {
+		w.Rule, err = known.rule(&e.Rule)
+		errs = append(errs, err)
+	}
+	return w, errors.Join(errs...)
+}
+
+// filledIn refuses a field that is written without a value, which would widen an
+// entry to everything. It returns the line of the first field that is written.
+func filledIn(entry string, fields ...*yaml.Node) (line int, err error) {
+	for _, node := range fields {
+		if !node.IsZero() && scalar(node) == "" {
+			err = errors.Join(err, at(node, "this field of "+entry+" must be one value that is not empty"))
+		}
+		line = cmp.Or(line, node.Line)
+	}
+	return line, err
 }
 
 // Covering returns the waivers that cover the finding, expired or not. The first
@@ -100,10 +118,18 @@ func (s *Settings) Covering(f *finding.Finding, scope Scope) []*Waiver {
 }
 
 // AppliesIn reports whether the waiver is for the scope's workspace. One that
-// names a workspace never applies where the name is not known.
+// names a workspace, or a Terraform workspace, never applies where that is not known.
 func (w *Waiver) AppliesIn(scope Scope) bool {
-	inWorkspace := w.Workspace == "" || (scope.Workspace != "" && text.Glob(w.Workspace, scope.Workspace))
-	return inWorkspace && scope.inOrganization(w.Organization)
+	return selects(w.Workspace, scope.Workspace) && selects(w.TerraformWorkspace, scope.TerraformWorkspace) &&
+		scope.inOrganization(w.Organization)
+}
+
+// selects is true for no pattern at all. Otherwise the name must be known.
+func selects(pattern, name string) bool {
+	if pattern == "" {
+		return true
+	}
+	return name != "" && text.Glob(pattern, name)
 }
 
 // inOrganization is true for no name at all. Otherwise the run's organization

@@ -11,9 +11,13 @@ import (
 	"strings"
 
 	"github.com/plangate/plangate/internal/gate"
+	"github.com/plangate/plangate/internal/report"
 	"github.com/plangate/plangate/internal/text"
 	"github.com/plangate/plangate/runtask"
 )
+
+// longestCause leaves room in a verdict's message for whom to ask.
+const longestCause = 700
 
 // Check gives a run its verdict.
 func Check(ctx context.Context, g *gate.Gate, run runtask.Run) (runtask.Verdict, error) {
@@ -31,13 +35,16 @@ func Check(ctx context.Context, g *gate.Gate, run runtask.Run) (runtask.Verdict,
 }
 
 // Unchecked is the verdict on a run whose check ended in an error. It fails,
-// unless the workspace has an override.
+// unless an override or the advisory list lets it through.
 func Unchecked(g *gate.Gate, run runtask.Details, cause error) runtask.Verdict {
 	results, err := g.Unchecked(gate.Subject{Run: runOf(run)}, cause)
 	if err == nil {
 		return newVerdict(g.Settings, results)
 	}
 	v := runtask.Failure(err)
+	if contact := g.Settings.Contact; contact != "" {
+		v.Message = text.Clip(v.Message, longestCause) + ". " + report.HelpAdvice(contact, run.Workspace)
+	}
 	v.Record.Settings = g.Settings.Digest()
 	return v
 }

@@ -16,6 +16,7 @@ import (
 type kind struct {
 	finding     finding.Level
 	overridden  bool
+	willBlock   bool
 	level       runtask.Level
 	label, noun string
 }
@@ -23,6 +24,7 @@ type kind struct {
 // kinds are in the order of their outcomes.
 var kinds = []kind{
 	{finding: finding.Fail, level: runtask.Error, label: "Failed", noun: "failure"},
+	{finding: finding.Warn, willBlock: true, level: runtask.Warning, label: "Will block", noun: "advisory failure"},
 	{finding: finding.Warn, level: runtask.Warning, label: "Warning", noun: "warning"},
 	{finding: finding.Waived, overridden: true, level: runtask.Info, label: "Overridden", noun: "overridden finding"},
 	{finding: finding.Waived, level: runtask.Info, label: "Waived", noun: "waived finding"},
@@ -32,6 +34,7 @@ var kinds = []kind{
 // Enterprise shows.
 func newVerdict(s *settings.Settings, results []finding.Result, notices ...string) runtask.Verdict {
 	var findings []finding.Finding
+	report.Advise(results, true)
 	for _, result := range results {
 		findings = append(findings, result.Findings...)
 		notices = append(notices, result.Notices...)
@@ -52,6 +55,10 @@ func newVerdict(s *settings.Settings, results []finding.Result, notices ...strin
 	if i := slices.IndexFunc(findings, func(f finding.Finding) bool { return f.Override != nil }); i >= 0 {
 		sentences = append(sentences, findings[i].Override.Note()+".")
 	}
+	// An older Terraform Enterprise shows no outcomes, and so none of their advice.
+	if i := slices.IndexFunc(results, hasFailure); i >= 0 && s.Contact != "" {
+		sentences = append(sentences, report.HelpAdvice(s.Contact, results[i].Workspace))
+	}
 	if v.Record.Cause != "" {
 		sentences = append(sentences, "But "+v.Record.Cause+".")
 	}
@@ -59,10 +66,14 @@ func newVerdict(s *settings.Settings, results []finding.Result, notices ...strin
 	return v
 }
 
+func hasFailure(result finding.Result) bool {
+	return slices.ContainsFunc(result.Findings, func(f finding.Finding) bool { return f.IsFailure() })
+}
+
 func (k kind) outcomes(findings []finding.Finding) []runtask.Outcome {
 	var outcomes []runtask.Outcome
 	for _, f := range findings {
-		if f.Level == k.finding && (f.Override != nil) == k.overridden {
+		if f.Level == k.finding && (f.Override != nil) == k.overridden && f.WillBlock == k.willBlock {
 			outcomes = append(outcomes, runtask.Outcome{
 				ID:          string(f.Rule),
 				Description: f.Message,
@@ -94,6 +105,7 @@ func newRecord(s *settings.Settings, findings []finding.Finding) runtask.Record 
 	usedLines := map[int]bool{}
 	for _, f := range findings {
 		usedLines[f.WaiverLine] = true
+		record.WillBlock = record.WillBlock || f.WillBlock
 		if f.Override != nil {
 			record.Override = &runtask.Override{Owner: f.Override.Owner, Reason: f.Override.Reason, Until: f.Override.Until}
 		}

@@ -138,7 +138,7 @@ type Spec struct {
 }
 
 // VCS is where a run's configuration comes from.
-type VCS struct{ RepositoryURL, Branch, Commit, Author string }
+type VCS struct{ RepositoryURL, Branch, Commit, Author, PullRequestURL string }
 
 // Run is one task result that the server waits for.
 type Run struct {
@@ -214,6 +214,10 @@ func (r *Run) Payload() []byte {
 		payload["vcs_repo_url"] = r.VCS.RepositoryURL
 		payload["vcs_branch"] = r.VCS.Branch
 		payload["vcs_commit_url"] = r.VCS.RepositoryURL + "/commit/" + r.VCS.Commit
+	}
+	if r.VCS.PullRequestURL != "" {
+		payload["vcs_pull_request_url"] = r.VCS.PullRequestURL
+		payload["is_speculative"] = true
 	}
 	if r.Stage != "pre_plan" {
 		payload["plan_json_api_url"] = api + "plans/" + r.ID + "/json-output"
