@@ -22,9 +22,7 @@ type Migration struct {
 	PlainOutputs        []PlainOutputs      `yaml:"plain_outputs"`
 	NeverNull           Pattern             `yaml:"never_null"`
 
-	Backends      map[string]Backend `yaml:"backends"`
-	BackendSecret Pattern            `yaml:"backend_secret"`
-	Replacements  []*Replacement     `yaml:"replacements"`
+	Replacements []*Replacement `yaml:"replacements"`
 
 	Imports      []Import            `yaml:"imports"`
 	ObjectSyntax map[string]Versions `yaml:"object_syntax"`
@@ -39,19 +37,6 @@ type Migration struct {
 type PlainOutputs struct {
 	Source  Pattern `yaml:"source"`
 	Outputs Pattern `yaml:"outputs"`
-}
-
-// Backend says what tells one state from another in a type of backend.
-type Backend struct {
-	// Required lists the arguments without which the state cannot be found.
-	Required []string `yaml:"required"`
-	// Location is the argument that gets a suffix, and Default its value when it is not set.
-	Location string `yaml:"location"`
-	Default  string `yaml:"default"`
-	// Separator stands before the suffix where a hyphen is not allowed.
-	Separator string `yaml:"separator"`
-	// Given lists the arguments that only the user can choose for the new state.
-	Given []string `yaml:"given"`
 }
 
 // Replacement is the recipe that takes the workloads out of a remote module.

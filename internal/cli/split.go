@@ -19,7 +19,6 @@ import (
 	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/repo"
 	"github.com/plangate/plangate/internal/split"
-	"github.com/plangate/plangate/internal/split/rewrite"
 	"github.com/plangate/plangate/internal/text"
 )
 
@@ -101,12 +100,8 @@ func (f *splitFlags) request() (request split.Request, err error) {
 	if !slices.Contains([]split.Method{"", split.ByState, split.ByImport}, request.Method) {
 		return request, fmt.Errorf("--method must be %s or %s", split.ByState, split.ByImport)
 	}
-	if request.Backend, err = rewrite.ParseSettings(f.backend); err != nil {
-		return request, fmt.Errorf("--backend-config: %w", err)
-	}
-	if request.NewBackend, err = rewrite.ParseSettings(f.newBackend); err != nil {
-		return request, fmt.Errorf("--new-backend-config: %w", err)
-	}
+	request.Backend = f.backend
+	request.NewBackend = f.newBackend
 	return request, nil
 }
 

@@ -1,11 +1,13 @@
 package split
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/plangate/plangate/internal/hcledit"
+	"github.com/plangate/plangate/internal/migrate/manifest"
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/split/imports"
 	"github.com/plangate/plangate/internal/split/rewrite"
@@ -60,6 +62,27 @@ func newPage(g *graph.Graph, result *rewrite.Result) *page {
 		}
 	}
 	return p
+}
+
+// manifest returns what migrate needs to know of the split.
+func (p *page) manifest() manifest.Manifest {
+	root := manifest.Root{
+		Old:             p.Old,
+		New:             p.New,
+		OpenTofu:        p.OpenTofu,
+		KeepsWorkloads:  p.KeepsWorkloads,
+		Reader:          p.Reader,
+		WorkspaceSuffix: p.State.WorkspaceSuffix,
+		Environments:    p.Environments,
+	}
+	for _, move := range p.Moves {
+		root.Moves = append(root.Moves, move.Move)
+	}
+	m := manifest.Manifest{Roots: []manifest.Root{root}}
+	for _, from := range slices.Sorted(maps.Keys(p.CopiedByScript)) {
+		m.Copies = append(m.Copies, manifest.Copy{From: from, To: p.CopiedByScript[from]})
+	}
+	return m
 }
 
 func explain(n *graph.Node) string {

@@ -1,9 +1,10 @@
 // Package split writes the way out of a state that holds both a cluster and its
 // workloads. It edits none of the user's files, and writes no secret from a plan
-// and nothing from a file that git ignores.
+// and nothing from a file that git ignores or filters.
 //
 // Package graph decides what moves, rewrite writes the code, and repository makes
-// that a patch. The objects follow by the scripts written here, or by package imports.
+// that a patch. The objects follow by package migrate, which reads the manifest written here,
+// or by package imports.
 package split
 
 import (
@@ -18,6 +19,7 @@ import (
 
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/catalog"
+	"github.com/plangate/plangate/internal/migrate/manifest"
 	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/split/imports"
@@ -56,12 +58,13 @@ type Request struct {
 	// Method is empty for the best one that the input allows.
 	Method Method
 	// Out and NewRoot are folders on disk. NewRoot may be empty.
-	Out, NewRoot        string
-	Backend, NewBackend rewrite.Settings
+	Out, NewRoot string
+	// Backend and NewBackend hold the values of --backend-config and --new-backend-config.
+	Backend, NewBackend []string
 }
 
 // PatchFile is the patch's name in the output folder. The import method may do without one.
-const PatchFile = "split.patch"
+const PatchFile = manifest.PatchFile
 
 // Files maps a slash-separated path in the output folder to its content.
 type Files = imports.Files
@@ -154,6 +157,9 @@ func (s sourceSplit) byState(ctx context.Context) (Files, error) {
 		if files[name], err = render(name, p); err != nil {
 			return nil, err
 		}
+	}
+	if files[manifest.File], err = p.manifest().Encode(); err != nil {
+		return nil, err
 	}
 	files[PatchFile], err = s.repo.Patch(ctx, p.Changes)
 	return files, err

@@ -82,6 +82,10 @@ func (w *WorkTree) Patch(ctx context.Context, changes Changes) ([]byte, error) {
 		if w.Ignored(name) {
 			return nil, fmt.Errorf("%s would have to change, but git ignores it; commit it or move it away", name)
 		}
+		if w.Private(name) {
+			return nil, fmt.Errorf("%s would have to change, but git filters it, and a patch would hold it in clear; "+
+				"move what must change to a file that git does not filter", name)
+		}
 		before[name] = blob
 		if change != nil && change.Mode == Regular && blob.Mode == Executable {
 			after[name] = &Blob{Content: change.Content, Mode: Executable}

@@ -21,6 +21,8 @@ type WorkTree struct {
 	scratch string
 	// listed holds the files that git does not ignore, sorted.
 	listed []string
+	// attributes holds the git attributes of those files.
+	attributes map[string]Attributes
 }
 
 // OpenWorkTree is OpenDir for a folder that may get another beside it. Outside git,
@@ -67,8 +69,12 @@ func (w *WorkTree) listFiles(ctx context.Context) (err error) {
 		return err
 	}
 	output, err := run(w.git(ctx, "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--exclude=.terraform/"))
+	if err != nil {
+		return err
+	}
 	w.listed = strings.FieldsFunc(string(output), func(c rune) bool { return c == 0 })
 	slices.Sort(w.listed)
+	w.attributes, err = w.Attributes(ctx, w.listed)
 	return err
 }
 

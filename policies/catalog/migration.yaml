@@ -57,22 +57,6 @@ plain_outputs:
 # A state holds no output whose value is null, so the new root must allow for a missing one. These are always set.
 never_null: "^(id|arn|name|email|host|endpoint|cluster_(name|arn|endpoint|version))$|certificate_authority|ca_certificate"
 
-# What tells one state from another in each backend. `local`, `remote` and `cloud` have rules of their own.
-backends:
-  azurerm: {required: [storage_account_name, container_name, key], location: key}
-  consul: {required: [path], location: path}
-  cos: {required: [bucket], location: key, default: terraform.tfstate}
-  gcs: {required: [bucket], location: prefix}
-  http: {required: [address], given: [address, lock_address, unlock_address]}
-  kubernetes: {required: [secret_suffix], location: secret_suffix}
-  oci: {required: [bucket, namespace], location: key, default: terraform.tfstate}
-  oss: {required: [bucket], location: key, default: terraform.tfstate}
-  pg: {location: schema_name, default: terraform_remote_state, separator: _}
-  s3: {required: [bucket, key], location: key}
-
-# Backend arguments that hold a credential. One that comes from a flag is never written.
-backend_secret: "secret_(key|id)|client_secret|password|token|access_key|credentials|encryption_key|customer_key|private_key|client_key|conn_str"
-
 # Recipes that take the workloads out of a module which the user cannot edit. `value`, `when` and `body` are Go
 # templates between <% and %>, over the methods of the lifter in internal/split/graph.
 replacements:

@@ -1,17 +1,14 @@
 package graph
 
 import (
-	"strings"
-
 	"github.com/plangate/plangate/internal/addr"
+	"github.com/plangate/plangate/internal/migrate/manifest"
 )
 
 // Move is a block whose entries leave the old state.
 type Move struct {
 	Node *Node
-	// Module holds the block. From and To are its addresses there, in the old state and in the new one.
-	Module   addr.Module
-	From, To string
+	manifest.Move
 }
 
 // Moves lists the moves in the order of the configuration.
@@ -19,7 +16,8 @@ func (g *Graph) Moves() (moves []Move) {
 	for n := range g.Root.AllNodes() {
 		isInState := n.Kind == Managed || n.Resource.Mode == addr.Data || (n.Kind == Call && !n.Child.Divided)
 		if isInState && n.Module.Divided && n.On(New) && !n.On(Old) {
-			moves = append(moves, Move{Node: n, Module: n.Module.Path, From: g.addressBefore(n), To: n.Name})
+			move := manifest.Move{Module: n.Module.Path, From: g.addressBefore(n), To: n.Name}
+			moves = append(moves, Move{Node: n, Move: move})
 		}
 	}
 	return moves
@@ -38,22 +36,3 @@ func (g *Graph) addressBefore(n *Node) string {
 
 // IsLifted reports whether the block was in a remote module.
 func (m Move) IsLifted() bool { return m.From != m.To }
-
-// Destination returns the address that the move gives an object, if it covers the object.
-func (m Move) Destination(object addr.Instance) (string, bool) {
-	steps := object.Module.Steps()
-	depth := len(m.Module.Calls())
-	if !m.Module.Contains(object.Module.Config()) {
-		return "", false
-	}
-	var scope strings.Builder
-	for _, step := range steps[:depth] {
-		scope.WriteString("module." + step.Call + string(step.Key) + ".")
-	}
-	rest, ok := strings.CutPrefix(object.String(), scope.String()+m.From)
-	endsAtStep := rest == "" || rest[0] == '.' || rest[0] == '['
-	if !ok || !endsAtStep {
-		return "", false
-	}
-	return scope.String() + m.To + rest, true
-}

@@ -13,8 +13,10 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/plangate/plangate/internal/addr"
+	stateBackend "github.com/plangate/plangate/internal/backend"
 	"github.com/plangate/plangate/internal/catalog"
 	"github.com/plangate/plangate/internal/hcledit"
+	"github.com/plangate/plangate/internal/migrate/manifest"
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/text"
 	"github.com/plangate/plangate/internal/tree"
@@ -34,6 +36,8 @@ type State struct {
 	WorkspaceSuffix string
 	// IsPartial is set when flags completed the backend.
 	IsPartial bool
+	// Withheld names the arguments from flags that may be secret, and so were not written.
+	Withheld []string
 }
 
 // backend is the old root's backend, and the way in which the new root reads from it.
@@ -43,6 +47,8 @@ type backend struct {
 	blockFile *hcledit.File
 	// settings are the old backend's, and changed those that differ in the new one.
 	settings, changed Settings
+	// chosen are the settings that --new-backend-config gives.
+	chosen Settings
 	// workspaces is the block of that name, and newWorkspaces what differs in it.
 	workspaces    *hclsyntax.Block
 	newWorkspaces Settings
@@ -84,10 +90,12 @@ func (w *writer) findBackend() error {
 
 func (w *writer) deriveBackend() error {
 	b := w.backend
-	b.readSettings(w.options.Backend)
+	if err := w.readBackendFlags(); err != nil {
+		return err
+	}
 	b.isCloud = w.State.Backend == "cloud"
 	b.chooseNames(w.Root)
-	w.StateFile = b.file
+	w.Reader = b.data.String()
 
 	var err error
 	switch w.State.Backend {
@@ -98,9 +106,32 @@ func (w *writer) deriveBackend() error {
 	default:
 		err = w.deriveLocation()
 	}
-	maps.Copy(b.changed, w.options.NewBackend)
+	maps.Copy(b.changed, b.chosen)
 	if err != nil {
 		return fmt.Errorf("%s: %w", hcledit.Position(b.block.Range()), err)
+	}
+	return nil
+}
+
+func (w *writer) readBackendFlags() error {
+	given, err := w.readFlags(w.options.Backend, stateBackend.Private)
+	if err != nil {
+		return fmt.Errorf("--backend-config: %w", err)
+	}
+	// This flag is given only to have its values written.
+	chosen, err := w.readFlags(w.options.NewBackend, stateBackend.Public)
+	if err != nil {
+		return fmt.Errorf("--new-backend-config: %w", err)
+	}
+	w.backend.readSettings(given.settings)
+	w.backend.chosen = chosen.settings
+	w.State.Withheld = slices.Compact(slices.Sorted(slices.Values(slices.Concat(given.withheld, chosen.withheld))))
+	if len(given.flags)+len(chosen.flags) > 0 {
+		w.Environments = []manifest.Environment{{
+			Name: "default",
+			Old:  manifest.Inputs{BackendConfig: given.flags},
+			New:  manifest.Inputs{BackendConfig: chosen.flags},
+		}}
 	}
 	return nil
 }
@@ -116,12 +147,8 @@ func (b *backend) readSettings(given Settings) {
 			}
 		}
 	}
-	for name, value := range given {
-		if !catalog.BuiltinMigration().BackendSecret.Match(name) {
-			b.settings[name] = value
-			b.changed[name] = value
-		}
-	}
+	maps.Copy(b.settings, given)
+	maps.Copy(b.changed, given)
 }
 
 func (b *backend) settingsIn(block *hclsyntax.Block) Settings {
@@ -180,7 +207,7 @@ func (w *writer) deriveLocal() {
 func (w *writer) deriveLocation() error {
 	b := w.backend
 	kind := w.State.Backend
-	known, isKnown := catalog.BuiltinMigration().Backends[kind]
+	known, isKnown := catalog.Backends()[kind]
 	b.arguments = []string{"backend = " + hcledit.Quote(kind), "workspace = terraform.workspace"}
 	missing := slices.DeleteFunc(slices.Clone(known.Required), func(name string) bool { return b.settings[name] != "" })
 	if len(missing) > 0 {
@@ -188,17 +215,17 @@ func (w *writer) deriveLocation() error {
 			"as --backend-config FILE or --backend-config %s=VALUE", kind, strings.Join(missing, "=VALUE --backend-config "))
 	}
 	for _, name := range known.Given {
-		if b.settings[name] != "" && w.options.NewBackend[name] == "" {
+		if b.settings[name] != "" && b.chosen[name] == "" {
 			return fmt.Errorf("the new state's place cannot be derived in the %s backend; "+
 				"pass --new-backend-config %s=VALUE", kind, name)
 		}
 	}
 	w.State.Location = "the place that --new-backend-config gives"
-	if !isKnown && len(w.options.NewBackend) == 0 {
+	if !isKnown && len(b.chosen) == 0 {
 		return fmt.Errorf("plangate does not know the %s backend; say where the new state goes with "+
 			"--new-backend-config KEY=VALUE", text.Span(kind))
 	}
-	if known.Location == "" || w.options.NewBackend[known.Location] != "" {
+	if known.Location == "" || b.chosen[known.Location] != "" {
 		return nil
 	}
 	location := b.settings.constant(known.Location)

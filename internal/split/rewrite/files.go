@@ -11,12 +11,12 @@ import (
 	"github.com/plangate/plangate/internal/tree"
 )
 
-// copyOrMove puts a file in a new place. What git ignores stays out of the patch.
+// copyOrMove puts a file in a new place. What git ignores or filters stays out of the patch.
 func (w *writer) copyOrMove(name, to string, isMoved bool) error {
 	if isState(name) {
 		return nil
 	}
-	if w.repo.Ignored(name) || w.isGenerated(name) {
+	if w.repo.Private(name) || w.isGenerated(name) {
 		w.CopiedByScript[name] = to
 		return nil
 	}

@@ -12,6 +12,7 @@ import (
 	"strconv"
 
 	"github.com/plangate/plangate/internal/hcledit"
+	"github.com/plangate/plangate/internal/migrate/manifest"
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/tree"
@@ -27,7 +28,8 @@ type Options struct {
 	// NewRoot is the new root's folder in the repository. Empty means beside the old one.
 	NewRoot string
 	// Backend completes the old root's backend, and NewBackend overrides the new one's.
-	Backend, NewBackend Settings
+	// Each value is KEY=VALUE or a file on disk, as init's -backend-config takes them.
+	Backend, NewBackend []string
 	// Pins gives a moved resource a version argument, by the resource's address.
 	Pins map[string]string
 }
@@ -38,11 +40,13 @@ type Result struct {
 	// Old and New are the roots' folders in the repository.
 	Old, New string
 	State    State
-	// StateFile is the file in which the new root reads the old one's outputs.
-	StateFile string
+	// Reader is the address of the data source by which the new root reads the old one's outputs.
+	Reader string
+	// Environments says how the team runs each root.
+	Environments []manifest.Environment
 	// Outputs names the outputs that the new root reads.
 	Outputs []string
-	// CopiedByScript maps each ignored or generated file that the new root needs to its
+	// CopiedByScript maps each ignored, filtered or generated file that the new root needs to its
 	// place there. Such a file may hold secrets, so it stays out of the patch.
 	CopiedByScript map[string]string
 	// Forks maps a module that others share to the copy that the old root now calls.
@@ -214,9 +218,9 @@ func (w *writer) writeFile(h half, e *editor) error {
 	if err == nil && isInPlace && slices.Equal(before, content) {
 		return nil
 	}
-	if err == nil && w.repo.Ignored(e.Name) {
-		return fmt.Errorf("%s has blocks that the split must change or copy, but git ignores it; "+
-			"commit it or move it away", e.Name)
+	if err == nil && w.repo.Private(e.Name) {
+		return fmt.Errorf("%s has blocks that the split must change or copy, but git ignores or filters it; "+
+			"commit it in clear or move it away", e.Name)
 	}
 	w.Changes.Write(target, content)
 	return nil

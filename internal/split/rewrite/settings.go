@@ -1,47 +1,61 @@
 package rewrite
 
 import (
-	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/hashicorp/hcl/v2/hclwrite"
 
+	stateBackend "github.com/plangate/plangate/internal/backend"
 	"github.com/plangate/plangate/internal/hcledit"
-	"github.com/plangate/plangate/internal/text"
 )
 
 // Settings maps a backend's arguments to HCL expressions.
 type Settings map[string]string
 
-// ParseSettings reads the arguments of a flag as terraform init does: each is
-// KEY=VALUE or the name of a file.
-func ParseSettings(arguments []string) (Settings, error) {
-	settings := Settings{}
-	for _, argument := range arguments {
-		if name, value, isPair := strings.Cut(argument, "="); isPair {
-			if !hclsyntax.ValidIdentifier(name) {
-				return nil, fmt.Errorf("%s is not the name of a backend's argument", text.Span(name))
-			}
-			settings[name] = hcledit.Quote(value)
-			continue
-		}
-		content, err := os.ReadFile(argument)
+// flagSettings is what the values of a -backend-config flag say.
+type flagSettings struct {
+	// settings may be written, and withheld names the arguments that may not.
+	settings Settings
+	withheld []string
+	// flags are the values that the manifest may hold.
+	flags []string
+}
+
+// readFlags reads the values of a flag as terraform init does. KEY=VALUE counts as of the given origin.
+func (w *writer) readFlags(flags []string, pairOrigin stateBackend.Origin) (flagSettings, error) {
+	read := flagSettings{settings: Settings{}}
+	for _, flag := range flags {
+		arguments, err := stateBackend.ReadFlag(flag)
 		if err != nil {
-			return nil, err
+			return read, err
 		}
-		file, err := hcledit.Parse(argument, content)
-		if err != nil {
-			return nil, err
+		origin := pairOrigin
+		if stateBackend.IsFile(flag) {
+			origin = w.originOf(flag)
+			flag = w.repo.FromTop(flag)
 		}
-		for name, attribute := range file.Body.Attributes {
-			settings[name] = file.Text(attribute.Expr.Range())
+		kept, withheld := arguments.WithoutSecrets(w.State.Backend, origin)
+		for name, value := range kept {
+			read.settings[name] = string(hclwrite.TokensForValue(value).Bytes())
+		}
+		read.withheld = append(read.withheld, withheld...)
+		if stateBackend.IsFile(flag) || len(withheld) == 0 {
+			read.flags = append(read.flags, flag)
 		}
 	}
-	return settings, nil
+	return read, nil
+}
+
+func (w *writer) originOf(onDisk string) stateBackend.Origin {
+	name, err := w.repo.Path(onDisk)
+	if err != nil || w.repo.Private(name) {
+		return stateBackend.Private
+	}
+	return stateBackend.Public
 }
 
 func (s Settings) object() string {

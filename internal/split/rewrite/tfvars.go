@@ -43,7 +43,7 @@ func (w *writer) variableFileNames() []string {
 // parse is encrypted or a template, and Terraform could not read it either.
 func (w *writer) readVariableFiles() error {
 	for _, name := range w.variableFileNames() {
-		if w.repo.Ignored(name) || path.Ext(name) == ".json" {
+		if w.repo.Private(name) || path.Ext(name) == ".json" {
 			continue
 		}
 		content, err := w.repo.ReadFile(name)
@@ -71,7 +71,7 @@ func (w *writer) writeVariableFiles() error {
 		switch file := w.tfvars[name]; {
 		case file != nil:
 			w.divideVariables(file)
-		case path.Ext(name) == ".json" && !w.repo.Ignored(name):
+		case path.Ext(name) == ".json" && !w.repo.Private(name):
 			err = w.divideJSONVariables(name)
 		default:
 			err = w.copyOrMove(name, w.inNew(name), false)
