@@ -12,6 +12,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/plangate/plangate/internal/cli"
+	"github.com/plangate/plangate/internal/rules"
 )
 
 var top, _ = filepath.Abs("../..")
@@ -44,10 +45,28 @@ func TestScripts(t *testing.T) {
 					ts.Fatalf("exit code %d", code)
 				}
 			},
+			"count-rules": countRules,
 			// expand FILE replaces the variables in the file.
 			"expand": func(ts *testscript.TestScript, _ bool, args []string) {
 				ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(os.Expand(ts.ReadFile(args[0]), ts.Getenv)), 0o600))
 			},
 		},
 	})
+}
+
+// countRules is the command `count-rules plan|source FIRED`. It sets RULES to the number of
+// built-in rules that run on such an input, and PASSED to the number that did not fire.
+func countRules(ts *testscript.TestScript, _ bool, args []string) {
+	help, err := rules.Help()
+	ts.Check(err)
+	fired, err := strconv.Atoi(args[1])
+	ts.Check(err)
+	ran := 0
+	for _, rule := range help {
+		if args[0] == "plan" || !rule.NeedsPlan {
+			ran++
+		}
+	}
+	ts.Setenv("RULES", strconv.Itoa(ran))
+	ts.Setenv("PASSED", strconv.Itoa(ran-fired))
 }
