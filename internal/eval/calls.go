@@ -26,8 +26,10 @@ func (env Env) call(expr *hclsyntax.FunctionCallExpr, path addr.Path) []Origin {
 		return env.firstUsable(args, path, func(cty.Value) bool { return false })
 	case "coalesce", "coalescelist":
 		return env.firstUsable(args, path, Blank)
-	case "sensitive", "nonsensitive", "tostring", "tolist", "tomap":
+	case "sensitive", "nonsensitive", "ephemeralasnull", "tostring", "tolist", "tomap":
 		return env.Origins(args[0], path)
+	case "convert":
+		return env.converted(expr, path)
 	case "one":
 		return env.Origins(args[0], path.Under(addr.Every))
 	case "lookup":
@@ -38,16 +40,23 @@ func (env Env) call(expr *hclsyntax.FunctionCallExpr, path addr.Path) []Origin {
 		return env.rearranged(expr, path)
 	case "toset", "flatten", "distinct", "compact", "sort", "setunion":
 		return env.anyElement(expr, path)
-	case "jsondecode", "yamldecode":
+	case "jsondecode", "yamldecode", "provider::kubernetes::manifest_decode":
 		return env.decoded(expr, path)
 	case "jsonencode", "yamlencode":
 		if step, rest := path.Head(); step == Decoded {
 			return env.Origins(args[0], rest)
 		}
-	case "base64decode", "base64encode", "chomp", "trimspace", "replace":
+	case "base64decode", "base64encode", "base64gunzip", "base64gzip", "textdecodebase64", "textencodebase64",
+		"chomp", "trim", "trimprefix", "trimspace", "trimsuffix", "replace":
 		return env.edited(expr, path)
 	case "file", "filebase64":
 		return env.fileContent(expr, path)
+	case "templatestring":
+		if len(env.Origins(args[1:], nil)) == 0 {
+			return env.edited(expr, path)
+		}
+	case "templatefile":
+		return env.templateOrigins(expr, path)
 	}
 	return env.computed(expr, args, path)
 }

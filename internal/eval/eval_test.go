@@ -136,6 +136,11 @@ func TestValuesAreTerraformsOrUnknown(t *testing.T) {
 		[module.each["y"], keys(module.each), try(module.m.absent, 1)]       ==> [{"dir":"m","out":"plain"},["x","y"],1]
 		[length(t.two), keys(t.keyed), resource.t.a.name]            ==> [2,["x","y"],"first"]
 
+		convert({ a = 1 }, object({ a = string, b = optional(string, "x") })) ==> {"a":"1","b":"x"}
+		[fileexists("note.txt"), coalesce(1, "a"), lookup(tomap({ a = "x" }), "b", 1), pow(2, 3)] ==> [true,"1","1",8]
+
+		fileexists("absent.txt")              ==> ?
+		try(cidrhost("010.0.0.0/8", 1), 0)    ==> ?
 		basename(path.cwd)                    ==> ?
 		contains([var.unset], "a")            ==> ?
 		try(t.absent.name, 1)                 ==> ?

@@ -25,11 +25,14 @@ var pureFunctions = sync.OnceValue(func() map[string]function.Function {
 		"abs":      stdlib.AbsoluteFunc,
 		"ceil":     stdlib.CeilFunc,
 		"floor":    stdlib.FloorFunc,
+		"log":      stdlib.LogFunc,
 		"max":      stdlib.MaxFunc,
 		"min":      stdlib.MinFunc,
 		"parseint": stdlib.ParseIntFunc,
+		"pow":      stdlib.PowFunc,
 		"signum":   stdlib.SignumFunc,
 
+		"convert":  define(2, convertToType),
 		"tobool":   stdlib.MakeToFunc(cty.Bool),
 		"tolist":   conversion(cty.List(cty.DynamicPseudoType)),
 		"tomap":    conversion(cty.Map(cty.DynamicPseudoType)),
@@ -38,12 +41,16 @@ var pureFunctions = sync.OnceValue(func() map[string]function.Function {
 		"tostring": stdlib.MakeToFunc(cty.String),
 
 		// Paths stay as written, since the runner's folders are not known.
-		"abspath":      identity,
-		"pathexpand":   identity,
-		"nonsensitive": identity,
-		"sensitive":    identity,
+		"abspath":    identity,
+		"pathexpand": identity,
+
+		// No value is marked as sensitive or ephemeral here.
+		"ephemeralasnull": identity,
+		"nonsensitive":    identity,
+		"sensitive":       identity,
 	}
 	maps.Copy(functions, collectionFunctions())
+	maps.Copy(functions, encodingFunctions())
 	maps.Copy(functions, networkFunctions())
 	maps.Copy(functions, textFunctions())
 	return functions
@@ -76,24 +83,47 @@ func (e *Evaluator) function(written string) function.Function {
 // meteredFunctions need the evaluator: they read a file, search a collection that
 // was not charged for, or can make a result far larger than their arguments.
 func (e *Evaluator) meteredFunctions() map[string]function.Function {
-	return map[string]function.Function{
+	functions := map[string]function.Function{
 		"file":           define(1, e.file),
-		"filebase64":     e.ofFile("base64encode"),
-		"filemd5":        e.ofFile("md5"),
-		"filesha1":       e.ofFile("sha1"),
-		"filesha256":     e.ofFile("sha256"),
-		"filesha512":     e.ofFile("sha512"),
+		"fileexists":     define(1, e.fileExists),
 		"templatefile":   define(2, e.templateFile),
 		"contains":       define(2, e.contains),
 		"index":          define(2, e.index),
 		"distinct":       define(1, e.distinct),
-		"format":         e.multiplying(stdlib.FormatFunc.Call),
-		"formatlist":     e.multiplying(stdlib.FormatListFunc.Call),
+		"format":         e.multiplying(converting(stdlib.FormatFunc)),
+		"formatlist":     e.multiplying(converting(stdlib.FormatListFunc)),
 		"indent":         e.multiplying(indent),
-		"join":           e.multiplying(join),
-		"replace":        e.multiplying(replace),
+		"join":           e.multiplying(converting(stdlib.JoinFunc)),
+		"replace":        e.multiplying(replace.Call),
 		"setproduct":     define(2, e.setProduct),
 		"templatestring": define(2, e.templateString),
+	}
+	for name, encode := range fileEncoders {
+		functions[name] = e.ofFile(encode)
+	}
+	return functions
+}
+
+// converting calls a library's function as HCL would, with each argument converted to its parameter's type.
+func converting(library function.Function) implementation {
+	return func(args []cty.Value) (cty.Value, error) {
+		parameters := library.Params()
+		converted := make([]cty.Value, len(args))
+		for i, arg := range args {
+			parameter := library.VarParam()
+			if i < len(parameters) {
+				parameter = &parameters[i]
+			}
+			if parameter == nil {
+				return cty.NilVal, errArgument
+			}
+			var err error
+			converted[i], err = convertTo(arg, parameter.Type)
+			if err != nil {
+				return cty.NilVal, err
+			}
+		}
+		return library.Call(converted)
 	}
 }
 

@@ -3,6 +3,7 @@ package eval
 import (
 	"slices"
 
+	"github.com/hashicorp/go-cty-funcs/collection"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
@@ -19,7 +20,7 @@ func collectionFunctions() map[string]function.Function {
 		"coalescelist":    stdlib.CoalesceListFunc,
 		"compact":         stdlib.CompactFunc,
 		"concat":          stdlib.ConcatFunc,
-		"element":         define(2, element),
+		"element":         stdlib.ElementFunc,
 		"flatten":         stdlib.FlattenFunc,
 		"keys":            stdlib.KeysFunc,
 		"length":          define(1, length),
@@ -68,7 +69,11 @@ func length(args []cty.Value) (cty.Value, error) {
 	}
 }
 
+// coalesce, unlike the library's, answers where only a later argument is unknown.
 func coalesce(args []cty.Value) (cty.Value, error) {
+	if cty.TupleVal(args).IsWhollyKnown() {
+		return collection.CoalesceFunc.Call(args)
+	}
 	for _, value := range args {
 		if !value.IsKnown() {
 			return cty.DynamicVal, nil
@@ -80,35 +85,26 @@ func coalesce(args []cty.Value) (cty.Value, error) {
 	return cty.NilVal, errArgument
 }
 
-// element wraps around the end of the list, in both directions.
-func element(args []cty.Value) (cty.Value, error) {
-	if !AllKnown(args) {
-		return cty.DynamicVal, nil
-	}
-	list := args[0]
-	index, ok := StepOf(args[1]).Index()
-	if !ok || !isSequence(list) || list.Type().IsSetType() || list.LengthInt() == 0 {
-		return cty.NilVal, errArgument
-	}
-	count := list.LengthInt()
-	return list.Index(cty.NumberIntVal(int64((index%count + count) % count))), nil
-}
-
+// lookup, unlike the library's, lets the default be null or left out, and sees past unknown members.
 func lookup(args []cty.Value) (cty.Value, error) {
+	members := args[0]
 	key := StepOf(args[1])
-	if key == addr.Every {
+	switch {
+	case members.IsNull(), isSequence(members), members.Type().IsPrimitiveType(), args[1].IsNull():
+		return cty.NilVal, errArgument
+	case key == addr.Every:
 		return cty.DynamicVal, nil
 	}
-	found := Select(args[0], addr.Path{key})
+	found := Select(members, addr.Path{key})
 	switch {
-	case args[0].IsNull():
-		return cty.NilVal, errArgument
 	case len(found) == 1:
 		return found[0], nil
-	case len(args) > 2:
-		return args[2], nil
+	case len(args) == 2:
+		return cty.NilVal, errArgument
+	case members.Type().IsMapType():
+		return convertTo(args[2], members.Type().ElementType())
 	}
-	return cty.NilVal, errArgument
+	return args[2], nil
 }
 
 func one(args []cty.Value) (cty.Value, error) {
@@ -127,6 +123,9 @@ func one(args []cty.Value) (cty.Value, error) {
 // decidedBy gives decisive if a list holds it, and otherwise its opposite.
 func decidedBy(decisive cty.Value) implementation {
 	return func(args []cty.Value) (cty.Value, error) {
+		if args[0].IsKnown() && !isSequence(args[0]) {
+			return cty.NilVal, errArgument
+		}
 		result := decisive.Not()
 		for _, element := range Select(args[0], addr.Path{addr.Every}) {
 			if !element.IsKnown() {
@@ -182,7 +181,7 @@ func (e *Evaluator) contains(args []cty.Value) (cty.Value, error) {
 
 func (e *Evaluator) index(args []cty.Value) (cty.Value, error) {
 	place, err := e.search(args[0], args[1])
-	if err != nil || place.IsNull() {
+	if err != nil || place.IsNull() || args[0].Type().IsSetType() {
 		return cty.NilVal, errArgument
 	}
 	return place, nil

@@ -1,6 +1,10 @@
 package eval
 
 import (
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
@@ -13,23 +17,61 @@ func (e *Evaluator) file(args []cty.Value) (cty.Value, error) {
 	return e.read(args[0]), nil
 }
 
-// ofFile makes a function that calls another on a file's content.
-func (e *Evaluator) ofFile(name string) function.Function {
+// fileExists is never false, for the same reason.
+func (e *Evaluator) fileExists(args []cty.Value) (cty.Value, error) {
+	if _, found := e.readBytes(args[0]); found {
+		return cty.True, nil
+	}
+	return cty.UnknownVal(cty.Bool), nil
+}
+
+func (e *Evaluator) ofFile(encode encoder) function.Function {
 	return define(1, func(args []cty.Value) (cty.Value, error) {
-		return pureFunctions()[name].Call([]cty.Value{e.read(args[0])})
+		content, found := e.readBytes(args[0])
+		if !found || !e.spend(len(content)/16) {
+			return cty.DynamicVal, nil
+		}
+		return cty.StringVal(encode(content)), nil
 	})
 }
 
 func (e *Evaluator) read(name cty.Value) cty.Value {
+	if content, found := e.readBytes(name); found {
+		return cty.StringVal(string(content))
+	}
+	return cty.DynamicVal
+}
+
+func (e *Evaluator) readBytes(name cty.Value) (content []byte, found bool) {
 	path, ok := Text(name)
 	if !ok || e.root.ReadFile == nil {
-		return cty.DynamicVal
+		return nil, false
 	}
 	content, err := e.root.ReadFile(path)
-	if err != nil {
-		return cty.DynamicVal
+	return content, err == nil
+}
+
+// templateOrigins returns the origins of a call of templatefile. With nothing but constants to
+// fill in, a template that is not in the repository is a file on the runner like any other.
+func (env Env) templateOrigins(expr *hclsyntax.FunctionCallExpr, path addr.Path) []Origin {
+	args := listOf(expr.Args)
+	variables := env.Origins(args[1:], nil)
+	content, inRepository := Text(env.scope.evaluator.read(env.Value(args[0])))
+	isFilledIn := slices.ContainsFunc(variables, func(o Origin) bool { return o.Kind != Literal })
+	if inRepository {
+		isFilledIn = strings.Contains(content, "${") || strings.Contains(content, "%{")
 	}
-	return cty.StringVal(string(content))
+	if !isFilledIn {
+		return env.fileContent(expr, path)
+	}
+	origins := env.computed(expr, args, path)
+	if inRepository {
+		return origins
+	}
+	return append(origins, marked(env.fileContent(expr, nil), func(o *Origin) {
+		o.Ingredient = true
+		o.Whole = len(path) > 0
+	})...)
 }
 
 func (e *Evaluator) templateFile(args []cty.Value) (cty.Value, error) {

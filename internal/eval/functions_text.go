@@ -1,145 +1,80 @@
 package eval
 
 import (
-	"compress/gzip"
-	"crypto/md5"
-	"crypto/sha1"
-	"crypto/sha256"
-	"crypto/sha512"
-	"encoding/base64"
-	"encoding/hex"
-	"hash"
-	"net/url"
 	"path"
-	"regexp"
 	"strings"
-	"sync"
+	"time"
 
-	ctyyaml "github.com/zclconf/go-cty-yaml"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 	"github.com/zclconf/go-cty/cty/function/stdlib"
-
-	"github.com/plangate/plangate/internal/addr"
 )
 
 func textFunctions() map[string]function.Function {
 	return map[string]function.Function{
-		"base64decode": define(1, base64Decode),
-		"base64encode": transform(base64Encode),
-		"base64gzip":   transform(base64Gzip),
-		"basename":     pathPart(path.Base),
-		"chomp":        stdlib.ChompFunc,
-		"csvdecode":    stdlib.CSVDecodeFunc,
-		"dirname":      pathPart(path.Dir),
-		"endswith":     compare(strings.HasSuffix),
-		"formatdate":   stdlib.FormatDateFunc,
-		"jsondecode":   stdlib.JSONDecodeFunc,
-		"jsonencode":   stdlib.JSONEncodeFunc,
-		"lower":        stdlib.LowerFunc,
-		"md5":          digest(md5.New),
-		"regex":        stdlib.RegexFunc,
-		"regexall":     stdlib.RegexAllFunc,
-		"sha1":         digest(sha1.New),
-		"sha256":       digest(sha256.New),
-		"sha512":       digest(sha512.New),
-		"split":        stdlib.SplitFunc,
-		"startswith":   compare(strings.HasPrefix),
-		"strcontains":  compare(strings.Contains),
-		"strrev":       stdlib.ReverseFunc,
-		"substr":       stdlib.SubstrFunc,
-		"timeadd":      stdlib.TimeAddFunc,
-		"title":        stdlib.TitleFunc,
-		"trim":         stdlib.TrimFunc,
-		"trimprefix":   stdlib.TrimPrefixFunc,
-		"trimspace":    stdlib.TrimSpaceFunc,
-		"trimsuffix":   stdlib.TrimSuffixFunc,
-		"upper":        stdlib.UpperFunc,
-		"urlencode":    transform(url.QueryEscape),
-		"yamldecode":   define(1, yamlDecode),
-		"yamlencode":   ctyyaml.YAMLEncodeFunc,
+		"basename":    pathPart(path.Base),
+		"chomp":       stdlib.ChompFunc,
+		"dirname":     pathPart(path.Dir),
+		"endswith":    compare(strings.HasSuffix),
+		"formatdate":  stdlib.FormatDateFunc,
+		"lower":       stdlib.LowerFunc,
+		"regex":       stdlib.RegexFunc,
+		"regexall":    stdlib.RegexAllFunc,
+		"split":       stdlib.SplitFunc,
+		"startswith":  compare(strings.HasPrefix),
+		"strcontains": compare(strings.Contains),
+		"strrev":      stdlib.ReverseFunc,
+		"substr":      stdlib.SubstrFunc,
+		"timeadd":     stdlib.TimeAddFunc,
+		"timecmp":     ofTexts(2, timeCompare),
+		"title":       stdlib.TitleFunc,
+		"trim":        stdlib.TrimFunc,
+		"trimprefix":  stdlib.TrimPrefixFunc,
+		"trimspace":   stdlib.TrimSpaceFunc,
+		"trimsuffix":  stdlib.TrimSuffixFunc,
+		"upper":       stdlib.UpperFunc,
 	}
 }
 
-// textArguments returns the arguments as text. With one that is not known, they are nil.
-func textArguments(args []cty.Value) ([]string, error) {
-	if !AllKnown(args) {
-		return nil, nil
-	}
-	texts := make([]string, len(args))
-	for i, arg := range args {
-		text, ok := Text(arg)
-		if !ok {
-			return nil, errArgument
+// ofTexts makes a function of so many strings. It is called only when they are known.
+func ofTexts(count int, call func(texts []string) (cty.Value, error)) function.Function {
+	return define(count, whenKnown(func(args []cty.Value) (cty.Value, error) {
+		texts := make([]string, len(args))
+		for i, arg := range args {
+			text, ok := Text(arg)
+			if !ok || i >= count {
+				return cty.NilVal, errArgument
+			}
+			texts[i] = text
 		}
-		texts[i] = text
-	}
-	return texts, nil
-}
-
-func transform(change func(string) string) function.Function {
-	return define(1, func(args []cty.Value) (cty.Value, error) {
-		texts, err := textArguments(args)
-		if texts == nil {
-			return cty.DynamicVal, err
-		}
-		return cty.StringVal(change(texts[0])), nil
-	})
+		return call(texts)
+	}))
 }
 
 func compare(holds func(a, b string) bool) function.Function {
-	return define(2, func(args []cty.Value) (cty.Value, error) {
-		texts, err := textArguments(args)
-		if texts == nil {
-			return cty.DynamicVal, err
-		}
-		return cty.BoolVal(holds(texts[0], texts[1])), nil
-	})
+	return ofTexts(2, func(texts []string) (cty.Value, error) { return cty.BoolVal(holds(texts[0], texts[1])), nil })
 }
 
 // pathPart gives no answer for the root module's own folder. That is written as
 // a dot here, and may stand for an absolute path, as in basename(path.cwd).
 func pathPart(part func(string) string) function.Function {
-	return define(1, func(args []cty.Value) (cty.Value, error) {
-		texts, err := textArguments(args)
-		if texts == nil {
-			return cty.DynamicVal, err
-		}
-		if name := path.Base(texts[0]); texts[0] != "" && (name == "." || name == "..") {
+	return ofTexts(1, func(texts []string) (cty.Value, error) {
+		name := path.Base(texts[0])
+		isRelative := name == "." || name == ".."
+		if texts[0] != "" && isRelative {
 			return cty.DynamicVal, nil
 		}
 		return cty.StringVal(part(texts[0])), nil
 	})
 }
 
-func digest(newHash func() hash.Hash) function.Function {
-	return transform(func(text string) string {
-		sum := newHash()
-		sum.Write([]byte(text))
-		return hex.EncodeToString(sum.Sum(nil))
-	})
-}
-
-func base64Encode(text string) string { return base64.StdEncoding.EncodeToString([]byte(text)) }
-
-// base64Gzip flushes before it closes, as Terraform does, since that changes the bytes.
-func base64Gzip(text string) string {
-	var compressed strings.Builder
-	writer := gzip.NewWriter(&compressed)
-	// Writing to a builder cannot fail.
-	_, _ = writer.Write([]byte(text))
-	_ = writer.Flush()
-	_ = writer.Close()
-	return base64Encode(compressed.String())
-}
-
-func base64Decode(args []cty.Value) (cty.Value, error) {
-	texts, err := textArguments(args)
-	if texts == nil {
-		return cty.DynamicVal, err
+func timeCompare(texts []string) (cty.Value, error) {
+	first, err := time.Parse(time.RFC3339, texts[0])
+	if err != nil {
+		return cty.NilVal, err
 	}
-	decoded, err := base64.StdEncoding.DecodeString(texts[0])
-	return cty.StringVal(string(decoded)), err
+	second, err := time.Parse(time.RFC3339, texts[1])
+	return cty.NumberIntVal(int64(first.Compare(second))), err
 }
 
 func indent(args []cty.Value) (cty.Value, error) {
@@ -147,36 +82,14 @@ func indent(args []cty.Value) (cty.Value, error) {
 	if width, ok := StepOf(args[0]).Index(); !ok || width > widest {
 		return cty.DynamicVal, nil
 	}
-	return stdlib.IndentFunc.Call(args)
-}
-
-func join(args []cty.Value) (cty.Value, error) {
-	separator, _ := Text(args[0])
-	parts, err := textArguments(Select(cty.TupleVal(args[1:]), addr.Path{addr.Every, addr.Every}))
-	return cty.StringVal(strings.Join(parts, separator)), err
+	return converting(stdlib.IndentFunc)(args)
 }
 
 // replace takes a pattern between slashes as a regular expression.
-func replace(args []cty.Value) (cty.Value, error) {
-	texts, err := textArguments(args)
-	if len(texts) != 3 {
-		return cty.DynamicVal, err
-	}
+var replace = ofTexts(3, func(texts []string) (cty.Value, error) {
 	pattern := texts[1]
 	if len(pattern) > 1 && strings.HasPrefix(pattern, "/") && strings.HasSuffix(pattern, "/") {
 		return stdlib.RegexReplace(cty.StringVal(texts[0]), cty.StringVal(pattern[1:len(pattern)-1]), cty.StringVal(texts[2]))
 	}
 	return cty.StringVal(strings.ReplaceAll(texts[0], pattern, texts[2])), nil
-}
-
-var yamlAlias = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(^|[\s,\[{:])\*[\w-]`) })
-
-// yamlDecode gives up on more aliases than can be expanded safely.
-func yamlDecode(args []cty.Value) (cty.Value, error) {
-	const maxAliases = 16
-	content, ok := Text(args[0])
-	if !ok || len(yamlAlias().FindAllStringIndex(content, maxAliases+1)) > maxAliases {
-		return cty.DynamicVal, nil
-	}
-	return ctyyaml.YAMLDecodeFunc.Call(args)
-}
+})

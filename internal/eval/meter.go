@@ -59,6 +59,7 @@ func Meter(expr hclsyntax.Expression) hclsyntax.Expression {
 				wrap(&node.Parts[i])
 			}
 		case *hclsyntax.FunctionCallExpr:
+			readTypeArgument(node)
 			wrapArguments(node, loopVariables)
 		}
 		return nil
