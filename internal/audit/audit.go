@@ -11,7 +11,6 @@ import (
 
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/gate"
-	"github.com/plangate/plangate/internal/parallel"
 	"github.com/plangate/plangate/internal/rules"
 	"github.com/plangate/plangate/internal/settings"
 )
@@ -22,15 +21,9 @@ type Survey struct {
 	subject string
 	// organization is empty for a folder, which has source and no plans.
 	organization string
-	jobs         []job
-	// workers is how many jobs may run at once.
-	workers int
-}
-
-// job checks one workspace. It fills in the outcome as far as it gets.
-type job struct {
-	name  string
-	check func(context.Context, *outcome) error
+	// size is the number of workspaces. check checks them all, and calls step after each.
+	size  int
+	check func(ctx context.Context, step func()) []outcome
 }
 
 // outcome is what became of one workspace.
@@ -52,23 +45,16 @@ type outcome struct {
 }
 
 // Size returns the number of workspaces.
-func (s *Survey) Size() int { return len(s.jobs) }
+func (s *Survey) Size() int { return s.size }
 
 // Run checks the workspaces, and calls step after each.
 func (s *Survey) Run(ctx context.Context, step func()) (*Report, error) {
 	var lock sync.Mutex
-	outcomes := make([]outcome, len(s.jobs))
-	pool := parallel.NewPool(s.workers)
-	for i, job := range s.jobs {
-		pool.Go(func() {
-			outcomes[i].name = job.name
-			outcomes[i].err = job.check(ctx, &outcomes[i])
-			lock.Lock()
-			defer lock.Unlock()
-			step()
-		})
-	}
-	pool.Wait()
+	outcomes := s.check(ctx, func() {
+		lock.Lock()
+		defer lock.Unlock()
+		step()
+	})
 	return s.report(outcomes, time.Now())
 }
 
@@ -101,7 +87,7 @@ func (s *Survey) report(outcomes []outcome, now time.Time) (*Report, error) {
 	return r, nil
 }
 
-// checkedRules returns the rules of which no finding means that there is none.
+// checkedRules returns the rules that this audit runs. Only for those does a missing finding mean a pass.
 func (s *Survey) checkedRules() (map[finding.Rule]bool, error) {
 	all, err := rules.Help()
 	hasPlans := s.organization != ""

@@ -85,8 +85,32 @@ func viewOf(r *Report) view {
 	return v
 }
 
+// rename gives an earlier report's roots their names in this one, where that report named them by path.
+func (r *Report) rename(earlier *Report) {
+	names := map[string]string{}
+	for _, w := range r.Workspaces {
+		names[w.Path] = w.Name
+	}
+	for _, w := range r.Unread {
+		names[w.Path] = w.Name
+	}
+	renamed := func(name string, origin Origin) string {
+		if origin.Repository != "" {
+			return name
+		}
+		return cmp.Or(names[name], name)
+	}
+	for i, w := range earlier.Workspaces {
+		earlier.Workspaces[i].Name = renamed(w.Name, w.Origin)
+	}
+	for i, w := range earlier.Unread {
+		earlier.Unread[i].Name = renamed(w.Name, w.Origin)
+	}
+}
+
 // Compare adds the comparison with the earlier report.
 func (r *Report) Compare(earlier *Report) {
+	r.rename(earlier)
 	before := viewOf(earlier)
 	after := viewOf(r)
 	c := &Comparison{Subject: earlier.Subject, Date: earlier.Date}

@@ -5,43 +5,61 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
-	"runtime"
 	"strings"
 
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/gate"
+	"github.com/plangate/plangate/internal/repo"
 	"github.com/plangate/plangate/internal/tree"
 )
 
-// Folder surveys the root modules in and below a folder of repositories. Each
-// is named by its path from the folder.
-func Folder(ctx context.Context, g *gate.Gate, dir string) (*Survey, error) {
+// Folder surveys the root modules in and below a folder of repositories. Each has the name
+// that a scan gives it or, if its repository has none, its path from the folder.
+func Folder(ctx context.Context, g *gate.Gate, dir string, naming repo.Naming) (*Survey, error) {
 	// The search then spells every path in full, so none can be mistaken for other text.
 	absolute, err := tree.RealPath(dir)
 	if err != nil {
 		return nil, err
 	}
-	survey := &Survey{gate: g, subject: filepath.Base(absolute), workers: runtime.GOMAXPROCS(0)}
-	for found, err := range g.Find(ctx, gate.Search{Paths: []string{absolute}, Recursive: true}) {
+	var roots []repo.Root
+	for root, err := range repo.NewFinder(ctx, g.Settings.Catalog(), nil).Find([]string{absolute}, true) {
 		if err != nil {
 			return nil, err
 		}
-		found.Run = gate.Run{Workspace: cmp.Or(found.Root.Path, ".")}
-		check := func(ctx context.Context, into *outcome) (err error) {
-			into.isRepository = found.Root.IsWorkTree && found.Root.Dir == "."
-			into.results, err = g.Check(ctx, found.Subject)
-			paths := relativePaths(absolute, found.Root.Top)
-			if err != nil {
-				return errors.New(paths.Replace(err.Error()))
-			}
-			for i := range into.results {
-				replaceIn(&into.results[i], paths)
-			}
-			return nil
-		}
-		survey.jobs = append(survey.jobs, job{name: found.Run.Workspace, check: check})
+		roots = append(roots, root)
 	}
-	return survey, nil
+	subjects := func(yield func(gate.Subject, error) bool) {
+		for _, root := range roots {
+			subject := gate.Search{Naming: naming, Recursive: true}.SubjectOf(root)
+			subject.Run.Workspace = cmp.Or(subject.Run.Workspace, root.Path)
+			if !yield(subject, nil) {
+				return
+			}
+		}
+	}
+	check := func(ctx context.Context, step func()) (outcomes []outcome) {
+		for i, checked := range g.CheckAll(ctx, subjects, step) {
+			outcomes = append(outcomes, outcomeIn(absolute, roots[i], checked))
+		}
+		return outcomes
+	}
+	return &Survey{gate: g, subject: filepath.Base(absolute), size: len(roots), check: check}, nil
+}
+
+// outcomeIn describes a root's check as seen from the audited folder.
+func outcomeIn(dir string, root repo.Root, checked *gate.Outcome) outcome {
+	o := outcome{name: checked.Subject.Run.Workspace, results: checked.Results}
+	o.origin.Path = root.Path
+	o.origin.Repository = checked.Subject.Run.Repository
+	o.isRepository = root.IsWorkTree && root.Dir == "."
+	paths := relativePaths(dir, root.Top)
+	if checked.Err != nil {
+		o.err = errors.New(paths.Replace(checked.Err.Error()))
+	}
+	for i := range o.results {
+		replaceIn(&o.results[i], paths)
+	}
+	return o
 }
 
 // relativePaths makes paths start at the audited folder, since a report is passed

@@ -13,6 +13,7 @@ import (
 
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/gate"
+	"github.com/plangate/plangate/internal/parallel"
 	"github.com/plangate/plangate/internal/rules"
 	"github.com/plangate/plangate/internal/settings"
 	"github.com/plangate/plangate/internal/text"
@@ -47,13 +48,23 @@ func Organization(ctx context.Context, g *gate.Gate, access Access, name string)
 		return nil, fmt.Errorf("the token can see no workspace in %s", name)
 	}
 	o := &organization{api: client, gate: g, name: name, address: access.Address}
+	check := func(ctx context.Context, step func()) []outcome { return o.checkAll(ctx, workspaces, step) }
+	return &Survey{gate: g, subject: name, organization: name, size: len(workspaces), check: check}, nil
+}
+
+func (o *organization) checkAll(ctx context.Context, workspaces []*tfe.Workspace, step func()) []outcome {
+	outcomes := make([]outcome, len(workspaces))
 	// Enough calls wait on the network at once to use the whole rate limit.
-	survey := &Survey{gate: g, subject: name, organization: name, workers: 16}
-	for _, w := range workspaces {
-		check := func(ctx context.Context, into *outcome) error { return o.check(ctx, w, into) }
-		survey.jobs = append(survey.jobs, job{name: w.Name, check: check})
+	pool := parallel.NewPool(16)
+	for i, w := range workspaces {
+		pool.Go(func() {
+			outcomes[i].name = w.Name
+			outcomes[i].err = o.check(ctx, w, &outcomes[i])
+			step()
+		})
 	}
-	return survey, nil
+	pool.Wait()
+	return outcomes
 }
 
 func (o *organization) check(ctx context.Context, w *tfe.Workspace, into *outcome) error {

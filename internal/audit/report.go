@@ -80,8 +80,12 @@ func (c Counts) Status() Status {
 	return Clean
 }
 
-// Origin is what HCP Terraform says of a workspace. It is zero in a folder.
+// Origin is where a workspace is. A folder gives the first two fields, and HCP Terraform the others.
 type Origin struct {
+	// Path leads to the root from the audited folder.
+	Path string `json:"path,omitempty"`
+	// Repository is empty if it has no name.
+	Repository string `json:"repository,omitempty"`
 	// Run is the run whose plan was read.
 	Run     Run      `json:"run,omitzero"`
 	Project string   `json:"project,omitempty"`
@@ -152,11 +156,13 @@ type Finding struct {
 	Message   string        `json:"message"`
 	Chain     []string      `json:"chain,omitempty"`
 	Workloads []string      `json:"workloads,omitempty"`
-	Impact    string        `json:"impact,omitempty"`
-	Fix       string        `json:"fix,omitempty"`
-	Link      string        `json:"link,omitempty"`
-	Notes     []string      `json:"notes,omitempty"`
-	Builtin   bool          `json:"builtin"`
+	// Environments are those of a root in a folder that have the finding.
+	Environments []string `json:"environments,omitempty"`
+	Impact       string   `json:"impact,omitempty"`
+	Fix          string   `json:"fix,omitempty"`
+	Link         string   `json:"link,omitempty"`
+	Notes        []string `json:"notes,omitempty"`
+	Builtin      bool     `json:"builtin"`
 	// Existing is set when the ratchet would let the finding through.
 	Existing bool `json:"existing,omitzero"`
 }
@@ -165,7 +171,7 @@ func listed(f finding.Finding) Finding {
 	entry := Finding{
 		Rule: f.Rule, Level: f.Level, Title: f.Title, Address: f.Address, Position: f.Position.String(),
 		Message: f.Message, Chain: f.Chain, Workloads: f.Workloads, Impact: f.Impact, Fix: f.Fix, Link: f.Page(),
-		Notes: f.Notes, Builtin: f.Builtin, Existing: f.Existing,
+		Notes: f.Notes, Builtin: f.Builtin, Existing: f.Existing, Environments: f.Environments,
 	}
 	if f.RegoName != f.Rule {
 		entry.RegoName = f.RegoName

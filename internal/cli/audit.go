@@ -20,6 +20,7 @@ import (
 type auditFlags struct {
 	gateFlags
 	get                                   getFlag
+	names                                 nameFlags
 	organization, address, caFile, format string
 	jsonFile, htmlFile, waiversFile       string
 	earlierFile                           string
@@ -42,6 +43,7 @@ func (a *app) auditCommand() *cobra.Command {
 	flags := cmd.Flags()
 	f.add(flags)
 	f.get.add(flags)
+	f.names.addRepository(flags)
 	flags.StringVar(&f.organization, "organization", "", "HCP Terraform or Terraform Enterprise organization")
 	flags.StringVar(&f.address, "tfe-url", hcpTerraform, "address of HCP Terraform or Terraform Enterprise")
 	flags.StringVar(&f.caFile, "ca-file", "", "PEM file of a private CA to trust")
@@ -142,7 +144,7 @@ func (f *auditFlags) write(stdout io.Writer, report *audit.Report) error {
 
 func (f *auditFlags) survey(cmd *cobra.Command, g *gate.Gate, args []string) (*audit.Survey, error) {
 	if len(args) == 1 {
-		return audit.Folder(cmd.Context(), g, args[0])
+		return audit.Folder(cmd.Context(), g, args[0], f.names.naming())
 	}
 	token, err := audit.Token(f.address)
 	if err != nil {

@@ -20,6 +20,7 @@ import (
 	"github.com/plangate/plangate/internal/custom"
 	"github.com/plangate/plangate/internal/gate"
 	"github.com/plangate/plangate/internal/plan"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // maxOtherBytes limits a file that is no plan, since it is parsed whole.
@@ -72,12 +73,12 @@ func (f *inputFlags) files(args []string) ([]string, error) {
 	return names, nil
 }
 
-func isFolder(name string) bool {
-	info, err := os.Stat(name)
-	return err == nil && info.IsDir()
-}
+func isFolder(name string) bool { return tree.IsFolder(name) }
 
 const howToShow = "`terraform show -json PLANFILE > plan.json` writes one"
+
+var errNoPlan = errors.New("this is not a Terraform plan, and no other input is; " + howToShow +
+	", and --no-plan checks other files with your Rego alone")
 
 // expandWildcards does the shell's work, since Atlantis passes extra_args such
 // as *.tf without one.
@@ -139,8 +140,7 @@ func (f *inputFlags) classified(subjects iter.Seq2[gate.Subject, error]) iter.Se
 			}
 		}
 		if !sawPlan && !f.noPlan {
-			yield(first, errors.New("this is not a Terraform plan, and no other input is; "+howToShow+
-				", and --no-plan checks other files with your Rego alone"))
+			yield(first, errNoPlan)
 		}
 	}
 }

@@ -69,6 +69,17 @@ func (a *app) begin(f *outputFlags) error {
 	return nil
 }
 
+// finishPartly writes the results of what could be checked, and returns the error about the rest.
+func (a *app) finishPartly(f *outputFlags, results []finding.Result, unchecked error) error {
+	// Atlantis judges the text alone, and must not find a pass at the start of it.
+	cannotShowResults := len(results) == 0 || a.format == report.Atlantis
+	if unchecked != nil && cannotShowResults {
+		return unchecked
+	}
+	f.Unchecked = unchecked
+	return errors.Join(a.finish(f, results), unchecked)
+}
+
 // finish writes the results and sets the exit code.
 func (a *app) finish(f *outputFlags, results []finding.Result) error {
 	code := exitCode(results, f.FailOnWarn)

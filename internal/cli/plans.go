@@ -90,7 +90,7 @@ func (f *planFlags) sourceFolder(name string, args []string) string {
 	if f.source == "" {
 		return nearby(filepath.Dir(name))
 	}
-	return sourceOf(name, f.source, args)
+	return repo.SourceOf(name, f.source, args)
 }
 
 // nearby gives a folder in the working directory by its relative path. Atlantis

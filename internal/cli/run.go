@@ -20,7 +20,8 @@ func (f *runFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.baseBranch, "base-branch", "", "branch that the change would merge into"+suffix)
 	flags.StringVar(&f.commit, "commit", "", "hash of the commit"+suffix)
 	flags.StringVar(&f.author, "author", "", "author of the pull request"+suffix)
-	flags.StringVar(&f.terraformWorkspace, "terraform-workspace", "", "value of terraform.workspace"+suffix)
+	flags.StringVar(&f.terraformWorkspace, "terraform-workspace", "",
+		"value of terraform.workspace (default: from Atlantis)")
 }
 
 // fill completes the run from the flags, and then from the variables that

@@ -78,9 +78,9 @@ func (a *app) test(cmd *cobra.Command, f *testFlags, args []string) error {
 	a.gate = g
 	f.withOthers = g.Policies != nil && g.Policies.NeedsPlan()
 	subjects := f.withRun(f.classified(f.subjects(a.stdin, args, g)))
-	results, err := f.check(cmd.Context(), g, subjects)
-	if err != nil {
-		return err
+	results, unchecked := f.check(cmd.Context(), g, subjects)
+	if len(results) == 0 && unchecked != nil {
+		return unchecked
 	}
 	if len(results) == 0 {
 		return errors.New("nothing was checked: there is no plan, and no Rego for other files; name your policies with -p")
@@ -94,7 +94,7 @@ func (a *app) test(cmd *cobra.Command, f *testFlags, args []string) error {
 	}
 	dropRepeatedNotices(results)
 	note(results, "The settings name rules that this policy set does not define", g.Settings.Undefined)
-	return a.finish(&f.output, results)
+	return a.finishPartly(&f.output, results, unchecked)
 }
 
 func (f *testFlags) withRun(subjects iter.Seq2[gate.Subject, error]) iter.Seq2[gate.Subject, error] {
@@ -108,33 +108,28 @@ func (f *testFlags) withRun(subjects iter.Seq2[gate.Subject, error]) iter.Seq2[g
 	}
 }
 
+// check goes on past a file that cannot be checked, and returns the others' results with the error.
 func (f *testFlags) check(
 	ctx context.Context, g *gate.Gate, subjects iter.Seq2[gate.Subject, error],
 ) ([]finding.Result, error) {
 	if f.combine {
 		return g.CheckCombined(ctx, subjects)
 	}
-	var (
-		results   []finding.Result
-		unchecked []string
-	)
-	for subject, err := range subjects {
-		var found []finding.Result
-		if err == nil {
-			found, err = g.Check(ctx, subject)
+	outcomes := g.CheckAll(ctx, subjects, nil)
+	results, unchecked := gate.Join(outcomes)
+	if errors.Is(unchecked, errNoPlan) {
+		return nil, unchecked
+	}
+	var skipped []string
+	for _, o := range outcomes {
+		if o.Err == nil && len(o.Results) == 0 {
+			skipped = append(skipped, o.Subject.Name)
 		}
-		if err != nil {
-			return nil, subject.Wrap(err)
-		}
-		if len(found) == 0 {
-			unchecked = append(unchecked, subject.Name)
-		}
-		results = append(results, found...)
 	}
 	if len(results) > 0 {
-		note(results, "Not checked, since only your own Rego reads files that are no plans", unchecked)
+		note(results, "Not checked, since only your own Rego reads files that are no plans", skipped)
 	}
-	return results, nil
+	return results, unchecked
 }
 
 // note adds a notice that lists the names, if there are any.

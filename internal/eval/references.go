@@ -25,6 +25,9 @@ func (env Env) follow(traversal hcl.Traversal, path addr.Path) []Origin {
 	case addr.PathRef:
 		return literals(s.folder(ref.Name), nil)
 	case addr.RunRef:
+		if value := s.evaluator.runValue(ref.Name); value.IsKnown() {
+			return literals(value, nil)
+		}
 		return s.evaluator.top.unresolved(Variable, ref.Subject(), nil)
 	case addr.InstanceRef:
 		return opaque(path)

@@ -131,6 +131,8 @@ func (env Env) resolve(traversal hcl.Traversal) (addr.Path, cty.Value) {
 		value = s.variableValue(ref.Name)
 	case addr.LocalRef:
 		value = s.localValue(ref.Name)
+	case addr.RunRef:
+		value = s.evaluator.runValue(ref.Name)
 	case addr.PathRef:
 		value = s.folder(ref.Name)
 	case addr.ModuleRef:

@@ -30,6 +30,9 @@ func (s *Scope) input(name string, declared *model.Variable) (given definition, 
 		return definition{s.Call.Body()[name], s.CallEnv()}, true
 	}
 	root := s.evaluator.root
+	if root.VariablesRead != nil {
+		root.VariablesRead[name] = true
+	}
 	planned := root.Plan != nil
 	// For an ephemeral variable a plan shows the default or nothing, whatever it was set to.
 	if s.evaluator.withoutVariables || (planned && declared != nil && declared.Ephemeral) {
@@ -37,6 +40,16 @@ func (s *Scope) input(name string, declared *model.Variable) (given definition, 
 	}
 	given = definition{root.Variables[name], s.Env()}
 	return given, given.expr != nil || (!planned && !root.VariablesUnknown)
+}
+
+// runValue returns terraform.NAME, of which only the workspace can be known.
+func (e *Evaluator) runValue(name string) cty.Value {
+	// terraform.env is the workspace's old name.
+	isWorkspace := name == "workspace" || name == "env"
+	if !isWorkspace || e.root.Workspace == "" {
+		return cty.DynamicVal
+	}
+	return cty.StringVal(e.root.Workspace)
 }
 
 // variableType returns the declared type, which is dynamic if none is known.

@@ -57,6 +57,8 @@ type Finding struct {
 	Chain []string
 	// Workloads are the configured resources that the cause affects, sorted.
 	Workloads []string
+	// Environments are those of the root that have the finding, sorted. A plan has none.
+	Environments []string
 	// Impact says what will go wrong, and Fix what to do about it.
 	Impact string
 	Fix    string

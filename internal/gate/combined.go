@@ -59,7 +59,11 @@ func (g *Gate) combine(ctx context.Context, subject Subject, all *combination) (
 	}
 	var results []finding.Result
 	for _, in := range plans {
-		result, err := g.builtin(ctx, subject, []inspection{in})
+		found, err := variantOf(ctx, in)
+		if err != nil {
+			return nil, err
+		}
+		result, err := g.builtin(ctx, subject, found)
 		if err != nil {
 			return nil, err
 		}

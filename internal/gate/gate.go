@@ -71,7 +71,7 @@ func (g *Gate) check(ctx context.Context, subject Subject) (results []finding.Re
 		return nil, err
 	}
 	for i, in := range plans {
-		found, err := g.judge(ctx, subject, []inspection{in})
+		found, err := g.judgePlan(ctx, subject, in)
 		if err != nil {
 			return nil, err
 		}
@@ -84,12 +84,16 @@ func (g *Gate) check(ctx context.Context, subject Subject) (results []finding.Re
 }
 
 // Facts returns what the rules see of each plan in the subject, or of each
-// reading of its source.
+// reading of its source that some environment makes different.
 func (g *Gate) Facts(ctx context.Context, subject Subject) (facts []*trace.Facts, err error) {
 	defer guard(&err)
 	var all []inspection
 	if subject.Plan == nil {
-		all, err = g.inspectFetching(ctx, subject)
+		var found *variant
+		found, err = g.inspectEnvironments(ctx, subject)
+		if err == nil {
+			all = found.readings
+		}
 	} else {
 		all, err = g.inspectPlans(ctx, subject, false)
 	}
@@ -100,6 +104,7 @@ func (g *Gate) Facts(ctx context.Context, subject Subject) (facts []*trace.Facts
 }
 
 func (g *Gate) trace(ctx context.Context, subject Subject, root *model.Root, certainOnly bool) (*trace.Facts, error) {
+	root.Workspace = subject.Run.TerraformWorkspace
 	facts, err := trace.Trace(ctx, root, trace.Options{Catalog: g.Settings.Catalog(), CertainOnly: certainOnly})
 	if err != nil {
 		return nil, err

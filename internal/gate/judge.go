@@ -8,14 +8,36 @@ import (
 	"github.com/plangate/plangate/internal/rules"
 )
 
-// judge runs all the rules on the readings of one root module.
-func (g *Gate) judge(ctx context.Context, subject Subject, readings []inspection) ([]finding.Result, error) {
-	result, err := g.builtin(ctx, subject, readings)
+// judgePlan runs all the rules on one plan.
+func (g *Gate) judgePlan(ctx context.Context, subject Subject, in inspection) ([]finding.Result, error) {
+	found, err := variantOf(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	return g.judge(ctx, subject, found)
+}
+
+// variantOf runs the built-in rules on the readings of one root module.
+func variantOf(ctx context.Context, readings ...inspection) (*variant, error) {
+	all := &variant{readings: readings}
+	for _, in := range readings {
+		found, err := rules.Evaluate(ctx, in.facts)
+		if err != nil {
+			return nil, err
+		}
+		all.findings = union(all.findings, in.gaps.qualify(found), sameCause)
+	}
+	return all, nil
+}
+
+// judge applies the settings to what the built-in rules found, and runs the user's.
+func (g *Gate) judge(ctx context.Context, subject Subject, checked *variant) ([]finding.Result, error) {
+	result, err := g.builtin(ctx, subject, checked)
 	if err != nil || g.Policies == nil {
 		return []finding.Result{result}, err
 	}
 	var own []finding.Result
-	for _, in := range readings {
+	for _, in := range checked.readings {
 		found, err := g.custom(ctx, subject, in)
 		if err != nil {
 			return nil, err
@@ -25,16 +47,10 @@ func (g *Gate) judge(ctx context.Context, subject Subject, readings []inspection
 	return append([]finding.Result{result}, own...), nil
 }
 
-func (g *Gate) builtin(ctx context.Context, subject Subject, readings []inspection) (finding.Result, error) {
+func (g *Gate) builtin(ctx context.Context, subject Subject, checked *variant) (finding.Result, error) {
 	result := finding.Result{Name: subject.Name, Namespace: finding.BuiltinNamespace}
-	var findings []finding.Finding
-	for _, in := range readings {
-		found, err := rules.Evaluate(ctx, in.facts)
-		if err != nil {
-			return result, err
-		}
-		findings = union(findings, in.gaps.qualify(found), sameCause)
-	}
+	readings := checked.readings
+	findings := checked.findings
 	certain, err := certainFindings(ctx, subject, readings)
 	if err != nil {
 		return result, err

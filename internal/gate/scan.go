@@ -17,53 +17,57 @@ type Search struct {
 	Recursive bool
 	// Ignore is nil, or matches the paths to leave out.
 	Ignore *regexp.Regexp
-	Values []source.Values
-}
-
-// Found is a root module that a search found. Its Run is for the caller to fill.
-type Found struct {
-	Subject
-	Root repo.Root
+	// Values come from flags. HasVarFile is set if they choose the environment.
+	Values     []source.Values
+	HasVarFile bool
+	// Run describes every root's run, apart from the names that Naming gives it.
+	Run    Run
+	Naming repo.Naming
 }
 
 // Find yields the root modules of a search, which may be checked side by side.
-func (g *Gate) Find(ctx context.Context, search Search) iter.Seq2[Found, error] {
-	return func(yield func(Found, error) bool) {
+func (g *Gate) Find(ctx context.Context, search Search) iter.Seq2[Subject, error] {
+	return func(yield func(Subject, error) bool) {
 		finder := repo.NewFinder(ctx, g.Settings.Catalog(), search.Ignore)
 		for root, err := range finder.Find(search.Paths, search.Recursive) {
-			var found Found
+			var subject Subject
 			if err == nil {
-				place := Source{Reader: root.Sources, Dir: root.Dir, Values: search.Values, Root: &root}
-				found.Root = root
-				found.Name = root.Name()
-				found.Source = func() (Source, error) { return place, nil }
+				subject = search.SubjectOf(root)
 			}
-			if !yield(found, err) {
+			if !yield(subject, err) {
 				return
 			}
 		}
+	}
+}
+
+// SubjectOf returns the check of one root's source.
+func (s Search) SubjectOf(root repo.Root) Subject {
+	place := Source{Reader: root.Sources, Dir: root.Dir, Values: s.Values, HasVarFile: s.HasVarFile, Root: &root}
+	named := root
+	// Only a recursive search adds each root's path to a name that the user gives.
+	if !s.Recursive {
+		named.Path = ""
+	}
+	return Subject{
+		Name:   root.Name(),
+		Run:    s.Run.Named(s.Naming.Of(named)),
+		Source: func() (Source, error) { return place, nil },
 	}
 }
 
 // Roots is Find for one folder, for callers that need no names.
 func (g *Gate) Roots(dir string, recursive bool, values []source.Values) iter.Seq2[Subject, error] {
-	return func(yield func(Subject, error) bool) {
-		search := Search{Paths: []string{dir}, Recursive: recursive, Values: values}
-		for found, err := range g.Find(context.Background(), search) {
-			if !yield(found.Subject, err) {
-				return
-			}
-		}
-	}
+	return g.Find(context.Background(), Search{Paths: []string{dir}, Recursive: recursive, Values: values})
 }
 
 // PlanSource returns a Subject's Source for a plan that was made in a folder on disk.
 func PlanSource(root repo.Root) func() (Source, error) {
 	return func() (Source, error) {
-		tree, dir, err := root.Planned()
+		files, dir, err := root.Planned()
 		if err != nil {
 			return Source{}, err
 		}
-		return Source{Reader: root.Sources.In(tree), Dir: dir}, nil
+		return Source{Reader: root.Sources.In(files), Dir: dir}, nil
 	}
 }

@@ -30,10 +30,10 @@ func (g *Gate) Archive(open func() (io.Reader, error), dir string) func() (Sourc
 }
 
 func (g *Gate) checkSource(ctx context.Context, subject Subject) ([]finding.Result, error) {
-	readings, err := g.inspectFetching(ctx, subject)
+	found, err := g.inspectEnvironments(ctx, subject)
 	switch {
 	case err == nil:
-		return g.judge(ctx, subject, readings)
+		return g.judge(ctx, subject, found)
 	case subject.Provisional && ctx.Err() == nil:
 		return g.unread(subject, err)
 	}

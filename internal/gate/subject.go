@@ -3,6 +3,7 @@ package gate
 import (
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/plangate/plangate/internal/repo"
 	"github.com/plangate/plangate/internal/source"
@@ -31,6 +32,13 @@ type Run struct {
 	TerraformWorkspace string `json:"terraform_workspace,omitempty"`
 }
 
+// Named returns the run of a root with that name.
+func (r Run) Named(name repo.Name) Run {
+	r.Repository = name.Repository
+	r.Workspace = name.Workspace
+	return r
+}
+
 // Subject is one plan file, one root module, or both.
 type Subject struct {
 	Name string
@@ -48,12 +56,13 @@ type Subject struct {
 	Provisional bool
 }
 
-// Wrap puts the subject's name before an error.
+// Wrap puts the subject's name before an error, unless that starts with a path in it.
 func (s Subject) Wrap(err error) error {
-	switch s.Name {
-	case "":
+	isNamed := strings.HasPrefix(err.Error(), s.Name+"/") || strings.HasPrefix(err.Error(), s.Name+":")
+	switch {
+	case s.Name == "" || s.Name == "." || isNamed:
 		return err
-	case "-":
+	case s.Name == "-":
 		return fmt.Errorf("standard input: %w", err)
 	}
 	return fmt.Errorf("%s: %w", s.Name, err)
@@ -63,7 +72,9 @@ func (s Subject) Wrap(err error) error {
 type Source struct {
 	Reader *source.Reader
 	Dir    string
-	Values []source.Values
+	// Values come from flags. HasVarFile is set if they choose the environment.
+	Values     []source.Values
+	HasVarFile bool
 	// Root is set for a folder that a search found, which may be a Terragrunt unit
 	// or no root module at all.
 	Root *repo.Root

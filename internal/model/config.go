@@ -28,6 +28,10 @@ type Root struct {
 	// VariablesUnknown is set when a tfvars file or a flag cannot be seen. It may
 	// set any variable, so no default counts.
 	VariablesUnknown bool
+	// VariablesRead gathers the root variables that evaluation has asked for. No other can change a verdict.
+	VariablesRead map[string]bool
+	// Workspace is the value of terraform.workspace, or empty if that is not known.
+	Workspace string
 	// Locked holds each provider's version in the lock file.
 	Locked map[addr.ProviderSource]string
 	// ReadFile reads a file by its path from the root module. It is nil

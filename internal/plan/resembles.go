@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"bufio"
+	"bytes"
 	"errors"
 	"io"
 	"regexp"
@@ -11,10 +13,16 @@ import (
 )
 
 // Resembles reports whether the input is a plan, or something that is passed in
-// a plan's place by mistake, such as a state or a plan that is cut off. It stops
-// at the first key that shows so. An error means that the input is not JSON.
+// a plan's place by mistake, such as a state, a saved plan or a plan that is cut off.
+// It stops at the first key that shows so. An error means that the input is not JSON.
 func Resembles(r io.Reader) (bool, error) {
-	dec := jsontext.NewDecoder(text.Reader(r), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	buffered := bufio.NewReader(r)
+	// A saved plan is a zip file whose first entry is called tfplan.
+	head, _ := buffered.Peek(256)
+	if bytes.HasPrefix(head, []byte("PK\x03\x04")) && bytes.Contains(head, []byte("tfplan")) {
+		return true, nil
+	}
+	dec := jsontext.NewDecoder(text.Reader(buffered), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	for {
 		var err error
 		switch kind := dec.PeekKind(); {

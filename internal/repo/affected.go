@@ -1,7 +1,6 @@
 package repo
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,8 +8,8 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
+	"github.com/plangate/plangate/internal/plan"
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/terragrunt"
 )
@@ -69,12 +68,9 @@ func (f *Finder) affectedBy(name string) ([]Root, error) {
 		return nil, err
 	}
 
-	affected := g.withCallers(g.readers(file))
-	var found []Root
-	for _, folder := range g.roots() {
-		if affected[folder] {
-			found = append(found, g.rootAt(folder, folder.dir))
-		}
+	found := g.rootsUsing(g.readers(file))
+	if maySetArguments(file) {
+		found = append(found, g.rootsDeployedWith(file)...)
 	}
 	if len(found) == 0 && parent.isOnlyIgnoredByGit(g, rest) {
 		parent.Path = parent.Dir
@@ -88,15 +84,18 @@ func (f *Finder) affectedBy(name string) ([]Root, error) {
 
 // isPlan catches `scan` typed for `test`, which would otherwise pass the plan unread.
 func (r *Repository) isPlan(file string) bool {
-	if isSourceFile(path.Base(file)) || !r.Has(file) {
+	resolved, mode, err := r.Resolve(file)
+	if isSourceFile(path.Base(file)) || err != nil || !mode.IsRegular() {
 		return false
 	}
-	content, _ := r.ReadFile(file)
-	const zipHeader = "PK\x03\x04"
-	isSaved := bytes.HasPrefix(content, []byte(zipHeader)) && bytes.Contains(content, []byte("tfplan"))
-	isShown := strings.HasSuffix(file, ".json") && bytes.Contains(content, []byte(`"format_version"`))
-	// A file that cannot be read is larger than any source.
-	return isSaved || isShown || (content == nil && strings.HasSuffix(file, ".json"))
+	// A plan can be larger than any file that the tree reads.
+	content, err := os.Open(filepath.Join(r.Top, resolved))
+	if err != nil {
+		return false
+	}
+	defer content.Close()
+	isPlan, _ := plan.Resembles(content)
+	return isPlan
 }
 
 // isOnlyIgnoredByGit reports whether a named file makes a module of a folder that the
@@ -145,15 +144,20 @@ func (g *graph) owner(file string) *folder {
 	return g.byDir[dir]
 }
 
-// withCallers returns the folders and all that use them, directly or not.
-func (g *graph) withCallers(queue []*folder) map[*folder]bool {
-	all := map[*folder]bool{}
-	for ; len(queue) > 0; queue = queue[1:] {
-		if f := queue[0]; !all[f] {
-			all[f] = true
-			queue = append(queue, g.callers[f.dir]...)
-			queue = append(queue, g.deployers[f.dir]...)
+// rootsDeployedWith finds the roots for which a file outside them is part of an environment.
+func (g *graph) rootsDeployedWith(file string) []Root {
+	var roots []Root
+	for _, f := range g.roots() {
+		root := g.rootAt(f, f.dir)
+		if !slices.Contains(root.outsideCandidates(), file) {
+			continue
+		}
+		// Checking a root reports that it has too many environments.
+		environments, err := root.Environments()
+		hasFile := func(e Environment) bool { return slices.Contains(e.VarFiles, file) }
+		if err != nil || slices.ContainsFunc(environments, hasFile) {
+			roots = append(roots, root)
 		}
 	}
-	return all
+	return roots
 }

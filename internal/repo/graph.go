@@ -65,12 +65,13 @@ func (r *Repository) graphOf(start string) (*graph, error) {
 // reports whatever cannot be read here.
 func (r *Repository) findDependencies(f *folder) {
 	if mayCallLocally(r.Tree, f.files) {
-		f.calls = r.Sources.LocalCalls(r.finder.ctx, f.dir)
+		f.calls, f.hasUnknownSource = r.Sources.LocalCalls(r.finder.ctx, f.dir)
 	}
 	if !f.isUnit {
 		return
 	}
-	unit, _ := r.Units.Read(r.finder.ctx, f.dir)
+	unit, err := r.Units.Read(r.finder.ctx, f.dir)
+	f.hasUnknownSource = f.hasUnknownSource || err != nil
 	f.includes = unit.Includes
 	f.reads = append(f.reads, unit.Reads...)
 	for _, assembly := range unit.Assemblies {
@@ -79,7 +80,9 @@ func (r *Repository) findDependencies(f *folder) {
 		}
 		// Generated code can call modules too.
 		if mayCallLocally(assembly.Tree, assembly.Files()) {
-			f.calls = append(f.calls, r.Sources.In(assembly.Tree).LocalCalls(r.finder.ctx, assembly.Dir)...)
+			calls, hasUnknown := r.Sources.In(assembly.Tree).LocalCalls(r.finder.ctx, assembly.Dir)
+			f.calls = append(f.calls, calls...)
+			f.hasUnknownSource = f.hasUnknownSource || hasUnknown
 		}
 	}
 }

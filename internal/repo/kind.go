@@ -1,7 +1,6 @@
 package repo
 
 import (
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,7 +34,7 @@ func (r Root) Kind(s source.Summary) Kind {
 	switch {
 	case r.isReusable(s):
 		return Reusable
-	case !r.configuresKubernetes(s.Module) && usesUndeclared(s.Module):
+	case !s.HasBackend && !r.configuresKubernetes(s.Module) && usesUndeclared(s.Module):
 		return Fragment
 	}
 	return Deployable
@@ -57,8 +56,8 @@ func (r Root) isReusable(s source.Summary) bool {
 	if !r.isBare(s) {
 		return false
 	}
-	// A search takes inputs or outputs as sign enough. A folder that the user names
-	// is a root unless something uses it.
+	// In a recursive search, having variables or outputs makes such a folder reusable.
+	// If the user named it, it is reusable only if something in the repository uses it.
 	wasNamed := r.Path == ""
 	if hasInterface && !wasNamed {
 		return true
@@ -78,23 +77,16 @@ func (r Root) inWhole(question func(g *graph, dir string) bool) bool {
 
 // isPlainlyRoot holds whatever the folder is called, and whoever calls it.
 func (r Root) isPlainlyRoot(s source.Summary) bool {
-	return len(s.Module.Providers) > 0 && (s.HasBackend || r.hasFile(isLockFile) || r.hasFile(isTfvars))
+	return len(s.Module.Providers) > 0 && (s.HasBackend || r.hasFile(isLockFile) || r.hasFile(source.IsVarFile))
 }
 
 // isBare reports whether the module has nothing that only a root needs. A tfvars
 // file that Terraform does not load by itself may be an example of its inputs.
 func (r Root) isBare(s source.Summary) bool {
-	return len(s.Module.Providers) == 0 && !s.HasBackend && !r.hasFile(isLockFile) && !r.hasFile(isLoadedTfvars)
+	return len(s.Module.Providers) == 0 && !s.HasBackend && !r.hasFile(isLockFile) && !r.hasFile(source.IsLoadedVarFile)
 }
 
 func isLockFile(name string) bool { return name == ".terraform.lock.hcl" }
-
-func isTfvars(name string) bool { return path.Ext(strings.TrimSuffix(name, ".json")) == ".tfvars" }
-
-func isLoadedTfvars(name string) bool {
-	bare := strings.TrimSuffix(name, ".json")
-	return bare == "terraform.tfvars" || strings.HasSuffix(bare, ".auto.tfvars")
-}
 
 // inLibrary reports whether the folder lies under one for modules, and is not an
 // example or a test there.
@@ -143,7 +135,10 @@ func usesUndeclared(m *model.Module) bool {
 		exprs = append(exprs, output.Value())
 	}
 	for _, provider := range m.Providers {
-		exprs = append(exprs, provider.Body)
+		// Terraform never evaluates an alias that nothing uses.
+		if provider.Alias == "" {
+			exprs = append(exprs, provider.Body)
+		}
 	}
 	exprs = append(exprs, model.Object(m.Locals))
 

@@ -1,4 +1,5 @@
-// Package repo finds the root modules that a scan checks, and names them.
+// Package repo is the one view of a repository: its roots, their environments and
+// their names, who calls a folder, and where a plan's source is.
 //
 // Nothing in HCL marks a module as a root. Which folders are checked follows from
 // who calls whom (graph.go), and how each is judged from its own signs (kind.go).
@@ -52,6 +53,8 @@ type Repository struct {
 	finder *Finder
 	// whole is the graph of the whole checkout, which is built only when it is needed.
 	whole func() (*graph, error)
+	// These remember, by path, what the search for environments has read.
+	varFiles, collections, modules sync.Map
 }
 
 // Finder finds roots. It is not safe for concurrent use, but its roots are.
@@ -76,12 +79,23 @@ func (f *Finder) Open(dir string) (Root, error) {
 	}
 	key := [2]string{checkout.Top, checkout.ShownTop}
 	if f.opened[key] == nil {
-		f.opened[key] = f.newRepository(checkout)
+		f.opened[key] = f.In(checkout)
 	}
 	return Root{Repository: f.opened[key], Dir: inner}, nil
 }
 
-func (f *Finder) newRepository(checkout *tree.Checkout) *Repository {
+// After returns the repository as it would be with the changes made.
+func (r *Repository) After(changes tree.Changes) *Repository {
+	checkout := *r.Checkout
+	checkout.Tree = r.Tree.After(changes)
+	return r.finder.In(&checkout)
+}
+
+// At returns a folder of the repository as a root, whatever it holds.
+func (r *Repository) At(dir string) Root { return Root{Repository: r, Dir: dir} }
+
+// In returns the repository in a checkout.
+func (f *Finder) In(checkout *tree.Checkout) *Repository {
 	r := &Repository{
 		Checkout: checkout,
 		Sources:  source.NewReader(checkout.Tree, f.catalog),

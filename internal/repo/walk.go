@@ -23,7 +23,7 @@ var downloadFolders = []string{".git", ".terraform", terragrunt.CacheFolder, "no
 
 // place is a folder that a walk reached.
 type place struct {
-	// dir has no link in it, and path is the way that the walk took from its start.
+	// Neither has a link in it. dir starts from the top, and path from where the walk did.
 	dir, path string
 }
 
@@ -39,6 +39,8 @@ type folder struct {
 
 	// calls are the local modules that it calls, and modules those that it deploys as a unit.
 	calls, modules []string
+	// hasUnknownSource is set if it could call or deploy any other module too.
+	hasUnknownSource bool
 	// includes are the files that it includes as a unit.
 	includes []string
 	// reads are the files that it depends on, besides those in the folder.
@@ -48,12 +50,12 @@ type folder struct {
 // walker lists the folders in and below one, following links inside the checkout.
 type walker struct {
 	*Repository
+	start string
 	limit int
 
 	visited    map[string]bool
 	gitIgnored map[string]bool
-	// links are entered last, so that a folder goes by its own path if it can.
-	queue, links []place
+	queue      []place
 
 	folders []*folder
 	// clones are repositories of their own, which are not entered.
@@ -61,7 +63,7 @@ type walker struct {
 }
 
 func (r *Repository) walk(start string, limit int) (*walker, error) {
-	w := &walker{Repository: r, limit: limit, visited: map[string]bool{}, gitIgnored: map[string]bool{}}
+	w := &walker{Repository: r, start: start, limit: limit, visited: map[string]bool{}, gitIgnored: map[string]bool{}}
 	if r.IsWorkTree {
 		w.askGit(".")
 	}
@@ -70,11 +72,7 @@ func (r *Repository) walk(start string, limit int) (*walker, error) {
 		clear(w.gitIgnored)
 	}
 	w.queue = []place{{dir: start, path: "."}}
-	for len(w.queue)+len(w.links) > 0 {
-		if len(w.queue) == 0 {
-			w.queue = w.links[:1:1]
-			w.links = w.links[1:]
-		}
+	for len(w.queue) > 0 {
 		next := w.queue[0]
 		w.queue = w.queue[1:]
 		if err := w.visit(next); err != nil {
@@ -142,7 +140,7 @@ func (w *walker) enqueue(parent place, entry tree.Entry) {
 	// A link to a folder above would widen the search to all that lies beside it.
 	_, leadsUp := tree.Within(target, parent.dir)
 	if err == nil && !leadsUp {
-		w.links = append(w.links, place{dir: target, path: child.path})
+		w.queue = append(w.queue, place{dir: target, path: tree.Relative(w.start, target)})
 	}
 }
 
@@ -195,6 +193,6 @@ func (f *Finder) ignoresFolder(shown string) bool {
 
 // isSourceFile reports whether Terraform or Terragrunt reads a file of this name.
 func isSourceFile(name string) bool {
-	ending := path.Ext(strings.TrimSuffix(name, ".json"))
-	return source.IsConfigFile(name) || ending == ".hcl" || ending == ".tfvars"
+	isHCL := path.Ext(strings.TrimSuffix(name, ".json")) == ".hcl"
+	return isHCL || source.IsConfigFile(name) || source.IsVarFile(name)
 }

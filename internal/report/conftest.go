@@ -91,6 +91,9 @@ func metadata(f finding.Finding, result finding.Result) map[string]any {
 	if f.WillBlock {
 		all["will_block"] = true
 	}
+	if len(f.Environments) > 0 {
+		all["environments"] = f.Environments
+	}
 	if result.Part > 0 {
 		all["plan"] = result.Part
 	}

@@ -54,6 +54,7 @@ func details(f finding.Finding) []detail {
 	if f.Position.File != "" && (f.HasID() || f.Address != "") {
 		add("At", addresses, text.Span(f.Position.String()))
 	}
+	add("In", addresses, environments(f))
 	add("Chain", addresses, chain(f))
 	if f.Level != finding.Waived {
 		add("Workloads", addresses, workloads(f))
@@ -73,6 +74,16 @@ func chain(f finding.Finding) string {
 		steps[i] = text.Span(address)
 	}
 	return strings.Join(steps, " → ")
+}
+
+func environments(f finding.Finding) string {
+	switch len(f.Environments) {
+	case 0:
+		return ""
+	case 1:
+		return "environment " + text.Span(f.Environments[0])
+	}
+	return "environments " + text.Some(f.Environments, 10, text.Span)
 }
 
 // workloads is empty if the chain already names the only one.

@@ -123,6 +123,7 @@ func (r *Reader) Read(ctx context.Context, dir string, options Options) (Reading
 	reading := Reading{Summary: m.summary(), tree: r.tree}
 	if err == nil {
 		reading.Root = &model.Root{Module: m.Module, ReadFile: l.readFile, ParseTemplate: ParseTemplate}
+		reading.VariablesRead = map[string]bool{}
 		err = l.complete(&reading, m, options)
 	}
 	reading.SawTofu = l.sawTofu

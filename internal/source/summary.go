@@ -34,24 +34,39 @@ func (r *Reader) Summarize(ctx context.Context, dir string) (Summary, error) {
 }
 
 // LocalCalls returns the folders that the module in a folder calls, under either
-// Terraform or OpenTofu.
-func (r *Reader) LocalCalls(ctx context.Context, dir string) []string {
-	var children []string
+// Terraform or OpenTofu. It also reports whether the module could call any other.
+func (r *Reader) LocalCalls(ctx context.Context, dir string) (children []string, hasUnknown bool) {
 	for _, openTofu := range []bool{false, true} {
 		folders := r.folders(ctx, openTofu)
-		if m, err := folders.decode(dir, finding.Position{}); err == nil {
+		m, err := folders.decode(dir, finding.Position{})
+		if err == nil {
 			root := &model.Root{Module: m.Module}
 			// Checking the folder later reports a tfvars file that cannot be read.
 			_ = r.setVariables(root, dir, nil)
 			newOriginReader(ctx, root).resolve(m, nil)
 			children = append(children, r.children(dir, m)...)
 		}
+		isUnread := err != nil && !errors.Is(err, ErrNoFiles)
+		isUnsettled := err == nil && m.hasUnsettledSource()
+		hasUnknown = hasUnknown || isUnread || isUnsettled
 		if !folders.sawTofu {
 			break
 		}
 	}
 	slices.Sort(children)
-	return slices.Compact(children)
+	return slices.Compact(children), hasUnknown
+}
+
+// hasUnsettledSource reports whether a call's source is unknown, or may differ with the variables.
+func (m decoded) hasUnsettledSource() bool {
+	for name, call := range m.Calls {
+		_, isPlain := plainText(m.origins[name].source)
+		mayDiffer := call.ChosenByVariable && !isPlain
+		if call.Source == "" || mayDiffer {
+			return true
+		}
+	}
+	return false
 }
 
 // children returns the folders that a module's calls name by a local path, whether they are there or not.

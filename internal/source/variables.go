@@ -45,6 +45,31 @@ func UnknownVar(name string) Values { return Values{name: name, unknown: true} }
 // UnknownValues is a tfvars file or a flag that cannot be seen at all.
 func UnknownValues() Values { return Values{unknown: true} }
 
+// IsUnknown reports whether the values could not be seen.
+func (v Values) IsUnknown() bool { return v.unknown }
+
+// Names lists what a file sets, in no order.
+func (v Values) Names() []string { return slices.Collect(maps.Keys(v.file)) }
+
+// SetsAny reports whether a file may set one of the variables.
+func (v Values) SetsAny(variables map[string]bool) bool {
+	for name := range variables {
+		if v.unknown || v.file[name] != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// IsVarFile reports whether a file has the name of a tfvars file, in either syntax.
+func IsVarFile(name string) bool { return path.Ext(strings.TrimSuffix(name, ".json")) == ".tfvars" }
+
+// IsLoadedVarFile reports whether Terraform loads a root's file of this name without being told to.
+func IsLoadedVarFile(name string) bool {
+	bare := strings.TrimSuffix(path.Base(name), ".json")
+	return bare == "terraform.tfvars" || strings.HasSuffix(bare, ".auto.tfvars")
+}
+
 // VarFile reads a tfvars file that the operator names, wherever it is.
 func VarFile(name string) (Values, error) {
 	content, err := os.ReadFile(name)
@@ -82,14 +107,16 @@ func isEncrypted(content []byte) bool {
 	})
 }
 
-// tfvars lists the files that Terraform loads by itself, in its order.
-func (r *Reader) tfvars(dir string) []string {
+// LoadedVarFiles lists the files that Terraform loads by itself, in its order.
+func (r *Reader) LoadedVarFiles(dir string) []string {
 	names, _ := r.tree.Names(dir)
 	var plain, auto []string
 	for _, name := range names {
-		if bare := strings.TrimSuffix(name, ".json"); bare == "terraform.tfvars" {
+		switch {
+		case !IsLoadedVarFile(name):
+		case strings.HasPrefix(name, "terraform.tfvars"):
 			plain = append(plain, path.Join(dir, name))
-		} else if strings.HasSuffix(bare, ".auto.tfvars") {
+		default:
 			auto = append(auto, path.Join(dir, name))
 		}
 	}
@@ -99,7 +126,7 @@ func (r *Reader) tfvars(dir string) []string {
 // setVariables gives the root's variables their values, in Terraform's order.
 func (r *Reader) setVariables(root *model.Root, dir string, given []Values) error {
 	root.Variables = map[string]model.Expr{}
-	for _, name := range r.tfvars(dir) {
+	for _, name := range r.LoadedVarFiles(dir) {
 		content, err := r.tree.ReadFile(name)
 		if err != nil {
 			return failure(finding.Position{File: r.tree.Show(name)}, err)

@@ -69,3 +69,9 @@ func realPathSoFar(name string) (string, error) {
 	parent, err := realPathSoFar(filepath.Dir(absolute))
 	return filepath.Join(parent, filepath.Base(absolute)), err
 }
+
+// IsFolder reports whether a path on disk leads to a folder.
+func IsFolder(name string) bool {
+	info, err := os.Stat(name)
+	return err == nil && info.IsDir()
+}

@@ -1,4 +1,4 @@
-package cli
+package repo
 
 import (
 	"os"
@@ -11,13 +11,13 @@ import (
 	"github.com/plangate/plangate/internal/tree"
 )
 
-// sourceOf returns the root module, in or below the folder that --source names,
-// that a plan was made from. `terragrunt run --all --json-out-dir plans` writes the
+// SourceOf returns the root module, in or below the named folder, that a plan was made from.
+// The plan was found under one of args. `terragrunt run --all --json-out-dir plans` writes the
 // plan of live/prod/app to plans/prod/app/tfplan.json, and so mirrors the units.
-func sourceOf(plan, named string, args []string) string {
+func SourceOf(plan, named string, args []string) string {
 	// The folders below a root module are its child modules, unless they are units.
 	onlyUnits := holds(named, source.IsConfigFile)
-	if onlyUnits && !slices.ContainsFunc(args, isFolder) {
+	if onlyUnits && !slices.ContainsFunc(args, tree.IsFolder) {
 		return named
 	}
 	for _, way := range mirroredPaths(plan, named, args) {

@@ -1,0 +1,89 @@
+package repo
+
+import "slices"
+
+// Caller is a folder that uses another as a module.
+type Caller struct {
+	Dir string
+	// IsUnit is set for a Terragrunt unit.
+	IsUnit bool
+}
+
+// Callers lists the folders of the whole checkout that call or deploy the module in a
+// folder themselves, be they roots or modules.
+func (r *Repository) Callers(dir string) ([]Caller, error) {
+	g, err := r.whole()
+	if err != nil {
+		return nil, err
+	}
+	var callers []Caller
+	for _, f := range slices.Concat(g.callers[dir], g.deployers[dir]) {
+		if caller := f.asCaller(); !slices.Contains(callers, caller) {
+			callers = append(callers, caller)
+		}
+	}
+	return callers, nil
+}
+
+// UnknownCallers lists the folders that could call any module, because a source
+// there is not known. Whoever changes a module must count them among its callers.
+func (r *Repository) UnknownCallers() ([]Caller, error) {
+	g, err := r.whole()
+	if err != nil {
+		return nil, err
+	}
+	var callers []Caller
+	for _, f := range g.folders {
+		if f.hasUnknownSource {
+			callers = append(callers, f.asCaller())
+		}
+	}
+	return callers, nil
+}
+
+func (f *folder) asCaller() Caller { return Caller{Dir: f.dir, IsUnit: f.isUnit} }
+
+// Roots lists the roots of the whole checkout, without those of the clones in it.
+func (r *Repository) Roots() ([]Root, error) {
+	g, err := r.whole()
+	if err != nil {
+		return nil, err
+	}
+	var roots []Root
+	for _, f := range g.roots() {
+		roots = append(roots, g.rootAt(f, f.dir))
+	}
+	return roots, nil
+}
+
+// RootsUsing lists the roots that are the folder, or that call or deploy it through any number of modules.
+func (r *Repository) RootsUsing(dir string) ([]Root, error) {
+	g, err := r.whole()
+	if err != nil || g.byDir[dir] == nil {
+		return nil, err
+	}
+	return g.rootsUsing([]*folder{g.byDir[dir]}), nil
+}
+
+func (g *graph) rootsUsing(folders []*folder) []Root {
+	users := reachable(folders, func(f *folder) []*folder { return slices.Concat(g.callers[f.dir], g.deployers[f.dir]) })
+	var roots []Root
+	for _, f := range g.roots() {
+		if users[f] {
+			roots = append(roots, g.rootAt(f, f.dir))
+		}
+	}
+	return roots
+}
+
+// reachable returns the folders, and all that steps lead to from them.
+func reachable(queue []*folder, step func(*folder) []*folder) map[*folder]bool {
+	all := map[*folder]bool{}
+	for ; len(queue) > 0; queue = queue[1:] {
+		if f := queue[0]; !all[f] {
+			all[f] = true
+			queue = append(queue, step(f)...)
+		}
+	}
+	return all
+}
