@@ -14,34 +14,14 @@ import (
 	"github.com/plangate/plangate/internal/hcp"
 )
 
-// Access says how to reach an HCP Terraform or Terraform Enterprise API.
-type Access struct {
-	Address, Token string
-	Transport      http.RoundTripper
-}
-
 const pageSize = 100
 
 // api is the calls that an audit makes.
 type api struct{ client *tfe.Client }
 
-func connect(access Access) (api, error) {
-	origins, err := hcp.ParseOrigins([]string{access.Address})
-	if err != nil {
-		return api{}, err
-	}
-	address, _ := url.Parse(access.Address)
-	client, err := tfe.NewClient(&tfe.Config{
-		Address: access.Address,
-		Token:   access.Token,
-		HTTPClient: &http.Client{
-			Transport: newPacer(access.Transport, address.Host), CheckRedirect: origins.CheckRedirect, Timeout: callLimit,
-		},
-	})
-	if err != nil {
-		return api{}, fmt.Errorf("reach %s: %w", access.Address, hcp.WithoutURL(err))
-	}
-	return api{client}, nil
+func connect(access hcp.Access) (api, error) {
+	client, err := access.Connect()
+	return api{client}, err
 }
 
 // workspaces lists them with all that the audit needs, which saves several calls for each.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/gate"
+	"github.com/plangate/plangate/internal/hcp"
 	"github.com/plangate/plangate/internal/parallel"
 	"github.com/plangate/plangate/internal/rules"
 	"github.com/plangate/plangate/internal/settings"
@@ -35,7 +36,7 @@ type organization struct {
 }
 
 // Organization surveys each workspace's latest finished plan.
-func Organization(ctx context.Context, g *gate.Gate, access Access, name string) (*Survey, error) {
+func Organization(ctx context.Context, g *gate.Gate, access hcp.Access, name string) (*Survey, error) {
 	client, err := connect(access)
 	if err != nil {
 		return nil, err

@@ -146,7 +146,7 @@ func (f *auditFlags) survey(cmd *cobra.Command, g *gate.Gate, args []string) (*a
 	if len(args) == 1 {
 		return audit.Folder(cmd.Context(), g, args[0], f.names.naming())
 	}
-	token, err := audit.Token(f.address)
+	token, err := hcp.Token(f.address)
 	if err != nil {
 		return nil, err
 	}
@@ -155,7 +155,7 @@ func (f *auditFlags) survey(cmd *cobra.Command, g *gate.Gate, args []string) (*a
 		return nil, err
 	}
 	network.ResponseHeaderTimeout = time.Minute
-	access := audit.Access{Address: f.address, Token: token, Transport: network}
+	access := hcp.Access{Address: f.address, Token: token, Transport: network}
 	return audit.Organization(cmd.Context(), g, access, f.organization)
 }
 

@@ -1,13 +1,13 @@
-package audit
+package hcp
 
 import (
+	"bytes"
 	"errors"
+	"io"
 	"net/http"
 	"time"
 
 	"golang.org/x/time/rate"
-
-	"github.com/plangate/plangate/internal/hcp"
 )
 
 const (
@@ -36,16 +36,22 @@ func (p *pacer) RoundTrip(r *http.Request) (*http.Response, error) {
 		firstWait    = 250 * time.Millisecond
 	)
 	var faults, refusals int
+	// A write that met a fault may have happened all the same, so only a read is repeated.
+	isRead := r.Method == http.MethodGet
+	body, err := takeBody(r)
+	if err != nil {
+		return nil, err
+	}
 	for {
-		response, err := p.send(r)
+		response, err := p.send(withBody(r, body))
 		wait := firstWait << faults
 		isRefusal := err == nil && response.StatusCode == http.StatusTooManyRequests
 		isFault := err != nil || response.StatusCode >= http.StatusInternalServerError
 		switch {
 		case isRefusal:
 			refusals++
-			wait = max(wait, hcp.RetryAfter(response.Header))
-		case isFault && faults < mostFaults:
+			wait = max(wait, RetryAfter(response.Header))
+		case isFault && isRead && faults < mostFaults:
 			faults++
 		default:
 			return response, err
@@ -64,6 +70,24 @@ func (p *pacer) RoundTrip(r *http.Request) (*http.Response, error) {
 	}
 }
 
+func takeBody(r *http.Request) ([]byte, error) {
+	if r.Body == nil {
+		return nil, nil
+	}
+	defer r.Body.Close()
+	return io.ReadAll(r.Body)
+}
+
+// withBody returns a request that can be sent once more.
+func withBody(r *http.Request, body []byte) *http.Request {
+	again := r.Clone(r.Context())
+	again.Body = nil
+	if len(body) > 0 {
+		again.Body = io.NopCloser(bytes.NewReader(body))
+	}
+	return again
+}
+
 // send makes one call, in its turn, and learns the limit from the answer.
 func (p *pacer) send(r *http.Request) (*http.Response, error) {
 	// Downloads from the blob store carry no token, and do not count.
@@ -76,7 +100,7 @@ func (p *pacer) send(r *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if limit := hcp.HeaderNumber(response.Header, "X-RateLimit-Limit"); limit >= 1 {
+	if limit := HeaderNumber(response.Header, "X-RateLimit-Limit"); limit >= 1 {
 		p.limiter.SetLimit(rate.Limit(limit))
 	}
 	response.Header.Del("X-RateLimit-Limit")
