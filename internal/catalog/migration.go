@@ -12,14 +12,16 @@ import (
 // Migration is what it takes to move workloads to a new root module. The comments
 // in migration.yaml describe the fields.
 type Migration struct {
-	TypesThatStay   []Pattern `yaml:"types_that_stay"`
-	ModulesThatStay Pattern   `yaml:"modules_that_stay"`
-	FileWriters     Kinds     `yaml:"file_writers"`
+	Belongings      Belongings `yaml:"belongings"`
+	TypesWithData   Pattern    `yaml:"types_with_data"`
+	ModulesWithData Pattern    `yaml:"modules_with_data"`
+	FileWriters     Kinds      `yaml:"file_writers"`
 
 	Tokens              map[string][]string `yaml:"tokens"`
 	SensitiveAttributes map[string][]string `yaml:"sensitive_attributes"`
 	PlainAttribute      Pattern             `yaml:"plain_attribute"`
 	PlainOutputs        []PlainOutputs      `yaml:"plain_outputs"`
+	SetAttribute        Pattern             `yaml:"set_attribute"`
 	NeverNull           Pattern             `yaml:"never_null"`
 
 	Replacements []*Replacement `yaml:"replacements"`
@@ -31,6 +33,21 @@ type Migration struct {
 
 	// importOfType remembers indexes into Imports, since a large plan asks for each of its objects.
 	importOfType sync.Map
+}
+
+// Belongings names the kinds of resource that may go with the workloads that use them.
+type Belongings struct {
+	Types      Wildcards `yaml:"types"`
+	Identities Wildcards `yaml:"identities"`
+	Grants     Wildcards `yaml:"grants"`
+	Steps      Wildcards `yaml:"steps"`
+	Lookups    Wildcards `yaml:"lookups"`
+	Modules    Pattern   `yaml:"modules"`
+}
+
+// Has reports whether a managed resource is of one of the kinds.
+func (b Belongings) Has(r addr.Resource) bool {
+	return slices.Concat(b.Types, b.Identities, b.Grants, b.Steps).Match(r.Kind())
 }
 
 // PlainOutputs names the outputs that some remote modules do not mark as sensitive.
@@ -53,8 +70,8 @@ type Replacement struct {
 	Switches map[string]string `yaml:"switches"`
 	// Takes lists the inputs that only the workloads read.
 	Takes []string `yaml:"takes"`
-	// LostOutputs lists the outputs that are empty once the workloads are off.
-	LostOutputs []string `yaml:"lost_outputs"`
+	// WorkloadOutputs maps an output that lists a workload's instances to that workload.
+	WorkloadOutputs map[string]string `yaml:"workload_outputs"`
 	// Defaults holds the inputs whose default is not an empty list.
 	Defaults  map[string]string     `yaml:"defaults"`
 	Locals    []ReplacementLocal    `yaml:"locals"`
@@ -128,11 +145,6 @@ func (m *Migration) Import(kind string) Import {
 	return m.Imports[index]
 }
 
-// Stays reports whether a resource stays with the cluster even if only workloads use it.
-func (m *Migration) Stays(r addr.Resource) bool {
-	return slices.ContainsFunc(m.TypesThatStay, func(p Pattern) bool { return p.Match(r.Type) })
-}
-
 // WritesFile reports whether the resource's object is a file on the runner.
 func (m *Migration) WritesFile(r addr.Resource) bool { return m.FileWriters.Has(r) }
 
@@ -148,12 +160,17 @@ func (m *Migration) IsSensitive(r addr.Resource, attribute string) bool {
 }
 
 // IsPlain reports whether providers are known not to mark what a path selects.
-func (m *Migration) IsPlain(path addr.Path) bool {
+func (m *Migration) IsPlain(path addr.Path) bool { return m.PlainAttribute.Match(withoutIndexes(path)) }
+
+// IsSet reports whether a path is known to select a set.
+func (m *Migration) IsSet(path addr.Path) bool { return m.SetAttribute.Match(withoutIndexes(path)) }
+
+func withoutIndexes(path addr.Path) string {
 	names := slices.DeleteFunc(slices.Clone(path), func(step addr.Step) bool {
 		_, isIndex := step.Index()
 		return isIndex
 	})
-	return m.PlainAttribute.Match(strings.TrimPrefix(names.String(), "."))
+	return strings.TrimPrefix(names.String(), ".")
 }
 
 // IsPlainOutput reports whether a remote module is known not to mark an output.

@@ -97,6 +97,17 @@ func ConstantArgument(body *hclsyntax.Body, name string) string {
 	return ""
 }
 
+// ObjectItem returns the value that an object constructor gives a key, or nil.
+func ObjectItem(object hcl.Expression, key string) hcl.Expression {
+	items, _ := hcl.ExprMap(object)
+	for _, item := range items {
+		if Constant(item.Key) == key {
+			return item.Value
+		}
+	}
+	return nil
+}
+
 // Editor collects changes to a file. A change inside a part that another change
 // replaces is dropped.
 type Editor struct {

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/plangate/plangate/internal/hcledit"
 	"github.com/plangate/plangate/internal/migrate/manifest"
@@ -43,10 +42,9 @@ func newPage(g *graph.Graph, result *rewrite.Result) *page {
 	}
 	for n := range g.Root.AllNodes() {
 		isListed := n.Module.Divided && (n.HoldsObjects() || n.IsWorkload())
-		if n.Cause != nil && isListed {
+		if n.Cause() != nil && isListed {
 			p.Reasons = append(p.Reasons, reason{n.Address(), explain(n)})
-			block := n.Declarations[0].File.Text(n.Block().Range())
-			p.MovesAWSAuth = p.MovesAWSAuth || strings.Contains(block, `aws-auth"`)
+			p.MovesAWSAuth = p.MovesAWSAuth || n.IsAuthMap()
 		}
 	}
 	for _, n := range g.Root.Nodes {
@@ -86,17 +84,17 @@ func (p *page) manifest() manifest.Manifest {
 }
 
 func explain(n *graph.Node) string {
-	switch cause := n.Cause; {
+	switch cause := n.Cause(); {
 	case cause.Reason == graph.Depends:
 		other := cause.Other
-		for !other.HoldsObjects() && other.Cause.Reason == graph.Depends {
-			other = other.Cause.Other
+		for !other.HoldsObjects() && other.Cause().Reason == graph.Depends {
+			other = other.Cause().Other
 		}
 		return "It depends on " + text.Span(other.Address()) + "."
 	case cause.Reason == graph.OnlyUsed:
 		return "Only what moves uses it, such as " + text.Span(cause.Other.Address()) + "."
-	case cause.Reason == graph.MayHoldWorkloads:
-		return "It is not downloaded, and looks as if it holds workloads."
+	case cause.Reason == graph.TakesKubernetes:
+		return "It is not downloaded, and uses a Kubernetes provider."
 	case n.Kind == graph.Call:
 		return "It holds workloads and no cluster."
 	}

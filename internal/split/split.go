@@ -21,6 +21,7 @@ import (
 	"github.com/plangate/plangate/internal/catalog"
 	"github.com/plangate/plangate/internal/migrate/manifest"
 	"github.com/plangate/plangate/internal/model"
+	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/split/imports"
 	"github.com/plangate/plangate/internal/split/rewrite"
@@ -112,13 +113,21 @@ func fromSource(ctx context.Context, request Request) (Files, error) {
 	defer repo.Close()
 	s := sourceSplit{Request: request, repo: repo}
 
-	options := graph.Options{Catalog: request.Catalog, Facts: request.SourceFacts, Imports: request.Method == ByImport}
-	if request.PlanFacts != nil {
-		options.Facts = slices.Concat([]*trace.Facts{request.PlanFacts}, options.Facts)
+	sources := source.NewReader(repo.Tree, request.Catalog)
+	root := graph.Root{Dir: dir, Facts: request.SourceFacts}
+	root.Read = func(dir string, changes tree.Changes) (*model.Root, error) {
+		reading, err := sources.In(repo.After(changes)).Read(ctx, dir, source.Options{OpenTofu: true})
+		return reading.Root, err
 	}
-	if s.graph, err = graph.Split(repo.Tree, dir, options); err != nil {
+	if request.PlanFacts != nil {
+		root.Facts = slices.Concat([]*trace.Facts{request.PlanFacts}, root.Facts)
+	}
+	options := graph.Options{Catalog: request.Catalog, Imports: request.Method == ByImport}
+	graphs, err := graph.Split(ctx, []graph.Root{root}, options)
+	if err != nil {
 		return nil, err
 	}
+	s.graph = graphs[0]
 	if request.Method == ByImport {
 		return s.byImport(ctx)
 	}
@@ -137,7 +146,7 @@ func (s sourceSplit) writeCode(ctx context.Context, pins map[string]string) (*pa
 	if err != nil {
 		return nil, err
 	}
-	if err := s.graph.Verify(s.repo.After(result.Changes), result.Old, result.New); err != nil {
+	if err := s.graph.Verify(ctx, result.Changes, result.Old, result.New); err != nil {
 		return nil, err
 	}
 	p := newPage(s.graph, result)

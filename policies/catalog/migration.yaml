@@ -1,15 +1,29 @@
 # What `plangate split` needs to move workloads to a new root module.
 
-# A resource that only workloads use moves with them, unless its type matches one of these. Other things rely on it
-# without a reference, or it holds data that must outlive the workloads.
-types_that_stay:
-  - "_(node_group|node_pool|nodepool|fargate_profile|vpc|subnet|subnetwork|network|resource_group)$"
-  - "^aws_(eks_addon|iam_openid_connect_provider)$"
-  - "_(db|rds|sql|mssql|mysql|postgresql|database|redis|elasticache|dynamodb|cosmosdb|docdb|opensearch|msk)_"
-  - "_(bucket|file_system|filestore_instance|storage_account|disk|volume|kms_key|key_vault|zone|repository|registry)$"
+# A resource that workloads merely use stays with the cluster. These go with the workloads, if nothing else needs them.
+belongings:
+  # Values that are generated, and the policies and keys of an identity.
+  types: [random_*, tls_*, htpasswd_password, bcrypt_hash, time_static, time_rotating, local_file, local_sensitive_file,
+          aws_iam_policy, aws_iam_access_key, google_service_account_key, azuread_application_password]
+  # What a workload acts as. One that is in aws-auth, or that configures a provider, stays.
+  identities: [aws_iam_role, aws_iam_user, google_service_account, azurerm_user_assigned_identity]
+  # What gives an identity its rights, and goes wherever that goes.
+  grants: [aws_iam_role_policy, aws_iam_role_policy_attachment, aws_iam_user_policy, aws_iam_user_policy_attachment,
+           aws_eks_pod_identity_association, google_*_iam_member, google_service_account_iam_binding,
+           azurerm_role_assignment, azurerm_federated_identity_credential, azurerm_key_vault_access_policy]
+  # Pauses and commands. One that waits for a workload follows it, so that the order holds.
+  steps: [time_sleep, null_resource, terraform_data]
+  # Lookups of what a workload makes. One that waits for a workload follows it, with all that reads it.
+  lookups: [data.aws_lb, data.aws_lbs, data.aws_alb, data.aws_elb, data.aws_lb_listener, data.aws_lb_target_group,
+            data.aws_resourcegroupstaggingapi_resources, data.azurerm_lb, data.google_compute_backend_service,
+            data.google_compute_network_endpoint_group, data.digitalocean_loadbalancer, data.external, data.http]
+  # The same as `types`, for the modules that the catalogue describes, by their source.
+  modules: "(?i)modules/iam-(role-for-service-accounts|assumable-role-with-oidc|eks-role|policy)|eks-pod-identity|eks-iam-role"
 
-# The same for a module that is not downloaded, by its source.
-modules_that_stay: "(?i)vpc|vnet|vcn|network|subnets|node-?(group|pool|role)|workers|fargate|modules/karpenter|project|net-|rds|sql|elasticache|dynamodb|bucket|storage|gcs|efs|kms|ecr|route53|dns"
+# What cannot be made again as it was. If one must move, because it takes a value from a workload, the README says so.
+types_with_data: >-
+  _(db|rds|sql|mssql|mysql|postgresql|database|redis|elasticache|dynamodb|cosmosdb|docdb|opensearch|msk)_\w*(instance|cluster|database|server|table|group|cache|account|domain)$|_(database|bucket|file_system|filestore_instance|storage_account|storage_container|storage_share|disk|volume|kms_key|crypto_key|key_vault|zone|repository|registry|queue|topic|stream|secret|log_group|eip|public_ip|address)$
+modules_with_data: "(?i)rds|sql|elasticache|dynamodb|bucket|storage|gcs|efs|kms|ecr|sqs|secret|zone"
 
 # Resources whose object is a file on the runner, named by `filename`.
 file_writers: [local_file, local_sensitive_file]
@@ -54,6 +68,9 @@ plain_outputs:
   - source: terraform-google-modules/
     outputs: "(^|_)(names?|id|location|region|email|self_link)$"
 
+# Attributes that are sets, as a dotted path without indexes.
+set_attribute: "(^|\\.)(subnet_ids|security_group_ids|vpc_security_group_ids|security_groups|public_access_cidrs|domain_validation_options|node_locations|zones)$"
+
 # A state holds no output whose value is null, so the new root must allow for a missing one. These are always set.
 never_null: "^(id|arn|name|email|host|endpoint|cluster_(name|arn|endpoint|version))$|certificate_authority|ca_certificate"
 
@@ -77,14 +94,11 @@ replacements:
         comment: The roles with which nodes join the cluster. The workloads root puts them in aws-auth.
         stays: true
         value: |
-          <% $groups := .Sets "eks_managed_node_groups" "self_managed_node_groups" -%>
           concat(
           [for arn in distinct(compact(flatten([
-          <%- if .Sets "eks_managed_node_groups" %>
           [for group in <% .Module %>.eks_managed_node_groups : group.iam_role_arn if try(group.platform, "") != "windows"],
-          <%- end %><% if .Sets "self_managed_node_groups" %>
           [for group in <% .Module %>.self_managed_node_groups : group.iam_role_arn if group.platform != "windows"],
-          <%- end %><% if .Sets "aws_auth_node_iam_role_arns_non_windows" %>
+          <%- if .Sets "aws_auth_node_iam_role_arns_non_windows" %>
           <% .Input "aws_auth_node_iam_role_arns_non_windows" %>,
           <%- end %>
           ]))) : {
@@ -92,13 +106,10 @@ replacements:
           username = "system:node:{{EC2PrivateDNSName}}"
           groups = ["system:bootstrappers", "system:nodes"]
           }],
-          <%- if or $groups (.Sets "aws_auth_node_iam_role_arns_windows") %>
           [for arn in distinct(compact(flatten([
-          <%- if .Sets "eks_managed_node_groups" %>
           [for group in <% .Module %>.eks_managed_node_groups : group.iam_role_arn if try(group.platform, "") == "windows"],
-          <%- end %><% if .Sets "self_managed_node_groups" %>
           [for group in <% .Module %>.self_managed_node_groups : group.iam_role_arn if group.platform == "windows"],
-          <%- end %><% if .Sets "aws_auth_node_iam_role_arns_windows" %>
+          <%- if .Sets "aws_auth_node_iam_role_arns_windows" %>
           <% .Input "aws_auth_node_iam_role_arns_windows" %>,
           <%- end %>
           ]))) : {
@@ -106,11 +117,9 @@ replacements:
           username = "system:node:{{EC2PrivateDNSName}}"
           groups = ["eks:kube-proxy-windows", "system:bootstrappers", "system:nodes"]
           }],
-          <%- end %><% if .Sets "fargate_profiles" "aws_auth_fargate_profile_pod_execution_role_arns" %>
           [for arn in distinct(compact(flatten([
-          <%- if .Sets "fargate_profiles" %>
           [for profile in <% .Module %>.fargate_profiles : profile.fargate_profile_pod_execution_role_arn],
-          <%- end %><% if .Sets "aws_auth_fargate_profile_pod_execution_role_arns" %>
+          <%- if .Sets "aws_auth_fargate_profile_pod_execution_role_arns" %>
           <% .Input "aws_auth_fargate_profile_pod_execution_role_arns" %>,
           <%- end %>
           ]))) : {
@@ -118,7 +127,6 @@ replacements:
           username = "system:node:{{SessionName}}"
           groups = ["system:bootstrappers", "system:nodes", "system:node-proxier"]
           }],
-          <%- end %>
           )
       - name: aws_auth_data
         comment: Who may reach the cluster.
@@ -168,7 +176,7 @@ replacements:
     switches: {manage_aws_auth: "false"}
     defaults: {create_eks: "true", manage_aws_auth: "true"}
     takes: [aws_auth_additional_labels, map_accounts, map_roles, map_users]
-    lost_outputs: [config_map_aws_auth]
+    workload_outputs: {config_map_aws_auth: kubernetes_config_map.aws_auth}
     locals:
       - name: aws_auth_node_roles
         comment: The roles with which nodes join the cluster. The workloads root puts them in aws-auth.
@@ -176,23 +184,18 @@ replacements:
         value: |
           concat(
           [for arn in flatten([
-          <%- if .Sets "worker_groups" "worker_groups_launch_template" %>
           [for group in <% .Module %>.workers_asg_names : <% .Module %>.worker_iam_role_arn],
-          <%- end %><% if .Sets "node_groups" %>
-          [for group in <% .Module %>.node_groups : group.node_role_arn],
-          <%- end %>
+          [for group in try(<% .Module %>.node_groups, {}) : group.node_role_arn],
           ]) : {
           rolearn = arn
           username = "system:node:{{EC2PrivateDNSName}}"
           groups = tolist(["system:bootstrappers", "system:nodes"])
           }],
-          <%- if .Sets "fargate_profiles" %>
-          [for profile in <% .Module %>.fargate_profile_arns : {
+          [for profile in try(<% .Module %>.fargate_profile_arns, []) : {
           rolearn = <% .Module %>.fargate_iam_role_arn
           username = "system:node:{{SessionName}}"
           groups = tolist(["system:bootstrappers", "system:nodes", "system:node-proxier"])
           }],
-          <%- end %>
           )
     workloads:
       - address: kubernetes_config_map.aws_auth

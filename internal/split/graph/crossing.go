@@ -15,37 +15,49 @@ func (r *Reference) Crosses() bool {
 	case !r.takesValue() || !r.From.Module.Divided:
 		return false
 	case r.Target.isDividedCall():
-		return !slices.ContainsFunc(r.Outputs(), func(output *Node) bool {
-			return output.Cause != nil || output.findToken(map[*Node]bool{}) != nil
-		})
+		return !slices.ContainsFunc(r.Outputs(), (*Node).isNeededInNewHalf) && !r.readsConstants()
 	}
 	return r.Target.staysPut()
 }
 
+// isNeededInNewHalf reports whether an output of a divided module would be missing, stale or early in the old root.
+func (n *Node) isNeededInNewHalf() bool {
+	return n.Cause() != nil || n.findToken() != nil || n.waitsForMover()
+}
+
+// waitsForMover reports whether the node's depends_on names something that moves.
+func (n *Node) waitsForMover() bool {
+	return slices.ContainsFunc(n.References, func(r *Reference) bool {
+		return r.OrderOnly() && r.Target != nil && r.Target.Cause() != nil
+	})
+}
+
+// readsConstants reports whether the outputs that a reference reads follow from the code and its
+// variables alone, in a module that the new root calls anyway.
+func (r *Reference) readsConstants() bool {
+	isComputed := func(n *Node) bool {
+		return n.OldRootOnly || !slices.Contains([]Kind{Local, Variable, Input, Output}, n.Kind)
+	}
+	// The variables beside the reference are as good in the new root, whatever each caller gives them.
+	isFurtherIn := func(n *Node) bool { return n.Kind != Variable || n.Module != r.From.Module }
+	outputs := r.Outputs()
+	return r.Target.IsWorkload() && len(outputs) > 0 && !slices.ContainsFunc(outputs, func(output *Node) bool {
+		return slices.ContainsFunc(output.WithSources(isFurtherIn), isComputed)
+	})
+}
+
 // findToken returns the short-lived credential that a node's value is made from, or nil.
-func (n *Node) findToken(seen map[*Node]bool) *Node {
-	if seen[n] || n.Kind == Managed {
-		return nil
-	}
-	seen[n] = true
-	if n.Resource.Mode == addr.Ephemeral {
-		return n
-	}
-	sources := filter(n.implicit, func(needed *Node) bool { return needed.Kind != Provider })
-	for _, r := range n.References {
-		switch {
-		case !r.takesValue():
-		case r.Target.Kind == Call:
-			sources = append(sources, r.Outputs()...)
-		case r.Target.Kind == Data && catalog.BuiltinMigration().IsToken(r.Target.Resource, r.Attribute()):
-			return r.Target
-		default:
-			sources = append(sources, r.Target)
+func (n *Node) findToken() *Node {
+	passesOn := func(n *Node) bool { return n.Kind != Managed && n.Kind != Call }
+	for _, source := range filter(n.WithSources(passesOn), passesOn) {
+		if source.Resource.Mode == addr.Ephemeral {
+			return source
 		}
-	}
-	for _, source := range sources {
-		if token := source.findToken(seen); token != nil {
-			return token
+		for _, r := range source.References {
+			isData := r.takesValue() && r.Target.Kind == Data
+			if isData && catalog.BuiltinMigration().IsToken(r.Target.Resource, r.Attribute()) {
+				return r.Target
+			}
 		}
 	}
 	return nil
@@ -67,30 +79,39 @@ func (g *Graph) Crossings() (crossings []*Reference) {
 }
 
 // checkCrossings refuses a value that an output cannot carry, unless dividing a module would avoid it.
-func (p *partition) checkCrossings() (toDivide *Module, err error) {
+func (p *partition) checkCrossings() (toDivide []*Module, err error) {
 	for _, n := range p.units {
-		if n.OldRootOnly && n.Cause != nil {
+		if n.OldRootOnly && n.cause != nil {
 			return nil, fmt.Errorf("%s: %s mixes the old root's folder or node roles with a value from %s; make it two locals",
-				n.Position(), text.Span(n.Address()), text.Span(n.Cause.Other.Address()))
+				n.Position(), text.Span(n.Address()), text.Span(n.cause.Other.Address()))
 		}
 	}
-	for _, r := range p.Crossings() {
-		from := text.Span(r.From.Address())
-		target := text.Span(r.Target.Address())
-		for _, output := range r.Outputs() {
-			token := output.findToken(map[*Node]bool{})
-			if token != nil && r.Target.isDivisible() {
-				return r.Target.Child, nil
-			}
-			if token != nil {
-				return nil, fmt.Errorf("%s: %s takes a short-lived token from %s, and it would expire in an output; "+
-					"declare %s beside it, and use that", r.From.Position(), from, target, text.Span(token.Resource.Kind()))
+	for _, g := range p.graphs {
+		for _, r := range g.Crossings() {
+			if toDivide, err := r.checkCrossing(); len(toDivide) > 0 || err != nil {
+				return toDivide, err
 			}
 		}
-		if r.Argument() == "replace_triggered_by" {
-			return nil, fmt.Errorf("%s: %s is replaced whenever %s changes, which cannot be said across two states; "+
-				"put a `terraform_data` resource between them", r.From.Position(), from, target)
+	}
+	return nil, nil
+}
+
+func (r *Reference) checkCrossing() (toDivide []*Module, err error) {
+	from := text.Span(r.From.Address())
+	target := text.Span(r.Target.Address())
+	for _, output := range r.Outputs() {
+		token := output.findToken()
+		if token != nil && r.Target.isDivisible() {
+			return []*Module{r.Target.Child}, nil
 		}
+		if token != nil {
+			return nil, fmt.Errorf("%s: %s takes a short-lived token from %s, and it would expire in an output; "+
+				"declare %s beside it, and use that", r.From.Position(), from, target, text.Span(token.Resource.Kind()))
+		}
+	}
+	if r.Argument() == "replace_triggered_by" {
+		return nil, fmt.Errorf("%s: %s is replaced whenever %s changes, which cannot be said across two states; "+
+			"put a `terraform_data` resource between them", r.From.Position(), from, target)
 	}
 	return nil, nil
 }

@@ -9,12 +9,14 @@ import (
 	"strings"
 	"text/template"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/catalog"
 	"github.com/plangate/plangate/internal/hcledit"
 	"github.com/plangate/plangate/internal/text"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // Lift is the move of a remote module's workloads into the module that calls it,
@@ -27,6 +29,8 @@ type Lift struct {
 	Objects map[string]string
 	// Note is the catalogue's advice for the README.
 	Note string
+	// dir is the caller's folder. Every call of that folder has the lift.
+	dir string
 	// oldRootLocals names the locals that only the old root can compute.
 	oldRootLocals []string
 }
@@ -38,13 +42,14 @@ func (g *Graph) isLifted(address string) bool {
 }
 
 func (g *Graph) markLifted(l Lift) {
-	for _, address := range l.Objects {
-		instance, _ := addr.ParseInstance(address)
-		g.Root.find(l.Caller, instance.Resource).visitWithCalls(func(n *Node) { n.workload = true })
-	}
 	for m := range g.Root.All() {
-		if m.Path != l.Caller {
+		if m.Dir != l.dir {
 			continue
+		}
+		l.Caller = m.Path
+		g.Lifts = append(g.Lifts, l)
+		for _, address := range l.Objects {
+			m.Node(address).visitWithCalls(func(n *Node) { n.workload = true })
 		}
 		for _, name := range l.oldRootLocals {
 			local := m.Node("local." + name)
@@ -57,60 +62,84 @@ func (g *Graph) markLifted(l Lift) {
 
 // lifter writes one lift. Its exported methods are what the recipe's templates can use.
 type lifter struct {
-	call   *Node
-	recipe *catalog.Replacement
-	lift   Lift
+	call    *Node
+	recipe  *catalog.Replacement
+	lift    Lift
+	editors map[*hcledit.File]*hcledit.Editor
 	// nonEmpty names the inputs that the current workload's condition requires to have items.
 	nonEmpty []string
 }
 
-func (g *Graph) lift(call *Node, replaced map[fileOf]*hcledit.File) error {
-	version := call.ConstantArgument("version")
-	recipe := catalog.BuiltinMigration().Replacement(g.options.Catalog, call.Child.Source(), version, call.inputNames())
+// lift records the edits to the files of the call's module.
+func lift(call *Node, rewritten tree.Changes) (Lift, error) {
+	m := call.Module
+	config := call.Child.scope.Call
+	inputs := slices.Collect(maps.Keys(config.Body()))
+	recipe := catalog.BuiltinMigration().Replacement(m.graph.options.Catalog, config.Source, config.Version, inputs)
 	if cause := whyNotLifted(call, recipe); cause != "" {
-		return fmt.Errorf("%s: %s holds a cluster and workloads, is not in this repository, and %s. "+
+		return Lift{}, fmt.Errorf("%s: %s holds a cluster and workloads, is not in this repository, and %s. "+
 			"Call a copy of it from the repository and run split again, or use --method import and move the code by hand",
 			call.Position(), text.Span(call.Address()), cause)
 	}
-	l := &lifter{call: call, recipe: recipe}
-	l.lift = Lift{Caller: call.Module.Path, Call: call.Label(), Objects: map[string]string{}, Note: recipe.Note}
+	l := &lifter{call: call, recipe: recipe, editors: map[*hcledit.File]*hcledit.Editor{}}
+	l.lift = Lift{Call: call.Label(), Objects: map[string]string{}, Note: recipe.Note, dir: m.Dir}
 	blocks, err := l.blocks()
 	if err != nil {
-		return err
+		return Lift{}, err
 	}
-	editor := call.Declarations[0].File.Edit()
-	l.switchOff(editor)
-	g.Lifts = append(g.Lifts, l.lift)
+	l.switchOff(l.edit(call.Declarations[0].File))
+	l.replaceOutputs()
+	for _, editor := range l.editors {
+		rewritten.Write(editor.Name, editor.Bytes())
+	}
+	added := path.Join(m.Dir, recipe.File)
+	for slices.ContainsFunc(m.Files, func(f *hcledit.File) bool { return f.Name == added }) {
+		added = path.Join(m.Dir, call.Label()+"_"+path.Base(added))
+	}
+	rewritten.Write(added, hcledit.Format(blocks))
+	return l.lift, nil
+}
 
-	added := path.Join(call.Module.Dir, recipe.File)
-	for slices.ContainsFunc(call.Module.Files, func(f *hcledit.File) bool { return f.Name == added }) {
-		added = path.Join(call.Module.Dir, call.Label()+"_"+path.Base(added))
+func (l *lifter) edit(file *hcledit.File) *hcledit.Editor {
+	if l.editors[file] == nil {
+		l.editors[file] = file.Edit()
 	}
-	for name, content := range map[string][]byte{editor.Name: editor.Bytes(), added: hcledit.Format(blocks)} {
-		if replaced[fileOf{call.Module.Path, name}], err = hcledit.Parse(name, content); err != nil {
-			return err
-		}
-	}
-	return nil
+	return l.editors[file]
 }
 
 func whyNotLifted(call *Node, recipe *catalog.Replacement) string {
 	switch {
 	case recipe == nil:
 		return "plangate knows no way to take them out of it"
-	case call.Repeats() || len(call.Declarations) > 1:
-		return "its call has count, for_each or an override"
+	case call.MayBeAbsent() || len(call.Declarations) > 1:
+		return "its call has count, for_each, enabled or an override"
 	case recipe.Unless.Match(call.Declarations[0].File.Text(call.Block().Range())):
 		return "its inputs make the workload depend on values that it does not output"
 	}
-	for _, n := range call.Module.Nodes {
+	return ""
+}
+
+// replaceOutputs points what reads a workload through one of the module's outputs at the lifted block.
+func (l *lifter) replaceOutputs() {
+	for _, n := range l.call.Module.Nodes {
 		for _, r := range n.References {
-			if r.Target == call && slices.Contains(recipe.LostOutputs, r.Attribute()) {
-				return fmt.Sprintf("%s reads its workload through %s", text.Span(n.Address()), text.Span(r.Attribute()))
+			workload := l.recipe.WorkloadOutputs[r.Attribute()]
+			if r.Target != l.call || !l.Lifted(workload) {
+				continue
 			}
+			resourceType, name, _ := strings.Cut(workload, ".")
+			lifted := resourceType + "." + l.Name(name)
+			output := hcl.RangeBetween(r.SubjectRange, r.Path[0].SourceRange())
+			if !r.OrderOnly() {
+				// Without the brackets, a step that follows would apply to each instance.
+				lifted = "(" + lifted + "[*])"
+			}
+			if len(r.Path) == 1 && n.Kind == Output && n.Value().Range() == output {
+				lifted = strings.Trim(lifted, "()")
+			}
+			l.edit(r.File).Replace(output, lifted)
 		}
 	}
-	return ""
 }
 
 func (l *lifter) blocks() (string, error) {
@@ -157,13 +186,11 @@ func (l *lifter) blocks() (string, error) {
 
 // provider names the configuration that the call passes, unless that is the default one.
 func (l *lifter) provider() string {
-	for _, passed := range l.call.Passed() {
-		outer := ProviderRef(passed.Value).String()
-		if ProviderRef(passed.Key).Name == "kubernetes" && outer != "kubernetes" {
-			return "provider = " + outer + "\n\n"
-		}
+	outer, isPassed := l.call.Child.scope.Call.Passed[addr.ProviderRef{Name: "kubernetes"}]
+	if !isPassed || outer.String() == "kubernetes" {
+		return ""
 	}
-	return ""
+	return "provider = " + outer.String() + "\n\n"
 }
 
 // condition joins terms with &&, and leaves out those that are constant.

@@ -5,13 +5,13 @@ import (
 
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/catalog"
-	"github.com/plangate/plangate/internal/hcledit"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // expiringReferences finds, in one file, where a provider may take a token from a
 // cluster's own resource. Only a refresh of the old root would renew it in an output.
-func (g *Graph) expiringReferences() (found []*Reference) {
-	for n := range g.Root.AllNodes() {
+func (all graphs) expiringReferences() (found []*Reference) {
+	for n := range all.nodes() {
 		canFeedProvider := n.Kind == Provider || n.Kind == Local || (n.Kind == Output && n.Module.Call != nil)
 		for _, r := range n.References {
 			isInSameFile := len(found) == 0 || (found[0].File == r.File && found[0].From.Module == n.Module)
@@ -37,7 +37,7 @@ func lookupOf(cluster *Node) addr.Resource {
 //
 //	before: token = digitalocean_kubernetes_cluster.main.kube_config[0].token
 //	after:  token = data.digitalocean_kubernetes_cluster.main_current.kube_config[0].token
-func replaceWithLookups(references []*Reference, replaced map[fileOf]*hcledit.File) (err error) {
+func replaceWithLookups(references []*Reference, rewritten tree.Changes) {
 	module := references[0].From.Module
 	editor := references[0].File.Edit()
 	added := map[addr.Resource]bool{}
@@ -55,6 +55,5 @@ func replaceWithLookups(references []*Reference, replaced map[fileOf]*hcledit.Fi
 		block := fmt.Sprintf("data %q %q {\n%sname = %s.name\n}", lookup.Type, lookup.Name, provider, r.Target.Name)
 		editor.Append("# The cluster's token expires, so each run reads a new one.\n" + block)
 	}
-	replaced[fileOf{module.Path, editor.Name}], err = hcledit.Parse(editor.Name, editor.Bytes())
-	return err
+	rewritten.Write(editor.Name, editor.Bytes())
 }

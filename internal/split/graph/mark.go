@@ -2,9 +2,7 @@ package graph
 
 import (
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/text"
@@ -12,23 +10,15 @@ import (
 )
 
 // mark records which nodes are clusters and which are workloads.
-func (g *Graph) mark() error {
-	for _, facts := range g.options.Facts {
+func (g *Graph) mark(lifts []Lift) {
+	for _, lifted := range lifts {
+		g.markLifted(lifted)
+	}
+	for _, facts := range g.source.Facts {
 		g.markTraced(facts)
 	}
-	for _, lift := range g.Lifts {
-		g.markLifted(lift)
-	}
 	g.markByProvider()
-	g.Unread = nil
-	if err := g.markUnread(); err != nil {
-		return err
-	}
-	isWorkload := func(n *Node) bool { return n.workload }
-	if !slices.ContainsFunc(g.Root.Nodes, isWorkload) {
-		return ErrNotMixed
-	}
-	return nil
+	g.markUnread()
 }
 
 func (g *Graph) markTraced(facts *trace.Facts) {
@@ -90,60 +80,48 @@ func (g *Graph) markByProvider() {
 	}
 }
 
-// markUnread decides on the modules that are neither downloaded nor in the catalogue.
-func (g *Graph) markUnread() error {
+// markUnread decides on the modules that are neither downloaded nor in the catalogue. One
+// moves if it is handed a Kubernetes provider or is published for one. A name that merely
+// suggests workloads is no reason to move it, only to leave it its providers.
+func (g *Graph) markUnread() {
+	isPlanned := slices.ContainsFunc(g.source.Facts, func(facts *trace.Facts) bool { return facts.Planned })
 	for m := range g.Root.All() {
-		isUnread := len(m.Files) == 0 && m.stub == nil && m.uneditable == ""
-		if !isUnread {
+		if !m.isUnread() || isPlanned || m.Call.cluster || m.Call.workload {
 			continue
 		}
-		if isTraced := m.Call.cluster || m.Call.workload || g.isPlanned(); isTraced {
-			continue
-		}
-		takesProvider := g.takesKubernetesProvider(m)
-		switch {
-		case !takesProvider && !g.options.Catalog.ModuleHint.Match(m.Source()):
-			g.Unread = append(g.Unread, m.Call)
-		case takesProvider || m.Call.dependsOnCluster():
-			m.Call.Cause = &Cause{Reason: MayHoldWorkloads}
+		if slices.ContainsFunc(m.Nodes, (*Node).isKubernetes) || g.options.Catalog.PublishedFor(m.Source()) != nil {
+			m.Call.takesKubernetes = true
 			g.markWorkload(m.Call, true)
-		default:
-			return fmt.Errorf("%s: %s may hold a cluster or workloads, and is not downloaded; "+
-				"run `terraform get` in the root module first", m.Call.Position(), text.Span(m.Call.Address()))
+			continue
 		}
+		m.Call.MayHoldWorkloads = g.options.Catalog.ModuleHint.Match(m.Source()) || m.Call.followsCluster()
+		g.Unread = append(g.Unread, m.Call)
 	}
-	return nil
 }
 
-// isPlanned reports whether a plan has shown what every module holds.
-func (g *Graph) isPlanned() bool {
-	return slices.ContainsFunc(g.options.Facts, func(facts *trace.Facts) bool { return facts.Planned })
-}
-
-// takesKubernetesProvider reports whether a module is handed one by name, or is published for one.
-func (g *Graph) takesKubernetesProvider(m *Module) bool {
-	address, _, _ := strings.Cut(m.Source(), "//")
-	return slices.ContainsFunc(m.Nodes, g.isKubernetes) || g.IsKubernetes(path.Base(address))
-}
-
-// dependsOnCluster reports whether a node takes a value from a cluster, or waits for one.
-func (n *Node) dependsOnCluster() bool {
-	seen := map[*Node]bool{n: true}
-	for queue := []*Node{n}; len(queue) > 0; queue = queue[1:] {
-		current := queue[0]
-		if current.cluster {
+// followsCluster reports whether a node takes a value from a cluster, or waits for one.
+func (n *Node) followsCluster() bool {
+	edges := func(n *Node) []*Node { return slices.Concat(n.implicit, n.Referents()) }
+	for other := range reach([]*Node{n}, edges, anyNode) {
+		if other.cluster {
 			return true
-		}
-		next := slices.Concat(current.implicit, current.Inputs())
-		for _, r := range current.References {
-			next = append(next, r.Target)
-		}
-		for _, other := range next {
-			if other != nil && !seen[other] {
-				seen[other] = true
-				queue = append(queue, other)
-			}
 		}
 	}
 	return false
+}
+
+// checkMixed refuses a root from which no workload moves.
+func (g *Graph) checkMixed() error {
+	for n := range g.Root.AllNodes() {
+		if n.IsWorkload() && n.On(New) {
+			return nil
+		}
+	}
+	for _, call := range g.Unread {
+		if call.MayHoldWorkloads {
+			return fmt.Errorf("%s: %s may hold a cluster or workloads, and is not downloaded; "+
+				"run `terraform get` in the root module first", call.Position(), text.Span(call.Address()))
+		}
+	}
+	return fmt.Errorf("%s: %w", text.Line(g.Root.Dir), ErrNotMixed)
 }

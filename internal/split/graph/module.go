@@ -3,15 +3,14 @@ package graph
 import (
 	"cmp"
 	"iter"
+	"maps"
 	"slices"
-	"strings"
-
-	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/plangate/plangate/internal/addr"
-	"github.com/plangate/plangate/internal/catalog"
+	"github.com/plangate/plangate/internal/eval"
 	"github.com/plangate/plangate/internal/hcledit"
+	"github.com/plangate/plangate/internal/model"
+	"github.com/plangate/plangate/internal/trace/inherit"
 )
 
 // Module is a module as one call sees it.
@@ -31,19 +30,33 @@ type Module struct {
 	Divided bool
 	// Opaque is set if some or all of the module's content is not known.
 	Opaque bool
-	// Requires maps a provider's local name to its type.
-	Requires map[string]string
 
-	byName map[string]*Node
+	graph     *Graph
+	scope     *eval.Scope
+	providers *inherit.Index
+	byName    map[string]*Node
 	// uneditable says why the module's files cannot be divided.
-	uneditable string
-	// stub is the catalogue's description of a module that is not downloaded.
-	stub         *catalog.Module
+	uneditable   string
 	holdsObjects bool
 }
 
+// Config returns the module as the gate reads it.
+func (m *Module) Config() *model.Module { return m.scope.Module }
+
+// Source is the module's source address as its call gives it.
+func (m *Module) Source() string { return m.scope.Call.Source }
+
+// IsChosenByVariable reports whether another environment could call another module in its place.
+func (m *Module) IsChosenByVariable() bool { return m.Call != nil && m.scope.Call.ChosenByVariable }
+
 // Node returns the node with a name, or nil.
 func (m *Module) Node(name string) *Node { return m.byName[name] }
+
+// Provider returns the node that a provider reference means here, or nil.
+func (m *Module) Provider(ref addr.ProviderRef) *Node { return m.Node("provider." + ref.String()) }
+
+// ProviderType returns the type of the provider that has a local name here.
+func (m *Module) ProviderType(localName string) string { return m.Config().Source(localName).Type }
 
 // All yields the module, and then every module below it.
 func (m *Module) All() iter.Seq[*Module] {
@@ -63,10 +76,12 @@ func (m *Module) walk(yield func(*Module) bool) bool {
 }
 
 // AllNodes yields the nodes of the module and of every module below it.
-func (m *Module) AllNodes() iter.Seq[*Node] {
+func (m *Module) AllNodes() iter.Seq[*Node] { return nodesOf(m.All()) }
+
+func nodesOf(modules iter.Seq[*Module]) iter.Seq[*Node] {
 	return func(yield func(*Node) bool) {
-		for module := range m.All() {
-			for _, n := range module.Nodes {
+		for m := range modules {
+			for _, n := range m.Nodes {
 				if !yield(n) {
 					return
 				}
@@ -81,99 +96,47 @@ func (m *Module) On(side Side) bool { return m.Call == nil || m.Call.On(side) }
 // isEditable reports whether the module is in the repository, and all of it was read.
 func (m *Module) isEditable() bool { return m.Local && !m.Opaque }
 
-// Source is the module's source address as its call gives it.
-func (m *Module) Source() string { return m.Call.ConstantArgument("source") }
+// isUnread reports whether the module is neither downloaded nor in the catalogue.
+func (m *Module) isUnread() bool { return m.Config().Basis == model.Missing }
 
-// ProviderType returns the type of the provider that has a local name here.
-func (m *Module) ProviderType(localName string) string {
-	return cmp.Or(m.Requires[localName], localName)
+// passed lists the module's own names for the providers that its call hands it.
+func (m *Module) passed() []addr.ProviderRef {
+	if m.Call == nil {
+		return nil
+	}
+	return slices.SortedFunc(maps.Keys(m.scope.Call.Passed), func(a, b addr.ProviderRef) int {
+		return cmp.Compare(a.String(), b.String())
+	})
 }
 
-// callArguments are the arguments of a module block that are not inputs.
-var callArguments = []string{"source", "version", "count", "for_each", "providers", "depends_on"}
-
-func (n *Node) declareInputs() {
-	for _, declaration := range n.Declarations {
-		for _, attribute := range hcledit.Attributes(declaration.Syntax.(*hclsyntax.Block).Body) {
-			if !slices.Contains(callArguments, attribute.Name) {
-				input := n.Module.declare(Input, n.Name+"."+attribute.Name, Declaration{declaration.File, attribute})
-				input.Child = n.Child
-			}
+// defaultProviders lists the default configurations that are written in or around the module, or handed to it.
+func (m *Module) defaultProviders() []*Node {
+	var providers []*Node
+	if m.Call != nil {
+		providers = m.Call.Module.defaultProviders()
+	}
+	for _, n := range m.Nodes {
+		isPassed := func(ref addr.ProviderRef) bool { return m.Provider(ref) == n }
+		if n.Kind != Provider || n.isAlias() {
+			continue
+		}
+		if len(n.Declarations) > 0 || slices.ContainsFunc(m.passed(), isPassed) {
+			providers = append(providers, n)
 		}
 	}
+	return providers
 }
 
-func (n *Node) inputNames() (names []string) {
-	for _, input := range n.Inputs() {
-		names = append(names, input.Label())
-	}
-	return names
-}
-
-// declare returns the node with the name, adding it if need be.
-func (m *Module) declare(kind Kind, name string, declarations ...Declaration) *Node {
-	n := m.byName[name]
-	if n == nil {
-		n = &Node{Kind: kind, Module: m, Name: name}
-		m.byName[name] = n
-		m.Nodes = append(m.Nodes, n)
-	}
-	n.Declarations = append(n.Declarations, declarations...)
-	return n
-}
-
-var (
-	resourceModes = map[string]addr.Mode{
-		"resource": addr.Managed, "data": addr.Data, "ephemeral": addr.Ephemeral, "action": addr.Action,
-	}
-	namedKinds = map[string]Kind{"output": Output, "module": Call, "check": Check}
-)
-
-func (m *Module) declareBlock(file *hcledit.File, block *hclsyntax.Block) {
-	declaration := Declaration{file, block}
-	labels := strings.Join(block.Labels, ".")
-	switch block.Type {
-	case "resource", "data", "ephemeral", "action":
-		resource := addr.Resource{Mode: resourceModes[block.Type]}
-		resource.Type, resource.Name, _ = strings.Cut(labels, ".")
-		kind := Data
-		if resource.Mode == addr.Managed {
-			kind = Managed
+// find returns a resource's node or, where that is not known, the innermost call around it.
+func (m *Module) find(inner addr.Module, resource addr.Resource) *Node {
+	var found *Node
+	for _, name := range inner.Calls() {
+		call := m.Node("module." + name)
+		if call == nil {
+			return found
 		}
-		m.declare(kind, resource.String(), declaration).Resource = resource
-	case "output", "module", "check":
-		m.declare(namedKinds[block.Type], block.Type+"."+labels, declaration)
-	case "variable":
-		m.declare(Variable, "var."+labels, declaration)
-	case "provider":
-		ref := addr.ProviderRef{Name: labels, Alias: hcledit.ConstantArgument(block.Body, "alias")}
-		m.declare(Provider, providerName(ref), declaration)
-	case "locals":
-		for _, attribute := range hcledit.Attributes(block.Body) {
-			m.declare(Local, "local."+attribute.Name, Declaration{file, attribute})
-		}
-	case "moved", "import", "removed":
-		m.declare(Refactoring, block.Type+" block at "+hcledit.Position(block.Range()), declaration)
-	case "terraform":
-		for _, required := range hcledit.Blocks(block.Body, "required_providers") {
-			for name, attribute := range required.Body.Attributes {
-				if source := ObjectItem(attribute.Expr, "source"); source != nil {
-					m.Requires[name] = addr.ParseProviderSource(hcledit.Constant(source)).Type
-				} else {
-					m.Requires[name] = name
-				}
-			}
-		}
+		found = call
+		m = call.Child
 	}
-}
-
-// ObjectItem returns the value that an object constructor gives a key, or nil.
-func ObjectItem(object hcl.Expression, key string) hcl.Expression {
-	items, _ := hcl.ExprMap(object)
-	for _, item := range items {
-		if hcledit.Constant(item.Key) == key {
-			return item.Value
-		}
-	}
-	return nil
+	return cmp.Or(m.Node(resource.String()), found)
 }

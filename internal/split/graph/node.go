@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -8,6 +9,7 @@ import (
 
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/hcledit"
+	"github.com/plangate/plangate/internal/model"
 )
 
 // Side is one of the two root modules after the split.
@@ -38,13 +40,9 @@ const (
 	Check
 	// Refactoring is a moved, import or removed block.
 	Refactoring
+	// Backend is a backend or cloud block, in which OpenTofu allows variables and locals.
+	Backend
 )
-
-// Declaration is the block or the attribute that declares a node.
-type Declaration struct {
-	File   *hcledit.File
-	Syntax hclsyntax.Node
-}
 
 // Node is something that a module declares.
 type Node struct {
@@ -56,7 +54,7 @@ type Node struct {
 	Resource addr.Resource
 	// Declarations has several entries where override files add to a block, and none
 	// for a provider configuration that is only implied.
-	Declarations []Declaration
+	Declarations []model.Declaration
 	References   []*Reference
 	// ProviderType is the last part of the provider's source address, for a resource or a provider.
 	ProviderType string
@@ -67,8 +65,8 @@ type Node struct {
 	// OldRootOnly marks a local whose value only the old root can compute, such as
 	// basename(path.cwd). It crosses as an output, where any other local is copied.
 	OldRootOnly bool
-	// Cause says why the node moves. It is nil for a node that stays or is copied.
-	Cause *Cause
+	// MayHoldWorkloads marks the call of an unread module whose name or inputs suggest workloads.
+	MayHoldWorkloads bool
 
 	// implicit holds what the node needs without a reference: a resource's provider,
 	// the input that sets a variable, or the caller's provider that a module receives.
@@ -84,8 +82,14 @@ type Node struct {
 	onOtherCluster bool
 	// inConnection marks a node on the way from a Kubernetes provider to its cluster.
 	inConnection bool
-	// on says, for each Side, whether it has the node. Only a unit's counts.
-	on [2]bool
+	// takesKubernetes marks the call of an unread module that is known to use a Kubernetes provider.
+	takesKubernetes bool
+
+	// first, unless nil, is the same declaration in another call of a divided module, and stands for this one.
+	first *Node
+	// on says, for each Side, whether it has the node, and cause why it moves. Only a unit's count.
+	on    [2]bool
+	cause *Cause
 }
 
 // Address is the node's name from the root module.
@@ -104,7 +108,7 @@ func (n *Node) Position() string {
 	if len(n.Declarations) == 0 {
 		return n.Module.Dir
 	}
-	return hcledit.Position(n.Declarations[0].Syntax.Range())
+	return hcledit.Position(n.Declarations[0].Node.Range())
 }
 
 // Block returns the first block that declares the node, or nil.
@@ -112,14 +116,13 @@ func (n *Node) Block() *hclsyntax.Block {
 	if len(n.Declarations) == 0 {
 		return nil
 	}
-	block, _ := n.Declarations[0].Syntax.(*hclsyntax.Block)
-	return block
+	return n.Declarations[0].Block()
 }
 
 // Argument returns an argument of the node's block with its file, minding overrides.
 func (n *Node) Argument(name string) (found *hclsyntax.Attribute, file *hcledit.File) {
 	for _, declaration := range n.Declarations {
-		if block, ok := declaration.Syntax.(*hclsyntax.Block); ok && block.Body.Attributes[name] != nil {
+		if block := declaration.Block(); block != nil && block.Body.Attributes[name] != nil {
 			found = block.Body.Attributes[name]
 			file = declaration.File
 		}
@@ -146,7 +149,7 @@ func (n *Node) Value() hclsyntax.Expression {
 	if attribute, _ := n.Argument("value"); attribute != nil {
 		return attribute.Expr
 	}
-	if attribute, ok := n.Declarations[len(n.Declarations)-1].Syntax.(*hclsyntax.Attribute); ok {
+	if attribute, ok := n.Declarations[len(n.Declarations)-1].Node.(*hclsyntax.Attribute); ok {
 		return attribute.Expr
 	}
 	return nil
@@ -170,8 +173,29 @@ func (n *Node) visitWithCalls(visit func(*Node)) {
 // Repeats reports whether the node has count or for_each.
 func (n *Node) Repeats() bool { return n.Has("count") || n.Has("for_each") }
 
-// MayBeAbsent reports whether count or for_each can keep the node's arguments from being evaluated.
-func (n *Node) MayBeAbsent() bool { return n.Repeats() || (n.Kind == Input && n.Child.Call.Repeats()) }
+// Switch returns the condition of OpenTofu's enabled argument, or "". A node that it switches off is null.
+func (n *Node) Switch() string {
+	condition := ""
+	for _, declaration := range n.Declarations {
+		if declaration.Block() == nil {
+			continue
+		}
+		for _, lifecycle := range hcledit.Blocks(declaration.Block().Body, "lifecycle") {
+			if enabled := lifecycle.Body.Attributes["enabled"]; enabled != nil {
+				condition = declaration.File.Text(enabled.Expr.Range())
+			}
+		}
+	}
+	return condition
+}
+
+// MayBeAbsent reports whether count, for_each or enabled can keep the node's arguments from being evaluated.
+func (n *Node) MayBeAbsent() bool {
+	if n.Kind == Input {
+		return n.Child.Call.MayBeAbsent()
+	}
+	return n.Repeats() || n.Switch() != ""
+}
 
 // MayBeNull reports whether a local's value could be null, going by its outermost expression.
 func (n *Node) MayBeNull() bool {
@@ -182,8 +206,11 @@ func (n *Node) MayBeNull() bool {
 // On reports whether a side has the node after the split.
 func (n *Node) On(side Side) bool { return n.unit().on[side] }
 
+// Cause says why the node moves. It is nil for a node that stays or is copied.
+func (n *Node) Cause() *Cause { return n.unit().cause }
+
 // IsWorkload reports whether the node is a workload, or a call with one inside.
-func (n *Node) IsWorkload() bool { return n.workload }
+func (n *Node) IsWorkload() bool { return cmp.Or(n.first, n).workload }
 
 // isMixed reports whether the node is a call with both a cluster and workloads inside.
 func (n *Node) isMixed() bool { return n.Kind == Call && n.cluster && n.workload }
@@ -200,7 +227,7 @@ func (n *Node) unit() *Node {
 			unit = m.Call
 		}
 	}
-	return unit
+	return cmp.Or(unit.first, unit)
 }
 
 // HoldsObjects reports whether the node stands for real objects, which only one
@@ -212,9 +239,43 @@ func (n *Node) HoldsObjects() bool {
 	return n.Kind == Managed
 }
 
-// filter returns the nodes that pass the test, in a new slice.
-func filter(nodes []*Node, test func(*Node) bool) []*Node {
-	return slices.DeleteFunc(slices.Clone(nodes), func(n *Node) bool { return !test(n) })
+// staysPut reports whether the node neither moves nor can be copied.
+func (n *Node) staysPut() bool { return n.Cause() == nil && !n.isCopyable() }
+
+func (n *Node) isCopyable() bool { return !n.HoldsObjects() && !n.OldRootOnly }
+
+func (n *Node) isDividedCall() bool { return n.Kind == Call && n.Child.Divided }
+
+func (n *Node) isDivisible() bool { return n.Kind == Call && !n.Child.Divided && n.Child.isEditable() }
+
+// isRootBackend is false for the backend of a child module, which Terraform ignores.
+func (n *Node) isRootBackend() bool { return n.Kind == Backend && n.Module.Call == nil }
+
+func (n *Node) isKubernetes() bool { return n.Module.graph.IsKubernetes(n.ProviderType) }
+
+// isAlias reports whether a provider's node is for a configuration other than the default one.
+func (n *Node) isAlias() bool { return strings.Count(n.Name, ".") > 1 }
+
+// hasConfiguration is false for a provider with no block, and for the empty block by
+// which old modules receive their caller's configuration.
+func (n *Node) hasConfiguration() bool {
+	return slices.ContainsFunc(n.Module.Config().Providers, func(block *model.Provider) bool {
+		return len(block.Body) > 0 && n.Module.Provider(block.ProviderRef) == n
+	})
+}
+
+// isProxy reports whether a node only hands a provider to a module, which may have no use for it.
+func (n *Node) isProxy() bool {
+	isImplied := n.Module.Call != nil || len(n.Declarations) == 0
+	return n.Kind == Provider && !n.hasConfiguration() && isImplied
+}
+
+// configuration follows a resource's provider up to the block that configures it.
+func (n *Node) configuration() *Node {
+	for len(n.implicit) > 0 {
+		n = n.implicit[0]
+	}
+	return n
 }
 
 // Reason says in short why a node moves.
@@ -224,8 +285,8 @@ type Reason int
 const (
 	// IsWorkload is the reason of a workload, and of a module that holds one.
 	IsWorkload Reason = iota
-	// MayHoldWorkloads is the reason of a module that was not read.
-	MayHoldWorkloads
+	// TakesKubernetes is the reason of an unread module that is handed a Kubernetes provider, or published for one.
+	TakesKubernetes
 	// Depends is the reason of what takes a value from something that moves.
 	Depends
 	// OnlyUsed is the reason of what nothing uses but things that move.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/hcledit"
+	"github.com/plangate/plangate/internal/model"
 )
 
 // Reference is one place where a node refers to something. In
@@ -35,6 +36,14 @@ type Reference struct {
 
 // OrderOnly reports whether the reference is in depends_on, and so takes no value.
 func (r *Reference) OrderOnly() bool { return r.Argument() == "depends_on" }
+
+// waitsForWhole reports whether the reference is in depends_on, and names no output or attribute.
+func (r *Reference) waitsForWhole() bool { return r.OrderOnly() && len(r.Path) == 0 }
+
+// On reports whether a side has what the reference names.
+func (r *Reference) On(side Side) bool {
+	return r.Target == nil || !slices.ContainsFunc(r.targets(), func(n *Node) bool { return !n.on[side] })
+}
 
 // takesValue reports whether the reference reads the value of a node.
 func (r *Reference) takesValue() bool { return r.Target != nil && !r.OrderOnly() }
@@ -76,9 +85,9 @@ func (m *Module) resolve() {
 	}
 }
 
-func (n *Node) findReferences(declaration Declaration) {
+func (n *Node) findReferences(declaration model.Declaration) {
 	first := len(n.References)
-	Walk(declaration.Syntax, func(syntax hclsyntax.Node, place Place) {
+	Walk(declaration.Node, func(syntax hclsyntax.Node, place Place) {
 		switch syntax := syntax.(type) {
 		case *hclsyntax.ScopeTraversalExpr:
 			if n.owns(place) && !place.shadows(syntax.Traversal.RootName()) {
@@ -187,23 +196,6 @@ func (m *Module) destinationOf(block *Node) *Node {
 	}
 	target, _ := addr.ParseTarget(to.Expr.Variables()[0])
 	return m.find(target.Module, target.Resource)
-}
-
-// find returns a resource's node or, where that is not known, the innermost call around it.
-func (m *Module) find(inner addr.Module, resource addr.Resource) *Node {
-	var found *Node
-	for _, name := range inner.Calls() {
-		call := m.Node("module." + name)
-		if call == nil {
-			return found
-		}
-		found = call
-		m = call.Child
-	}
-	if n := m.Node(resource.String()); n != nil {
-		return n
-	}
-	return found
 }
 
 // IsWorkspace reports whether the reference is to the name of the workspace.

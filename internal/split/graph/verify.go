@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,10 +11,10 @@ import (
 
 // Verify reads the roots as the patch leaves them, and refuses a patch after which
 // something refers to what is not there. It is a guard against faults in split itself.
-func (g *Graph) Verify(patched *tree.Tree, dirs ...string) error {
+func (g *Graph) Verify(ctx context.Context, changes tree.Changes, dirs ...string) error {
 	before := g.Root.faults()
 	for _, dir := range dirs {
-		root, err := newLoader(patched, dir, g.options.Catalog).load()
+		root, err := g.build(ctx, dir, changes)
 		if err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/plangate/plangate/internal/hcledit"
+	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/tree"
 )
@@ -18,7 +19,7 @@ func (w *writer) filterBlocks() error {
 		f := filter{writer: w, half: h, declared: map[hclsyntax.Node]*graph.Node{}, providers: w.providersOf(h)}
 		for _, n := range h.Nodes {
 			for _, declaration := range n.Declarations {
-				f.declared[declaration.Syntax] = n
+				f.declared[declaration.Node] = n
 			}
 		}
 		for _, file := range h.Files {
@@ -88,7 +89,7 @@ func (f filter) keepArgument(n *graph.Node, item hclsyntax.Node) bool {
 // hasDependency reports whether this side has what an element of depends_on names.
 func (f filter) hasDependency(n *graph.Node, element hcl.Expression) bool {
 	return !slices.ContainsFunc(n.References, func(r *graph.Reference) bool {
-		return r.Target != nil && r.SubjectRange.Overlaps(element.Range()) && !r.Target.On(f.half.side)
+		return r.SubjectRange.Overlaps(element.Range()) && !r.On(f.half.side)
 	})
 }
 
@@ -111,8 +112,8 @@ func (f filter) filterPassed(call *graph.Node, attribute *hclsyntax.Attribute) b
 		ranges = append(ranges, hcl.RangeBetween(entry.Key.Range(), entry.Value.Range()))
 	}
 	keep := func(i int) bool {
-		inner := call.Child.Provider(graph.ProviderRef(entries[i].Key))
-		outer := call.Module.Provider(graph.ProviderRef(entries[i].Value))
+		inner := call.Child.Provider(source.ProviderRef(entries[i].Key))
+		outer := call.Module.Provider(source.ProviderRef(entries[i].Value))
 		return inner == nil || outer == nil || (inner.On(f.half.side) && outer.On(f.half.side))
 	}
 	kept := f.editor.FilterElements(attribute.Expr.Range(), ranges, keep)
@@ -136,9 +137,9 @@ func (f filter) keepRequirement(item hclsyntax.Node) bool {
 	if !ok {
 		return true
 	}
-	if aliases := graph.ObjectItem(requirement.Expr, "configuration_aliases"); aliases != nil {
+	if aliases := hcledit.ObjectItem(requirement.Expr, "configuration_aliases"); aliases != nil {
 		f.filterList(aliases, func(alias hcl.Expression) bool {
-			provider := f.half.Provider(graph.ProviderRef(alias))
+			provider := f.half.Provider(source.ProviderRef(alias))
 			return provider == nil || provider.On(f.half.side)
 		})
 	}
@@ -148,14 +149,7 @@ func (f filter) keepRequirement(item hclsyntax.Node) bool {
 // adjust changes the arguments of a node that depend on where it stands.
 func (w *writer) adjust(h half, n *graph.Node) {
 	if n.Kind == graph.Call && n.Child.Local && n.Child.Dir != "" {
-		source, file := n.Argument("source")
-		relative := tree.Relative(w.dirs[h], w.dirs[half{n.Child, h.side}])
-		if !graph.IsLocalSource(relative) {
-			relative = "./" + relative
-		}
-		if path.Clean(relative) != path.Clean(n.Child.Source()) {
-			w.edit(h, file).Replace(source.Expr.Range(), hcledit.Quote(relative))
-		}
+		w.adjustSource(h, n)
 	}
 	if h.side == graph.Old {
 		return
@@ -166,6 +160,21 @@ func (w *writer) adjust(h half, n *graph.Node) {
 			w.edit(h, r.File).Replace(r.SubjectRange, w.backend.oldWorkspace)
 		}
 	}
+}
+
+// adjustSource leaves a source as it is written wherever that still leads to the module.
+func (w *writer) adjustSource(h half, call *graph.Node) {
+	child := w.dirs[half{call.Child, h.side}]
+	isUnmoved := w.dirs[h] == h.Dir && child == call.Child.Dir
+	if isUnmoved || path.Join(w.dirs[h], call.Child.Source()) == child {
+		return
+	}
+	relative := tree.Relative(w.dirs[h], child)
+	if tree.Holds(w.dirs[h], child) {
+		relative = "./" + relative
+	}
+	written, file := call.Argument("source")
+	w.edit(h, file).Replace(written.Expr.Range(), hcledit.Quote(relative))
 }
 
 // pin gives a release the version in Options.Pins. It does not replace an expression,

@@ -90,7 +90,7 @@ func (w *writer) isUnresolved(u *pathUse) bool {
 	case len(u.matches) > 0:
 		return false
 	case isWildcard(u.pattern):
-		return !w.namesFiles(u.node, map[*graph.Node]bool{})
+		return !w.namesFiles(u.node)
 	}
 	isWrittenHere := slices.ContainsFunc(w.uses, func(other *pathUse) bool {
 		isSame := path.Join(w.baseOf(other), other.pattern) == path.Join(w.baseOf(u), u.pattern)
@@ -101,17 +101,12 @@ func (w *writer) isUnresolved(u *pathUse) bool {
 }
 
 // namesFiles reports whether a node, or a local or variable that it uses, names files that exist.
-func (w *writer) namesFiles(n *graph.Node, seen map[*graph.Node]bool) bool {
-	if n == nil || seen[n] {
-		return false
-	}
-	seen[n] = true
-	if slices.ContainsFunc(w.uses, func(u *pathUse) bool { return u.node == n && len(u.matches) > 0 }) {
-		return true
-	}
-	return slices.ContainsFunc(n.References, func(r *graph.Reference) bool {
-		isValue := r.Target != nil && (r.Target.Kind == graph.Local || r.Target.Kind == graph.Variable)
-		return isValue && w.namesFiles(r.Target, seen)
+func (w *writer) namesFiles(n *graph.Node) bool {
+	isValue := func(other *graph.Node) bool { return other.Kind == graph.Local || other.Kind == graph.Variable }
+	used := graph.WithReferents([]*graph.Node{n}, isValue)
+	return slices.ContainsFunc(w.uses, func(u *pathUse) bool {
+		isUsed := u.node == n || isValue(u.node)
+		return isUsed && len(u.matches) > 0 && slices.Contains(used, u.node)
 	})
 }
 

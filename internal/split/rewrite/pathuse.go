@@ -13,6 +13,7 @@ import (
 
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/hcledit"
+	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/text"
@@ -82,7 +83,7 @@ func (w *writer) baseOf(u *pathUse) string {
 func (w *writer) findPathUses() error {
 	for n := range w.Root.AllNodes() {
 		for _, declaration := range n.Declarations {
-			if n.Module.Local && n.Kind != graph.Call {
+			if n.Module.Local && n.Kind != graph.Call && n.Kind != graph.Backend {
 				w.findPathsIn(n, declaration)
 			}
 		}
@@ -90,7 +91,7 @@ func (w *writer) findPathUses() error {
 	for _, file := range w.tfvars {
 		for _, attribute := range hcledit.Attributes(file.Body) {
 			if n := w.Root.Node("var." + attribute.Name); n != nil {
-				w.findPathsIn(n, graph.Declaration{File: file, Syntax: attribute})
+				w.findPathsIn(n, model.Declaration{File: file, Node: attribute})
 			}
 		}
 	}
@@ -101,8 +102,8 @@ func (w *writer) findPathUses() error {
 // pathArguments hold a path even where it has no slash, as in chart = "web".
 var pathArguments = []string{"chart", "config_path", "config_paths", "kubeconfig_path", "filename", "script"}
 
-func (w *writer) findPathsIn(n *graph.Node, declaration graph.Declaration) {
-	graph.Walk(declaration.Syntax, func(syntax hclsyntax.Node, place graph.Place) {
+func (w *writer) findPathsIn(n *graph.Node, declaration model.Declaration) {
+	graph.Walk(declaration.Node, func(syntax hclsyntax.Node, place graph.Place) {
 		isProse := slices.Contains([]string{"description", "error_message"}, place.Argument())
 		if isProse && !place.With(syntax).ReadsFile() {
 			return

@@ -27,8 +27,8 @@ func (w *writer) providersOf(h half) providerUse {
 	for m := range h.All() {
 		if !m.Divided && m.On(h.side) {
 			use.callsOpaque = use.callsOpaque || m.Opaque
-			for _, providerType := range m.Requires {
-				use.used[providerType] = true
+			for name := range m.Config().Requires {
+				use.used[m.ProviderType(name)] = true
 			}
 		}
 		for _, n := range m.Nodes {
@@ -78,24 +78,20 @@ func (w *writer) providersFile() []byte {
 		}
 	}
 	blocks = append(blocks, strings.TrimSpace(string(w.editors[root][w.backend.file].Bytes())))
-	queue := slices.DeleteFunc(slices.Clone(w.Root.Nodes), func(n *graph.Node) bool { return n.Kind != graph.Provider })
-	for seen := map[*graph.Node]bool{}; len(queue) > 0; queue = queue[1:] {
-		n := queue[0]
-		if n == nil || seen[n] || !n.On(graph.New) || n.HoldsObjects() {
+	isCopied := func(n *graph.Node) bool { return n.On(graph.New) && !n.HoldsObjects() }
+	providers := slices.DeleteFunc(slices.Clone(w.Root.Nodes), func(n *graph.Node) bool {
+		return n.Kind != graph.Provider || !isCopied(n)
+	})
+	for _, n := range graph.WithReferents(providers, isCopied) {
+		if !isCopied(n) || n.Kind == graph.Input {
 			continue
 		}
-		seen[n] = true
 		for _, declaration := range n.Declarations {
-			block := w.edit(root, declaration.File).Edited(declaration.Syntax.Range())
+			block := w.edit(root, declaration.File).Edited(declaration.Node.Range())
 			if n.Kind == graph.Local {
 				block = "locals {\n" + block + "\n}"
 			}
 			blocks = append(blocks, block)
-		}
-		for _, user := range append(n.Inputs(), n) {
-			for _, r := range user.References {
-				queue = append(queue, r.Target)
-			}
 		}
 	}
 	blocks = slices.DeleteFunc(blocks, func(block string) bool { return block == "" })

@@ -1,6 +1,7 @@
 package inherit
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/plangate/plangate/internal/addr"
@@ -116,7 +117,7 @@ func (x *Index) declared(scope *eval.Scope, want wanted) (found inheritance, com
 			return found, !found.IsEmpty()
 		}
 		if outer, ok := x.passedTo(scope, want); ok {
-			want = outer
+			want = x.chosen(scope, outer)
 			found.passed = true
 			continue
 		}
@@ -132,9 +133,9 @@ func (x *Index) declared(scope *eval.Scope, want wanted) (found inheritance, com
 }
 
 // passedTo returns the caller's configuration that the module's providers map gives for one of its own.
-func (x *Index) passedTo(scope *eval.Scope, want wanted) (wanted, bool) {
+func (x *Index) passedTo(scope *eval.Scope, want wanted) (model.ProviderChoice, bool) {
 	if scope.Call == nil {
-		return wanted{}, false
+		return model.ProviderChoice{}, false
 	}
 	var choices []model.ProviderChoice
 	for inner, outer := range scope.Call.Passed {
@@ -143,10 +144,32 @@ func (x *Index) passedTo(scope *eval.Scope, want wanted) (wanted, bool) {
 		}
 	}
 	if len(choices) == 0 {
-		return wanted{}, false
+		return model.ProviderChoice{}, false
 	}
 	// Two local names can mean one provider. Taking the least keeps the answer stable.
-	return x.chosen(scope, slices.MinFunc(choices, compareChoices)), true
+	return slices.MinFunc(choices, compareChoices), true
+}
+
+// Inherited returns the caller's name for the configuration that a module's reference stands for.
+// It fails where the module does not get that configuration from its caller.
+func (x *Index) Inherited(scope *eval.Scope, ref addr.ProviderRef) (addr.ProviderRef, bool) {
+	want := wanted{source: x.sourceIn(scope.Module, ref.Name), alias: ref.Alias}
+	if outer, ok := x.passedTo(scope, want); ok {
+		return outer.ProviderRef, true
+	}
+	if scope.Parent == nil || ref.Alias != "" || x.block(scope.Module, want.source, "") != nil {
+		return addr.ProviderRef{}, false
+	}
+	caller := scope.Parent.Module
+	if block := x.block(caller, want.source, ""); block != nil {
+		return block.ProviderRef, true
+	}
+	for _, name := range slices.Sorted(maps.Keys(caller.Requires)) {
+		if x.sourceIn(caller, name) == want.source {
+			return addr.ProviderRef{Name: name}, true
+		}
+	}
+	return addr.ProviderRef{Name: want.source.Type}, true
 }
 
 // chosen returns what a value in the providers map of the module's call stands for.
