@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/plangate/plangate/runtask/fakehcp"
-	"github.com/plangate/plangate/runtask/spool"
 )
 
 // The harness has 8 MiB for small runs and 40 MiB for large ones, of which one run
@@ -36,7 +35,7 @@ func digestArchive(_ context.Context, run Run) (Verdict, error) {
 
 func TestADownloadOfAnySizeArrivesWhole(t *testing.T) {
 	h := newHarness(t, digestArchive).start()
-	for size, downloads := range map[int]int{0: 1, spool.BlockBytes: 1, 3 << 20: 1, 25 << 20: 2} {
+	for size, downloads := range map[int]int{0: 1, blockBytes: 1, 3 << 20: 1, 25 << 20: 3} {
 		content := noise(size)
 		chunked := first(9, fakehcp.ArchiveBlob, func(w http.ResponseWriter, _ *http.Request) {
 			_ = http.NewResponseController(w).Flush()
@@ -55,7 +54,7 @@ func TestADownloadOfAnySizeArrivesWhole(t *testing.T) {
 func TestABreakInTheStreamedPartIsRetried(t *testing.T) {
 	content := noise(25 << 20)
 	h := newHarness(t, digestArchive).start()
-	run := h.send(fakehcp.Spec{Archive: content, Intercept: first(1, fakehcp.ArchiveBlob, func(w http.ResponseWriter, r *http.Request) {
+	run := h.send(fakehcp.Spec{Archive: content, Intercept: first(2, fakehcp.ArchiveBlob, func(w http.ResponseWriter, r *http.Request) {
 		_, _ = w.Write(content[:24<<20])
 		reset(w, r)
 	})})

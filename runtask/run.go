@@ -86,8 +86,8 @@ type Buffer interface {
 	// Fill downloads the inputs and returns their size. It returns an error if the
 	// run will be tried again; a failure that will stay is reported on opening.
 	Fill(inputs ...Input) (bytes int64, err error)
-	// Release frees the memory for other runs.
-	Release()
+	// Shed frees the memory of small downloads before a long wait. They are quick to fetch again.
+	Shed()
 }
 
 // Checker gives a run its verdict. An error makes the run fail with that cause,

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/plangate/plangate/runtask/fair"
 	"github.com/plangate/plangate/runtask/queue"
 )
 
@@ -121,7 +122,7 @@ func (s *Server) check(ctx context.Context, run queue.Run, r *request) (Verdict,
 		request:     r,
 		idleTimeout: s.timing.idleTimeout,
 		lastTry:     overdue(run, s.timing.retryFor),
-		memory:      reservation{budget: s.budget, tenant: r.Tenant()},
+		memory:      fair.Holder{Owner: r.Tenant()},
 		want:        smallBytes,
 		inputs:      map[Input]*download{},
 	}
@@ -143,7 +144,7 @@ func (s *Server) check(ctx context.Context, run queue.Run, r *request) (Verdict,
 
 // callChecker leaves a panic's value out of the error, since it can quote the plan.
 func (s *Server) callChecker(ctx context.Context, d *downloads) (verdict Verdict, err error) {
-	defer d.Release()
+	defer d.release()
 	defer func() {
 		if recover() != nil {
 			err = errors.New("internal error; please report it")

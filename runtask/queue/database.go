@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"regexp"
 	"strings"
 
 	"github.com/riverqueue/river/riverdriver"
@@ -28,6 +29,10 @@ type backend interface {
 	close() error
 }
 
+// postgresKeyword matches the start of a setting in "host=db user=plangate password=...".
+var postgresKeyword = regexp.MustCompile(
+	`(?i)(^|[\s;])(host|hostaddr|server|port|dbname|database|user|password|service|sslmode)\s*=`)
+
 func openBackend(ctx context.Context, location string, logger *slog.Logger) (backend, error) {
 	var (
 		b   backend
@@ -36,6 +41,9 @@ func openBackend(ctx context.Context, location string, logger *slog.Logger) (bac
 	switch scheme, _, isURL := strings.Cut(location, "://"); {
 	case scheme == "postgres" || scheme == "postgresql":
 		b, err = openPostgres(ctx, location, logger)
+	case postgresKeyword.MatchString(location):
+		// As a file's name, it would put the password on the disk and in the log.
+		err = errors.New("it looks like a Postgres keyword string; write it as a URL that starts with postgres://")
 	case isURL || location == "":
 		err = errors.New("it must be a file's path, or a URL that starts with postgres://")
 	default:

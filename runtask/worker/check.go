@@ -10,21 +10,8 @@ import (
 	"github.com/plangate/plangate/runtask/fair"
 )
 
-// class is what a check has turned out to need. Nothing in a run tells that in
-// advance: 72 KB can take minutes to parse.
-type class int
-
-const (
-	quick class = iota
-	slow
-	// large checks count as slow too.
-	large
-)
-
-// bulkBytes is the size of input from which a check takes a while in any case.
-const bulkBytes = 4 << 20
-
-// errPreempted stops a check that has outgrown its class while the next is full.
+// errPreempted stops a check that has turned out to be heavy while the places for those are taken.
+// Nothing in a run tells that in advance: 72 KB can take minutes to parse.
 var errPreempted = errors.New("the check must wait for its turn")
 
 // Check is a runtask.Checker. It downloads what a check needs before it takes a
@@ -32,8 +19,8 @@ var errPreempted = errors.New("the check must wait for its turn")
 func (p *Pool) Check(ctx context.Context, run runtask.Run) (runtask.Verdict, error) {
 	// A worker can also be killed from outside, so one crash proves nothing.
 	const maxCrashes = 3
-	c := &check{pool: p, run: run, inputs: firstInputs(run.Stage), releaseBulk: func() {}}
-	defer c.releasePermits()
+	c := &check{pool: p, run: run, inputs: firstInputs(run.Stage), heavy: fair.Holder{Owner: run.Tenant()}}
+	defer c.heavy.Release()
 	for crashes := 0; ; {
 		verdict, err := c.attempt(ctx)
 		if err := c.awaitDownload(); err != nil {
@@ -42,7 +29,8 @@ func (p *Pool) Check(ctx context.Context, run runtask.Run) (runtask.Verdict, err
 		switch {
 		case errors.Is(err, errNotDownloaded):
 		case errors.Is(err, errPreempted):
-			if err := c.awaitPermits(ctx); err != nil {
+			run.Buffer.Shed()
+			if err := c.heavy.Wait(ctx, p.heavy, c.places); err != nil {
 				return verdict, err
 			}
 		case errors.Is(err, errCrashed) && crashes+1 < maxCrashes:
@@ -68,38 +56,28 @@ func firstInputs(stage runtask.Stage) []runtask.Input {
 
 // check is one run's way through the pool.
 type check struct {
-	pool       *Pool
-	run        runtask.Run
-	inputs     []runtask.Input
-	inputBytes int64
+	pool   *Pool
+	run    runtask.Run
+	inputs []runtask.Input
 	// downloading gives the result of the download that an attempt started, if any.
 	downloading chan error
 
-	// permits has one for each class above quick that the check is in. During an
-	// attempt, only the monitor uses these three.
-	permits     []fair.Release
-	needs       class
-	releaseBulk fair.Release
+	// places is how many of the heavy places the check needs. During an attempt, only
+	// the monitor uses these two.
+	places int64
+	heavy  fair.Holder
 }
 
 func (c *check) attempt(ctx context.Context) (verdict runtask.Verdict, err error) {
-	c.inputBytes, err = c.run.Buffer.Fill(c.inputs...)
+	inputBytes, err := c.run.Buffer.Fill(c.inputs...)
 	if err != nil {
 		return verdict, err
 	}
-	// A slow check has waited for its own permit, and would hold this one for long.
-	if c.inputBytes > bulkBytes && c.needs == quick {
-		c.releaseBulk, err = c.pool.bulk.Acquire(ctx, c.run.Tenant(), 1)
-		if err != nil {
-			return verdict, err
-		}
-		defer c.releaseBulk()
-	}
-	release, err := c.pool.workers.Acquire(ctx, c.run.Tenant(), 1)
-	if err != nil {
+	turn := fair.Holder{Owner: c.run.Tenant(), Size: inputBytes}
+	if err := turn.Wait(ctx, c.pool.workers, 1); err != nil {
 		return verdict, err
 	}
-	defer release()
+	defer turn.Release()
 	worker, err := c.pool.take(ctx)
 	if err != nil {
 		return verdict, err
@@ -110,10 +88,10 @@ func (c *check) attempt(ctx context.Context) (verdict runtask.Verdict, err error
 	defer stop(nil)
 	started := time.Now()
 	unwatch := c.pool.monitor.watch(worker, &attempt{
-		started:   started,
-		quickTime: c.pool.options.Limits.quickTime(c.inputBytes),
-		promote:   c.promote,
-		stop:      stop,
+		lightTime:  c.pool.options.Limits.lightTime(inputBytes),
+		timeBefore: worker.processorTime(),
+		goOnHeavy:  c.goOnHeavy,
+		stop:       stop,
 	})
 	defer unwatch()
 	available := func(input runtask.Input) bool {
@@ -152,59 +130,12 @@ func (c *check) awaitDownload() error {
 	return err
 }
 
-// nextSemaphore returns nil if the check has all the permits that it needs.
-func (c *check) nextSemaphore() *fair.Semaphore {
-	switch held := class(len(c.permits)); {
-	case held >= c.needs:
-		return nil
-	case held == quick:
-		return c.pool.slow
-	default:
-		return c.pool.large
+// goOnHeavy reports whether the check has, or can get at once, a place among the heavy
+// ones. There is only room for one that needs much memory, so that takes every place.
+func (c *check) goOnHeavy(needsMemory bool) bool {
+	c.places = max(c.places, 1)
+	if needsMemory {
+		c.places = c.pool.heavy.Capacity()
 	}
-}
-
-// promote reports whether the check may go on in a higher class without waiting.
-func (c *check) promote(to class) bool {
-	c.needs = max(c.needs, to)
-	for next := c.nextSemaphore(); next != nil; next = c.nextSemaphore() {
-		release := next.TryAcquire(c.run.Tenant(), 1)
-		if release == nil {
-			return false
-		}
-		c.permits = append(c.permits, release)
-		c.releaseBulk()
-	}
-	return true
-}
-
-// awaitPermits keeps the downloads only for a time that grows with their size,
-// since the wait can last minutes and other runs need the memory.
-func (c *check) awaitPermits(ctx context.Context) error {
-	const bytesPerSecond = 1 << 20
-	keepFor := min(time.Duration(c.inputBytes)*time.Second/bytesPerSecond, 30*time.Second)
-	released := make(chan struct{})
-	timer := time.AfterFunc(keepFor, func() {
-		c.run.Buffer.Release()
-		close(released)
-	})
-	defer func() {
-		if !timer.Stop() {
-			<-released
-		}
-	}()
-	for next := c.nextSemaphore(); next != nil; next = c.nextSemaphore() {
-		release, err := next.Acquire(ctx, c.run.Tenant(), 1)
-		if err != nil {
-			return err
-		}
-		c.permits = append(c.permits, release)
-	}
-	return nil
-}
-
-func (c *check) releasePermits() {
-	for _, release := range c.permits {
-		release()
-	}
+	return c.heavy.Weight() == c.places || c.heavy.Try(c.pool.heavy, c.places)
 }

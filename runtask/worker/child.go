@@ -12,7 +12,6 @@ import (
 	"syscall"
 
 	"github.com/plangate/plangate/runtask"
-	"github.com/plangate/plangate/runtask/spool"
 )
 
 // Handler is what a worker process does.
@@ -100,25 +99,45 @@ func (c *child) check(ctx context.Context, j *job) (runtask.Verdict, error) {
 
 // open reads a download that the parent holds.
 func (c *child) open(input runtask.Input, giveUp context.CancelCauseFunc) (io.Reader, error) {
-	read := func(fromStart bool) ([]spool.Block, error) {
-		answer := c.ask(toParent{Read: input, FromStart: fromStart})
-		switch {
-		case answer.NotDownloaded:
-			giveUp(errNotDownloaded)
-			return nil, errNotDownloaded
-		case answer.End:
-			return answer.Blocks, io.EOF
-		}
-		return answer.Blocks, answer.Failure.asError()
+	r := &inputReader{child: c, input: input, giveUp: giveUp}
+	r.fetch(true)
+	if r.err != nil && !errors.Is(r.err, io.EOF) {
+		return nil, r.err
 	}
-	first, err := read(true)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
+	return r, nil
+}
+
+// inputReader asks the parent for one piece after another.
+type inputReader struct {
+	child  *child
+	input  runtask.Input
+	giveUp context.CancelCauseFunc
+	unread []byte
+	// err follows what is unread.
+	err error
+}
+
+func (r *inputReader) fetch(fromStart bool) {
+	answer := r.child.ask(toParent{Read: r.input, FromStart: fromStart})
+	r.unread = answer.Piece
+	r.err = answer.Failure.asError()
+	switch {
+	case answer.NotDownloaded:
+		r.giveUp(errNotDownloaded)
+		r.err = errNotDownloaded
+	case answer.End:
+		r.err = io.EOF
 	}
-	return spool.NewReader(first, func() ([]spool.Block, error) {
-		if err != nil {
-			return nil, err
+}
+
+func (r *inputReader) Read(p []byte) (int, error) {
+	for len(r.unread) == 0 {
+		if r.err != nil {
+			return 0, r.err
 		}
-		return read(false)
-	}), nil
+		r.fetch(false)
+	}
+	n := copy(p, r.unread)
+	r.unread = r.unread[n:]
+	return n, nil
 }

@@ -33,9 +33,10 @@ type Limits struct {
 	// Check is the most memory for one worker. Only one at a time may use more than
 	// Ordinary.
 	Check, Ordinary int64
-	// Time is the longest that a check may run. Only half of the workers may be on
-	// checks that have run longer than Quick.
-	Time, Quick time.Duration
+	// Time is the longest that a check may run.
+	Time time.Duration
+	// A check is heavy once it has used Light of processor time, or has run for Idle without.
+	Light, Idle time.Duration
 }
 
 // NewLimits divides a memory limit.
@@ -50,7 +51,8 @@ func NewLimits(memory int64, cores int, checkTime time.Duration) Limits {
 		Check:      memory * 5 / 8,
 		Ordinary:   max(memory/5, baseBytes),
 		Time:       checkTime,
-		Quick:      time.Second,
+		Light:      time.Second / 2,
+		Idle:       5 * time.Second,
 	}
 }
 
@@ -70,11 +72,11 @@ func (l Limits) forWorkersOf(readyBytes int64) (Limits, error) {
 	return l, nil
 }
 
-// quickTime allows more for large inputs, which take time in any case.
-func (l Limits) quickTime(inputBytes int64) time.Duration {
+// lightTime allows more for large inputs, which take time in any case.
+func (l Limits) lightTime(inputBytes int64) time.Duration {
 	const (
-		bytesPerQuick = 10 << 20
+		bytesPerLight = 10 << 20
 		maxFactor     = 3
 	)
-	return time.Duration(float64(l.Quick) * min(1+float64(inputBytes)/bytesPerQuick, maxFactor))
+	return time.Duration(float64(l.Light) * min(1+float64(inputBytes)/bytesPerLight, maxFactor))
 }

@@ -32,12 +32,18 @@ const (
 
 // attempt is a check on a worker.
 type attempt struct {
-	started   time.Time
-	quickTime time.Duration
-	promote   func(class) bool
-	stop      context.CancelCauseFunc
-	stopped   bool
+	// lightTime is the processor time after which the check is heavy, and timeBefore
+	// what its worker had used when it began.
+	lightTime, timeBefore time.Duration
+	goOnHeavy             func(needsMemory bool) bool
+	stop                  context.CancelCauseFunc
+
+	// age leaves out the time for which the whole server was paused.
+	age     time.Duration
+	stopped bool
 }
+
+var cacheBootTime = sync.OnceFunc(func() { system.EnableBootTimeCache(true) })
 
 // monitor holds the workers to their limits.
 type monitor struct {
@@ -51,6 +57,8 @@ type monitor struct {
 }
 
 func newMonitor(limits Limits, registry prometheus.Registerer) *monitor {
+	// The library would otherwise read the machine's boot time with each processor time.
+	cacheBootTime()
 	m := &monitor{limits: limits, workers: map[*process]*attempt{}}
 	factory := promauto.With(registry)
 	m.stops = factory.NewCounterVec(prometheus.CounterOpts{
@@ -93,13 +101,17 @@ func (m *monitor) watch(worker *process, a *attempt) (unwatch func()) {
 
 func (m *monitor) run(ctx context.Context) {
 	ticks := time.Tick(measureInterval)
+	last := time.Now()
 	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-ticks:
 		}
-		if m.enforce() {
+		// A longer gap is a pause of the whole server, as CPU throttling gives, and no check's fault.
+		passed := min(time.Since(last), 10*measureInterval)
+		last = time.Now()
+		if m.enforce(passed) {
 			// The parent's own garbage may have been the cause.
 			go debug.FreeOSMemory()
 		}
@@ -107,7 +119,7 @@ func (m *monitor) run(ctx context.Context) {
 }
 
 // enforce reports whether it stopped a check for the sake of the total.
-func (m *monitor) enforce() bool {
+func (m *monitor) enforce(passed time.Duration) bool {
 	m.lock.Lock()
 	defer m.lock.Unlock()
 	if m.busy == 0 {
@@ -115,9 +127,14 @@ func (m *monitor) enforce() bool {
 	}
 	total, sizes := m.measure()
 	var largest *attempt
-	for a, size := range sizes {
+	for worker, a := range m.workers {
+		if a == nil {
+			continue
+		}
+		size := sizes[a]
+		a.age += passed
 		if !a.stopped {
-			m.enforceOwnLimits(a, size)
+			m.enforceOwnLimits(a, size, worker.processorTime()-a.timeBefore)
 		}
 		switch {
 		case a.stopped:
@@ -134,22 +151,17 @@ func (m *monitor) enforce() bool {
 	return true
 }
 
-func (m *monitor) enforceOwnLimits(a *attempt, size int64) {
-	elapsed := time.Since(a.started)
-	needs := quick
-	switch {
-	case size > m.limits.Ordinary:
-		needs = large
-	case elapsed > a.quickTime:
-		needs = slow
-	}
+func (m *monitor) enforceOwnLimits(a *attempt, size int64, processorTime time.Duration) {
+	needsMemory := size > m.limits.Ordinary
+	// A check that waits, as for a policy's http.send, uses no processor and still holds its worker.
+	isHeavy := needsMemory || processorTime > a.lightTime || a.age > m.limits.Idle
 	switch {
 	case size > m.limits.Check:
 		m.stop(a, overMemory, fmt.Errorf("it needs more memory than the limit of %s for one check, "+
 			"which --memory-limit sets", humanize.IBytes(uint64(m.limits.Check))))
-	case elapsed > m.limits.Time:
+	case a.age > m.limits.Time:
 		m.stop(a, overTime, fmt.Errorf("it took longer than the time limit of %s", m.limits.Time))
-	case !a.promote(needs):
+	case isHeavy && !a.goOnHeavy(needsMemory):
 		m.stop(a, preempted, errPreempted)
 	}
 }
@@ -180,6 +192,15 @@ func (m *monitor) measure() (total int64, sizes map[*attempt]int64) {
 }
 
 func (p *process) residentBytes() int64 { return residentBytes(p.command.Process.Pid) }
+
+// processorTime returns what the worker has used on all cores, or zero if it has ended.
+func (p *process) processorTime() time.Duration {
+	times, err := (&system.Process{Pid: int32(p.command.Process.Pid)}).Times()
+	if err != nil {
+		return 0
+	}
+	return time.Duration((times.User + times.System) * float64(time.Second))
+}
 
 // residentBytes returns zero for a process that has ended.
 func residentBytes(pid int) int64 {

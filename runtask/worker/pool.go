@@ -30,12 +30,9 @@ type Pool struct {
 	options Options
 	idle    chan *process
 	monitor *monitor
-	// A check needs a permit for a worker. One that turns out to be slow needs
-	// another, and one that needs much memory needs all three.
-	workers, slow, large *fair.Semaphore
-	// Checks with large inputs queue here first, so that small ones need not queue
-	// behind them for a worker.
-	bulk *fair.Semaphore
+	// Every check waits for a worker. One that turns out to be heavy also needs a place
+	// among the heavy ones, which are fewer, so that the others always find a worker.
+	workers, heavy *fair.Semaphore
 
 	// open ends when the pool is closed.
 	open       context.Context
@@ -59,10 +56,8 @@ func Start(ctx context.Context, options Options) (*Pool, error) {
 		options: options,
 		idle:    make(chan *process, workers),
 		monitor: newMonitor(options.Limits, options.Registry),
-		workers: fair.New(workers, workers/2),
-		slow:    fair.New(workers/2, workers/4),
-		large:   fair.New(1, 1),
-		bulk:    fair.New(workers-1, workers/2),
+		workers: fair.New(workers),
+		heavy:   fair.New(workers / 2),
 	}
 	p.open, p.stop = context.WithCancel(context.WithoutCancel(ctx))
 	p.monitor.add(first)
@@ -123,7 +118,7 @@ func (p *Pool) addWorker() {
 	}
 }
 
-// take waits only while a worker is being replaced, since the caller has a permit.
+// take waits only while a worker is being replaced, since the caller has waited its turn.
 func (p *Pool) take(ctx context.Context) (*process, error) {
 	for {
 		select {

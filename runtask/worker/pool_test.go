@@ -19,6 +19,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/plangate/plangate/runtask"
+	"github.com/plangate/plangate/runtask/fair"
 )
 
 // The test binary is its own worker.
@@ -51,11 +52,13 @@ func (o *obedient) Check(_ context.Context, run runtask.Run) (runtask.Verdict, e
 	content, _ := io.ReadAll(plan)
 	order, argument, _ := strings.Cut(string(content), " ")
 	switch order {
-	case "wait":
+	case "wait", "spin":
 		// The file tells the test which process is waiting, and ends the wait.
 		_ = os.WriteFile(argument, []byte(strconv.Itoa(os.Getpid())), 0o600)
 		for _, err := os.Stat(argument); err == nil; _, err = os.Stat(argument) {
-			time.Sleep(5 * time.Millisecond)
+			if order == "wait" {
+				time.Sleep(5 * time.Millisecond)
+			}
 		}
 	case "allocate":
 		var kept [][]byte
@@ -85,7 +88,7 @@ func (b buffer) Fill(inputs ...runtask.Input) (int64, error) {
 	return 0, nil
 }
 
-func (buffer) Release() {}
+func (buffer) Shed() {}
 
 func newRun(workspace, plan string) runtask.Run {
 	return runtask.Run{
@@ -101,7 +104,7 @@ func testOptions() Options {
 		Args:     []string{"worker"},
 		Config:   []byte("config"),
 		Settings: func() []byte { return nil },
-		Limits:   Limits{Memory: plenty, Workers: 4, Total: plenty, Check: plenty, Ordinary: plenty, Time: time.Hour, Quick: time.Hour},
+		Limits:   Limits{Memory: plenty, Workers: 4, Total: plenty, Check: plenty, Ordinary: plenty, Time: time.Hour, Light: time.Hour, Idle: time.Hour},
 		Logger:   slog.New(slog.DiscardHandler),
 		Registry: prometheus.NewRegistry(),
 	}
@@ -236,17 +239,43 @@ func TestOneWorkspaceHoldsNoMoreThanItsShare(t *testing.T) {
 }
 
 func TestSlowChecksNeverTakeEveryWorker(t *testing.T) {
+	for order, limit := range map[string]func(*Limits){
+		"wait": func(l *Limits) { l.Idle = time.Second },
+		"spin": func(l *Limits) { l.Light = 100 * time.Millisecond },
+	} {
+		t.Run(order, func(t *testing.T) {
+			options := testOptions()
+			limit(&options.Limits)
+			p := startPool(t, options)
+			dir := t.TempDir()
+			for i := range 6 {
+				p.running.Go(func() { p.say(newRun(fmt.Sprint(i), fmt.Sprint(order, " ", dir, "/", i))) })
+			}
+			p.untilStarted(dir, 6)
+			p.expect(newRun("web", ""), "config")
+		})
+	}
+}
+
+func TestTimeOffTheProcessorMakesNoCheckHeavy(t *testing.T) {
 	options := testOptions()
-	options.Limits.Quick = time.Second
+	options.Limits.Light = 200 * time.Millisecond
 	p := startPool(t, options)
-	dir := p.hold("a", "b", "c", "d", "e", "f")
-	p.untilStarted(dir, 6)
-	p.expect(newRun("web", ""), "config")
+	// With every heavy place taken, a check that counted as heavy would never end.
+	if !(&fair.Holder{}).Try(p.heavy, p.heavy.Capacity()) {
+		t.Fatal("the places are not free")
+	}
+	dir := t.TempDir()
+	p.running.Go(func() { p.expect(newRun("web", "wait "+dir+"/0"), "config") })
+	p.untilStarted(dir, 1)
+	time.Sleep(3 * options.Limits.Light)
+	_ = os.Remove(dir + "/0")
+	p.running.Wait()
 }
 
 func TestAPreemptedCheckRunsAgainWhenItsTurnComes(t *testing.T) {
 	options := testOptions()
-	options.Limits.Quick = 20 * time.Millisecond
+	options.Limits.Idle = 20 * time.Millisecond
 	p := startPool(t, options)
 	// Two checks of one workspace are more slow ones than its share.
 	dir := t.TempDir()
@@ -266,7 +295,7 @@ type releaseNotice struct {
 	released chan struct{}
 }
 
-func (r releaseNotice) Release() { r.released <- struct{}{} }
+func (r releaseNotice) Shed() { r.released <- struct{}{} }
 
 func TestAnArchiveIsDownloadedOnlyIfNeededAndHoldsNoWorker(t *testing.T) {
 	options := testOptions()
@@ -332,21 +361,30 @@ func TestLargeWorkersAreFewer(t *testing.T) {
 	}
 }
 
-type bulkBuffer struct{ buffer }
+type largeBuffer struct{ buffer }
 
-func (bulkBuffer) Fill(...runtask.Input) (int64, error) { return bulkBytes + 1, nil }
+func (largeBuffer) Fill(...runtask.Input) (int64, error) { return 20 << 20, nil }
 
-func TestChecksWithLargeInputsLeaveAWorkerFree(t *testing.T) {
+func TestASmallInputOvertakesABacklogOfLargeOnes(t *testing.T) {
 	p := startPool(t, testOptions())
 	dir := t.TempDir()
-	for i := range 6 {
-		run := newRun(fmt.Sprint(i), fmt.Sprint("wait ", dir, "/", i))
-		run.Buffer = bulkBuffer{}
-		p.running.Go(func() { p.say(run) })
+	sendLarge := func(from, to int) {
+		for i := from; i < to; i++ {
+			run := newRun(fmt.Sprint(i), fmt.Sprint("wait ", dir, "/", i))
+			run.Buffer = largeBuffer{}
+			p.running.Go(func() { p.say(run) })
+		}
 	}
-	p.untilStarted(dir, 3)
-	p.expect(newRun("web", ""), "config")
-	if started(dir) != 3 {
-		t.Errorf("large inputs have %d of 4 workers", started(dir))
+	sendLarge(0, 4)
+	p.untilStarted(dir, 4)
+	sendLarge(4, 10)
+	small := make(chan string)
+	go func() { small <- p.say(newRun("web", "")) }()
+	time.Sleep(200 * time.Millisecond)
+	sendLarge(10, 16)
+	// Two workers become free, and no other does until the test ends.
+	_, _ = os.Remove(dir+"/0"), os.Remove(dir+"/1")
+	if got := <-small; !strings.Contains(got, "config") {
+		t.Error(got)
 	}
 }

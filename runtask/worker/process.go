@@ -11,7 +11,6 @@ import (
 	"os/exec"
 
 	"github.com/plangate/plangate/runtask"
-	"github.com/plangate/plangate/runtask/spool"
 )
 
 // pieceBytes is how much of an input goes through the pipe at once.
@@ -35,6 +34,8 @@ type process struct {
 	settings []byte
 	// readyBytes is its memory before its first check.
 	readyBytes int64
+	// piece is the buffer for what goes through the pipe.
+	piece [pieceBytes]byte
 }
 
 // start leaves the worker's standard error unconnected, since a crash report can
@@ -114,7 +115,7 @@ func (p *process) exchange(ctx context.Context, message toWorker) (toParent, err
 func (p *process) check(
 	ctx context.Context, run runtask.Run, available func(runtask.Input) bool, settings []byte,
 ) (runtask.Verdict, error) {
-	readers := map[runtask.Input]*spool.Reader{}
+	readers := map[runtask.Input]io.Reader{}
 	gaveUp := false
 	message := toWorker{Job: p.newJob(run, settings)}
 	for {
@@ -130,7 +131,7 @@ func (p *process) check(
 			gaveUp = true
 			message = toWorker{NotDownloaded: true}
 		default:
-			message = nextPiece(run, readers, answer)
+			message = p.nextPiece(run, readers, answer)
 		}
 	}
 }
@@ -150,17 +151,18 @@ func (p *process) newJob(run runtask.Run, settings []byte) *job {
 	return j
 }
 
-func nextPiece(run runtask.Run, readers map[runtask.Input]*spool.Reader, request toParent) toWorker {
+func (p *process) nextPiece(run runtask.Run, readers map[runtask.Input]io.Reader, request toParent) toWorker {
 	if request.FromStart {
 		r, err := run.Opener(request.Read)()
 		if err != nil {
 			return toWorker{Failure: newFailure(err)}
 		}
-		readers[request.Read] = spool.From(r)
+		readers[request.Read] = r
 	}
-	blocks, err := readers[request.Read].Blocks(pieceBytes)
-	if errors.Is(err, io.EOF) {
-		return toWorker{Blocks: blocks, End: true}
+	// A transfer that breaks off gives an error of its own, never these two.
+	n, err := io.ReadFull(readers[request.Read], p.piece[:])
+	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return toWorker{Piece: p.piece[:n], End: true}
 	}
-	return toWorker{Blocks: blocks, Failure: newFailure(err)}
+	return toWorker{Piece: p.piece[:n], Failure: newFailure(err)}
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/plangate/plangate/internal/text"
 	"github.com/plangate/plangate/runtask"
-	"github.com/plangate/plangate/runtask/spool"
 )
 
 // The two sides exchange these messages as gob, strictly in turn. The worker asks
@@ -21,9 +20,9 @@ import (
 type toWorker struct {
 	Setup *setup
 	Job   *job
-	// Blocks are the next piece of an input. End is set on the last.
-	Blocks []spool.Block
-	End    bool
+	// Piece is the next part of an input. End is set on the last.
+	Piece []byte
+	End   bool
 	// NotDownloaded makes the worker give the job up, rather than wait for the network.
 	NotDownloaded bool
 	Failure       *failure

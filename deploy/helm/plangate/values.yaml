@@ -40,7 +40,7 @@ extraArgs: []
 extraEnv: []
 
 # The server keeps itself and its workers within the memory limit. One check may
-# use five eighths of it.
+# use 640 MiB for each GiB of it.
 resources:
   requests: {cpu: 250m, memory: 256Mi}
   limits: {memory: 1Gi}
