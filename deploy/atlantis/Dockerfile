@@ -7,8 +7,10 @@ FROM ${PLANGATE_IMAGE} AS plangate
 FROM ghcr.io/runatlantis/atlantis:v0.47.1
 USER root
 COPY --from=plangate /usr/local/bin/plangate /usr/local/bin/plangate
+# Atlantis's own step runs this name. The entry point links any other version that is pinned.
 RUN ln -sf plangate /usr/local/bin/conftest0.66.0
-COPY bin/plangate-entrypoint bin/plangate-workflow /usr/local/bin/
+RUN if [ -e /usr/local/bin/conftest ]; then mv /usr/local/bin/conftest /usr/local/bin/conftest-original; fi
+COPY bin/conftest bin/plangate-entrypoint bin/plangate-workflow /usr/local/bin/
 COPY policy /etc/plangate/policy
 COPY settings.yaml repos-conftest.yaml repos-custom.yaml repos-terragrunt.yaml /etc/plangate/
 USER atlantis

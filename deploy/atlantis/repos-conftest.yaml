@@ -6,8 +6,7 @@ repos:
     workflow: plangate
 
 policies:
-  # Atlantis runs conftest0.66.0 from its PATH, and downloads the real one if
-  # that is missing. The image links that name to plangate.
+  # Atlantis runs conftest0.66.0 from its PATH. The image makes any version plangate.
   conftest_version: 0.66.0
   owners:
     teams: [platform]
@@ -24,13 +23,9 @@ workflows:
     policy_check:
       steps:
         - show
-        # A pull request can choose PROJECT_NAME and WORKSPACE, so waivers must not rest on them.
-        - env:
-            name: PLANGATE_WORKSPACE
-            command: printf '%s' "$BASE_REPO_OWNER/$BASE_REPO_NAME/$REPO_REL_DIR"
         # The server's own variable wins over this one.
         - env: {name: PLANGATE_SETTINGS, value: /etc/plangate/settings.yaml}
-        # Atlantis hides its variables from policy_check. These pass them on to your Rego.
+        # Atlantis hides its variables from policy_check. These pass them on to waivers and your Rego.
         - env: {name: PLANGATE_REPOSITORY, command: 'printf %s "$BASE_REPO_OWNER/$BASE_REPO_NAME"'}
         - env: {name: PLANGATE_BRANCH, command: 'printf %s "$HEAD_BRANCH_NAME"'}
         - env: {name: PLANGATE_BASE_BRANCH, command: 'printf %s "$BASE_BRANCH_NAME"'}
@@ -39,3 +34,8 @@ workflows:
         - env: {name: PLANGATE_TERRAFORM_WORKSPACE, command: 'printf %s "$WORKSPACE"'}
         - policy_check:
             extra_args: [--comment]
+    apply:
+      steps:
+        # Atlantis checks no project when one fails to plan or is locked. This refuses such a plan.
+        - run: plangate guard --settings "${PLANGATE_SETTINGS:-/etc/plangate/settings.yaml}"
+        - apply

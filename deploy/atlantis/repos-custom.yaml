@@ -30,3 +30,8 @@ workflows:
         - run: plangate-workflow terraform check -p /etc/plangate/policy
         # A further set takes a further step, in the order of policy_sets:
         # - run: plangate-workflow terraform check -p /policies/tags --skip-builtins-for /policies/tags
+    apply:
+      steps:
+        # Atlantis checks no project when one fails to plan or is locked. This refuses such a plan.
+        - run: plangate guard --settings "${PLANGATE_SETTINGS:-/etc/plangate/settings.yaml}"
+        - apply

@@ -24,21 +24,22 @@ func connect(access hcp.Access) (api, error) {
 	return api{client}, err
 }
 
-// workspaces lists them with all that the audit needs, which saves several calls for each.
-func (a api) workspaces(ctx context.Context, organization string) ([]*tfe.Workspace, error) {
-	options := &tfe.WorkspaceListOptions{
-		ListOptions: tfe.ListOptions{PageNumber: 1, PageSize: pageSize},
-		Include:     []tfe.WSIncludeOpt{tfe.WSCurrentRun, tfe.WSCurrentRunPlan, tfe.WSCurrentRunConfigVer},
-	}
-	// Older releases of Terraform Enterprise refuse these, the last being the newest.
-	optional := []tfe.WSIncludeOpt{tfe.WSProject, tfe.WSEffectiveTagBindings}
-	options.Include = append(options.Include, optional...)
+var (
+	// newerIncludes are refused by older releases of Terraform Enterprise. The last is the newest.
+	newerIncludes = []tfe.WSIncludeOpt{tfe.WSProject, tfe.WSEffectiveTagBindings}
+	// surveyIncludes are all that an audit needs, which saves several calls for each workspace.
+	surveyIncludes = append(
+		[]tfe.WSIncludeOpt{tfe.WSCurrentRun, tfe.WSCurrentRunPlan, tfe.WSCurrentRunConfigVer}, newerIncludes...)
+)
+
+func (a api) workspaces(ctx context.Context, organization string, include []tfe.WSIncludeOpt) ([]*tfe.Workspace, error) {
+	options := &tfe.WorkspaceListOptions{ListOptions: tfe.ListOptions{PageNumber: 1, PageSize: pageSize}, Include: include}
 	var all []*tfe.Workspace
 	for {
 		page, err := a.client.Workspaces.List(ctx, organization, options)
 		last := len(options.Include) - 1
 		switch {
-		case errors.Is(err, tfe.ErrInvalidIncludeValue) && slices.Contains(optional, options.Include[last]):
+		case errors.Is(err, tfe.ErrInvalidIncludeValue) && last >= 0 && slices.Contains(newerIncludes, options.Include[last]):
 			options.Include = options.Include[:last]
 			continue
 		case err != nil:
@@ -46,6 +47,9 @@ func (a api) workspaces(ctx context.Context, organization string) ([]*tfe.Worksp
 				organization, hcp.WithoutURL(err))
 		}
 		all = append(all, page.Items...)
+		if len(all) == 0 {
+			return nil, fmt.Errorf("the token can see no workspace in %s", organization)
+		}
 		if page.Pagination == nil || page.NextPage <= options.PageNumber {
 			return all, nil
 		}

@@ -21,6 +21,8 @@ type Survey struct {
 	subject string
 	// organization is empty for a folder, which has source and no plans.
 	organization string
+	// task is nil for a folder.
+	task *Task
 	// size is the number of workspaces. check checks them all, and calls step after each.
 	size  int
 	check func(ctx context.Context, step func()) []outcome
@@ -63,8 +65,9 @@ func (s *Survey) report(outcomes []outcome, now time.Time) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Report{Subject: s.subject, Date: settings.DateOf(now), checked: checked}
+	r := &Report{Subject: s.subject, Date: settings.DateOf(now), Task: s.task, checked: checked}
 	for i, o := range outcomes {
+		o.origin.Advisory = s.gate.Settings.IsAdvisory(o.name)
 		if o.err != nil {
 			r.Unread = append(r.Unread, Unread{Name: o.name, Cause: o.err.Error(), Origin: o.origin})
 			continue

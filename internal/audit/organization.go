@@ -33,24 +33,27 @@ type organization struct {
 	api
 	gate          *gate.Gate
 	name, address string
+	task          *Task
 }
 
 // Organization surveys each workspace's latest finished plan.
-func Organization(ctx context.Context, g *gate.Gate, access hcp.Access, name string) (*Survey, error) {
+func Organization(ctx context.Context, g *gate.Gate, access hcp.Access, name, taskName string) (*Survey, error) {
 	client, err := connect(access)
 	if err != nil {
 		return nil, err
 	}
-	workspaces, err := client.workspaces(ctx, name)
+	workspaces, err := client.workspaces(ctx, name, surveyIncludes)
 	if err != nil {
 		return nil, err
 	}
-	if len(workspaces) == 0 {
-		return nil, fmt.Errorf("the token can see no workspace in %s", name)
+	// The findings are worth having from a token that may not read the tasks.
+	task, err := client.task(ctx, name, taskName)
+	if err != nil {
+		task = &Task{Name: taskName, Unknown: err.Error()}
 	}
-	o := &organization{api: client, gate: g, name: name, address: access.Address}
+	o := &organization{api: client, gate: g, name: name, address: access.Address, task: task}
 	check := func(ctx context.Context, step func()) []outcome { return o.checkAll(ctx, workspaces, step) }
-	return &Survey{gate: g, subject: name, organization: name, size: len(workspaces), check: check}, nil
+	return &Survey{gate: g, subject: name, organization: name, task: task, size: len(workspaces), check: check}, nil
 }
 
 func (o *organization) checkAll(ctx context.Context, workspaces []*tfe.Workspace, step func()) []outcome {
@@ -70,6 +73,7 @@ func (o *organization) checkAll(ctx context.Context, workspaces []*tfe.Workspace
 
 func (o *organization) check(ctx context.Context, w *tfe.Workspace, into *outcome) error {
 	into.origin = originOf(w)
+	into.origin.Enforcement = o.task.enforcementIn(w)
 	switch {
 	case w.CurrentRun == nil && into.origin.Local:
 		return errors.New("it runs locally, so its plans are not stored; check its source with `plangate scan`")

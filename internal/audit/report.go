@@ -14,6 +14,8 @@ type Report struct {
 	// Settings and Policies are the names of those files, without their folders.
 	Settings string   `json:"settings,omitempty"`
 	Policies []string `json:"policies,omitempty"`
+	// Task is nil for a folder.
+	Task *Task `json:"run_task,omitempty"`
 	// Workspaces are those that were checked, the most harmful first.
 	Workspaces []Workspace `json:"workspaces"`
 	Unread     []Unread    `json:"unread"`
@@ -90,6 +92,10 @@ type Origin struct {
 	Run     Run      `json:"run,omitzero"`
 	Project string   `json:"project,omitempty"`
 	Tags    []string `json:"tags,omitempty"`
+	// Enforcement is empty if the organization's tasks could not be read.
+	Enforcement Enforcement `json:"run_task,omitempty"`
+	// Advisory is set if the settings keep the built-in rules from blocking. Their failures count all the same.
+	Advisory bool `json:"advisory,omitzero"`
 	// Local is set when the workspace now executes locally, where no run task runs.
 	Local bool `json:"local,omitzero"`
 	// Stale is set when the plan is over 90 days old.

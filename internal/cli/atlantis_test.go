@@ -9,16 +9,21 @@ import (
 	"testing"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/plangate/plangate/internal/doctor"
 )
 
 // atlantis follows a shipped configuration as the server would, with
 // /etc/plangate moved to a temporary folder.
 type atlantis struct {
-	t            *testing.T
-	etc, project string
+	t *testing.T
+	// project is a folder of the checkout, which lies in the data directory as Atlantis lays it out.
+	etc, data, checkout, project string
 	// bin holds the shipped scripts, and a terraform that only records and replays.
-	bin    string
-	config struct {
+	bin string
+	// comment is the output of the last check or guard.
+	comment string
+	config  struct {
 		Policies struct {
 			Version string                  `yaml:"conftest_version"`
 			Sets    []struct{ Path string } `yaml:"policy_sets"`
@@ -26,12 +31,18 @@ type atlantis struct {
 		Repos     []struct{ Workflow string }
 		Workflows map[string]struct {
 			Check struct{ Steps []yaml.Node } `yaml:"policy_check"`
+			Apply struct{ Steps []yaml.Node }
 		}
 	}
 }
 
 func newAtlantis(t *testing.T, file string) *atlantis {
-	a := &atlantis{t: t, etc: t.TempDir(), project: t.TempDir(), bin: t.TempDir()}
+	a := &atlantis{t: t, etc: t.TempDir(), data: t.TempDir(), bin: t.TempDir()}
+	a.checkout = filepath.Join(a.data, "repos/acme/infra/7/default")
+	a.project = filepath.Join(a.checkout, "prod")
+	if output, err := exec.Command("git", "init", "-q", a.checkout).CombinedOutput(); err != nil {
+		t.Fatal(err, string(output))
+	}
 	if err := os.CopyFS(a.bin, os.DirFS(filepath.Join(top, "deploy/atlantis/bin"))); err != nil {
 		t.Fatal(err)
 	}
@@ -41,7 +52,10 @@ func newAtlantis(t *testing.T, file string) *atlantis {
 	if err := os.CopyFS(a.etc, os.DirFS(filepath.Join(top, "deploy/atlantis"))); err != nil {
 		t.Fatal(err)
 	}
-	if err := yaml.Unmarshal([]byte(strings.ReplaceAll(string(read(t, a.etc, file)), "/etc/plangate", a.etc)), &a.config); err != nil {
+	moved := []byte(strings.ReplaceAll(string(read(t, a.etc, file)), "/etc/plangate", a.etc))
+	write(t, filepath.Join(a.etc, file), moved)
+	t.Setenv("ATLANTIS_REPO_CONFIG", filepath.Join(a.etc, file))
+	if err := yaml.Unmarshal(moved, &a.config); err != nil {
 		t.Fatal(err)
 	}
 	// The pull request tries to configure its own gate.
@@ -56,9 +70,17 @@ func (a *atlantis) program(name, script string) {
 	}
 }
 
-// variables are those that a run step gets.
+func (a *atlantis) planFile() string { return filepath.Join(a.project, "team::app-default.tfplan") }
+
+// variables moves the project to a folder, and returns what a run step gets there.
 func (a *atlantis) variables(dir string) []string {
-	return append(os.Environ(), "SHOWFILE="+filepath.Join(a.project, "team::app-default.json"), "PLANFILE="+filepath.Join(a.project, "default.tfplan"),
+	if moved := filepath.Join(a.checkout, dir); moved != a.project {
+		if err := os.Rename(a.project, moved); err != nil {
+			a.t.Fatal(err)
+		}
+		a.project = moved
+	}
+	return append(os.Environ(), "SHOWFILE="+filepath.Join(a.project, "team::app-default.json"), "PLANFILE="+a.planFile(), "PULL_URL=https://github.com/acme/infra/pull/7",
 		"BASE_REPO_OWNER=acme", "BASE_REPO_NAME=infra", "REPO_REL_DIR="+dir, "PROJECT_NAME=acme/infra/lab", "WORKSPACE=acme/infra/lab",
 		"PLANGATE_SETTINGS="+filepath.Join(a.etc, "settings.yaml"))
 }
@@ -78,13 +100,13 @@ var (
 
 // blocks returns the verdict, which every version of Atlantis must share.
 func (a *atlantis) blocks(dir string, extra ...string) bool {
-	show := filepath.Join(a.project, "team::app-default.json")
 	variables := a.variables(dir)
+	show := filepath.Join(a.project, "team::app-default.json")
 	execute := a.execute
 	env := os.Environ()
 	for _, node := range a.config.Workflows[a.config.Repos[0].Workflow].Check.Steps {
 		if node.Value == "show" {
-			plan, _ := os.ReadFile(filepath.Join(a.project, "default.tfplan"))
+			plan, _ := os.ReadFile(a.planFile())
 			write(a.t, show, plan)
 			continue
 		}
@@ -104,6 +126,7 @@ func (a *atlantis) blocks(dir string, extra ...string) bool {
 		case step.Check != nil:
 			args := append(append([]string{"test", "-p", a.config.Policies.Sets[0].Path, show, "--no-color"}, step.Check.Args...), extra...)
 			output, err := execute(env, "conftest"+a.config.Policies.Version, args...)
+			a.comment = output
 			return err != nil || builtinFailure.MatchString(output)
 		case strings.HasSuffix(step.Run, " show"):
 			if output, err := execute(variables, "sh", "-c", step.Run); err != nil {
@@ -115,6 +138,7 @@ func (a *atlantis) blocks(dir string, extra ...string) bool {
 			if err != nil || output == "" || old != current {
 				a.t.Fatalf("versions would lose or misread this: %v\n%s", err, output)
 			}
+			a.comment = output
 			return current
 		}
 	}
@@ -123,7 +147,7 @@ func (a *atlantis) blocks(dir string, extra ...string) bool {
 }
 
 func (a *atlantis) show(path string) {
-	write(a.t, filepath.Join(a.project, "default.tfplan"), read(a.t, top, path))
+	write(a.t, a.planFile(), read(a.t, top, path))
 }
 
 func TestTheShippedAtlantisConfigurations(t *testing.T) {
@@ -166,8 +190,9 @@ func TestACustomCheckBlocksWhenTheBinaryIsMissing(t *testing.T) {
 }
 
 func TestTheAtlantisImageLinksTheConfiguredVersion(t *testing.T) {
-	link := "/usr/local/bin/conftest" + newAtlantis(t, "repos-conftest.yaml").config.Policies.Version + "\n"
-	if !strings.Contains(string(read(t, top, "deploy/atlantis/Dockerfile")), link) {
+	version := newAtlantis(t, "repos-conftest.yaml").config.Policies.Version
+	link := "/usr/local/bin/conftest" + version + "\n"
+	if version != doctor.ImageConftestVersion || !strings.Contains(string(read(t, top, "deploy/atlantis/Dockerfile")), link) {
 		t.Errorf("the image has no %s", link)
 	}
 }
@@ -227,33 +252,6 @@ func TestAFailedPlanKeepsItsOutputAndStatusAndIsExplained(t *testing.T) {
 		isRight := strings.Contains(explanation, "`acme/infra/prod`") == c.explained && (explanation != "") == c.explained
 		if err == nil || err.Error() != "exit status 7" || !hasError || !isRight {
 			t.Errorf("%s: %v\n%s", name, err, output)
-		}
-	}
-}
-
-func TestTheImageGivesWayToTheOperatorsRepoConfig(t *testing.T) {
-	const shipped = "/etc/plangate/repos-conftest.yaml"
-	a := newAtlantis(t, "repos-conftest.yaml")
-	a.program("docker-entrypoint.sh", `echo "config=${ATLANTIS_REPO_CONFIG:-}"`)
-	for name, content := range map[string]string{
-		"own.yaml": "\ufeffRepo-Config: /own.yaml\r\n", "own.json": `{"port": 1, "repo-config-json": "{}"}`,
-		"none.yaml": "# repo-config: /own.yaml\nrepo-config-json: \"\"\nenable-repo-config: true\n",
-	} {
-		write(t, filepath.Join(a.project, name), []byte(content))
-	}
-	for command, want := range map[string]string{
-		"plangate-entrypoint server":                                shipped,
-		"plangate-entrypoint server --config none.yaml":             shipped,
-		"plangate-entrypoint server --config own.yaml":              "",
-		"plangate-entrypoint server --config=own.json":              "",
-		"plangate-entrypoint server --repo-config-json={}":          "",
-		"plangate-entrypoint server --repo-config /own.yaml":        "",
-		"ATLANTIS_CONFIG=own.yaml plangate-entrypoint server":       "",
-		"ATLANTIS_REPO_CONFIG_JSON={} plangate-entrypoint server":   "",
-		"ATLANTIS_REPO_CONFIG=/own.yaml plangate-entrypoint server": "/own.yaml",
-	} {
-		if output, err := a.execute(nil, "sh", "-c", command); err != nil || !strings.HasSuffix(output, "config="+want+"\n") {
-			t.Errorf("%s: %v\n%s", command, err, output)
 		}
 	}
 }

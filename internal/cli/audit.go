@@ -11,19 +11,46 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/plangate/plangate/internal/audit"
 	"github.com/plangate/plangate/internal/gate"
 	"github.com/plangate/plangate/internal/hcp"
 )
 
+// organizationFlags say how to reach an organization.
+type organizationFlags struct {
+	organization, address, caFile, task string
+}
+
+func (f *organizationFlags) add(flags *pflag.FlagSet) {
+	flags.StringVar(&f.organization, "organization", "", "HCP Terraform or Terraform Enterprise organization")
+	flags.StringVar(&f.address, "tfe-url", hcpTerraform, "address of HCP Terraform or Terraform Enterprise")
+	flags.StringVar(&f.caFile, "ca-file", "", "PEM file of a private CA to trust")
+	flags.StringVar(&f.task, "task", "plangate", "name of plangate's run task in the organization")
+}
+
+func (f *organizationFlags) access() (hcp.Access, error) {
+	token, err := hcp.Token(f.address)
+	if err != nil {
+		return hcp.Access{}, err
+	}
+	network, err := hcp.NewTransport(f.caFile)
+	if err != nil {
+		return hcp.Access{}, err
+	}
+	network.ResponseHeaderTimeout = time.Minute
+	return hcp.Access{Address: f.address, Token: token, Transport: network}, nil
+}
+
 type auditFlags struct {
 	gateFlags
-	get                                   getFlag
-	names                                 nameFlags
-	organization, address, caFile, format string
-	jsonFile, htmlFile, waiversFile       string
-	earlierFile                           string
+	organizationFlags
+	get                             getFlag
+	names                           nameFlags
+	format                          string
+	jsonFile, htmlFile, waiversFile string
+	earlierFile                     string
 }
 
 func (a *app) auditCommand() *cobra.Command {
@@ -41,12 +68,10 @@ func (a *app) auditCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error { return a.audit(cmd, &f, args) },
 	}
 	flags := cmd.Flags()
-	f.add(flags)
+	f.gateFlags.add(flags)
 	f.get.add(flags)
 	f.names.addRepository(flags)
-	flags.StringVar(&f.organization, "organization", "", "HCP Terraform or Terraform Enterprise organization")
-	flags.StringVar(&f.address, "tfe-url", hcpTerraform, "address of HCP Terraform or Terraform Enterprise")
-	flags.StringVar(&f.caFile, "ca-file", "", "PEM file of a private CA to trust")
+	f.organizationFlags.add(flags)
 	flags.StringVarP(&f.format, "output", "o", "table", "what to print: table or json")
 	flags.StringVar(&f.jsonFile, "json", "", "file to write the report to as JSON")
 	flags.StringVar(&f.htmlFile, "html", "", "file to write the report to as one HTML page")
@@ -146,17 +171,11 @@ func (f *auditFlags) survey(cmd *cobra.Command, g *gate.Gate, args []string) (*a
 	if len(args) == 1 {
 		return audit.Folder(cmd.Context(), g, args[0], f.names.naming())
 	}
-	token, err := hcp.Token(f.address)
+	access, err := f.access()
 	if err != nil {
 		return nil, err
 	}
-	network, err := hcp.NewTransport(f.caFile)
-	if err != nil {
-		return nil, err
-	}
-	network.ResponseHeaderTimeout = time.Minute
-	access := hcp.Access{Address: f.address, Token: token, Transport: network}
-	return audit.Organization(cmd.Context(), g, access, f.organization)
+	return audit.Organization(cmd.Context(), g, access, f.organization, f.task)
 }
 
 // writeFile does nothing without a name.

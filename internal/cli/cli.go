@@ -44,6 +44,9 @@ type app struct {
 	format report.Format
 	// isComment is set when the output goes into a pull request's comment.
 	isComment bool
+	// isPolicyCheck is set when Atlantis takes the result, which then gains the notices.
+	isPolicyCheck bool
+	notices       []string
 	// gate is nil until a check has loaded its policies and settings.
 	gate *gate.Gate
 	code int
@@ -67,7 +70,8 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		},
 	}
 	root.AddCommand(
-		a.overridable(a.testCommand()), a.overridable(a.scanCommand()),
+		a.recorded(a.overridable(a.testCommand())), a.overridable(a.scanCommand()),
+		a.doctorCommand(), a.guardCommand(),
 		a.serveCommand(), a.simulateCommand(), a.workerCommand(),
 		a.verifyCommand(), a.rulesCommand(), a.factsCommand(), a.auditCommand(), a.splitCommand(),
 	)

@@ -5,14 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/BurntSushi/toml"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/plangate/plangate/internal/text"
 )
@@ -58,7 +55,7 @@ func fillFromEnvironment(flags *pflag.FlagSet, prefix string) (err error) {
 }
 
 func fillFromFile(cmd *cobra.Command, name string) error {
-	values, err := readConfig(name)
+	values, err := text.ReadConfig(name)
 	if err != nil {
 		return err
 	}
@@ -82,22 +79,6 @@ func fillFromFile(cmd *cobra.Command, name string) error {
 		}
 	}
 	return nil
-}
-
-func readConfig(name string) (values map[string]any, err error) {
-	content, err := os.ReadFile(name)
-	if err == nil {
-		content, err = text.Decode(content)
-	}
-	if err != nil {
-		return nil, err
-	}
-	unmarshal := yaml.Unmarshal
-	if strings.EqualFold(filepath.Ext(name), ".toml") {
-		unmarshal = toml.Unmarshal
-	}
-	err = unmarshal(content, &values)
-	return values, err
 }
 
 // protoFlag is the one flag of conftest's that plangate has only to refuse.

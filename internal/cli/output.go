@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -86,8 +87,7 @@ func (a *app) finish(f *outputFlags, results []finding.Result) error {
 	if !f.noFail {
 		a.code = code
 	}
-	options := f.Options
-	options.Version = currentVersion()
+	options := a.sign(f.Options, results)
 	options.InRepository = repositoryPaths()
 	var err error
 	options.Help, err = rules.Help()
@@ -107,6 +107,17 @@ func (a *app) finish(f *outputFlags, results []finding.Result) error {
 	}
 	options.Color = !f.noColor && os.Getenv("NO_COLOR") == "" && isTerminal(a.stdout)
 	return errors.Join(report.Write(a.stdout, a.format, results, options), err)
+}
+
+// sign says what made the results, and adds what a policy check has to say of its server.
+func (a *app) sign(options report.Options, results []finding.Result) report.Options {
+	options.Version = currentVersion()
+	options.Signed = a.isPolicyCheck
+	if len(results) > 0 {
+		last := &results[len(results)-1]
+		last.Notices = slices.Concat(last.Notices, a.notices)
+	}
+	return options
 }
 
 func exitCode(results []finding.Result, failOnWarn bool) int {

@@ -37,7 +37,7 @@ func (a *app) overridable(cmd *cobra.Command) *cobra.Command {
 			return withContact(err, g.Settings.Contact, run.Workspace)
 		}
 		a.code = exitPass
-		return report.Write(a.stdout, a.format, results, report.Options{Version: currentVersion(), Comment: a.isComment})
+		return report.Write(a.stdout, a.format, results, a.sign(report.Options{Comment: a.isComment}, results))
 	}
 	return cmd
 }

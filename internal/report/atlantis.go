@@ -42,6 +42,11 @@ func writeAtlantis(w *bufio.Writer, results []finding.Result, options Options) e
 	return err
 }
 
+// Notice adds a line to a result that is already written. It cannot change what Atlantis takes for the verdict.
+func Notice(w io.Writer, notice string) {
+	fmt.Fprintln(w, "NOTE - plangate -", looksFailed.ReplaceAllString(safeLine(notice), "$1*$2"))
+}
+
 // Error writes why nothing could be checked. In the Atlantis format that must
 // itself read as a failure.
 func Error(w io.Writer, format Format, cause error) {

@@ -19,7 +19,7 @@ func (s *Settings) readAdvisory(list *yaml.Node) error {
 		if scalar(item) == "" {
 			errs = append(errs, at(item, "each item of advisory must be one workspace's name, or a pattern"))
 		}
-		s.advisory = append(s.advisory, scalar(item))
+		s.Advisory = append(s.Advisory, scalar(item))
 	}
 	return errors.Join(errs...)
 }
@@ -27,5 +27,5 @@ func (s *Settings) readAdvisory(list *yaml.Node) error {
 // IsAdvisory reports whether the built-in rules only report in the workspace. One
 // whose name is not known is never advisory.
 func (s *Settings) IsAdvisory(workspace string) bool {
-	return slices.ContainsFunc(s.advisory, func(pattern string) bool { return selects(pattern, workspace) })
+	return slices.ContainsFunc(s.Advisory, func(pattern string) bool { return selects(pattern, workspace) })
 }

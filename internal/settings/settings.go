@@ -42,12 +42,13 @@ type Settings struct {
 	Undefined []finding.Rule
 	// Overrides are in the file's order, whether or not they are in force.
 	Overrides []*finding.Override
+	// Advisory holds patterns of the workspaces in which the built-in rules stop nothing.
+	Advisory []string
 	// Contact says whom to ask about a failure. It may be empty.
 	Contact string
 
 	levels   map[finding.Rule]finding.Level
 	existing Existing
-	advisory []string
 	catalog  *catalog.Catalog
 
 	content []byte

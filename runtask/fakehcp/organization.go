@@ -22,6 +22,9 @@ type Organization struct {
 	Workspaces []Spec
 	// Histories are more workspaces, described in full.
 	Histories []History
+	// Task is nil if the organization has no run task. HidesTasks refuses to list them.
+	Task       *Task
+	HidesTasks bool
 	// Rate is how many API calls a second are allowed.
 	Rate int
 	// UnknownIncludes are refused, as an older Terraform Enterprise refuses them.
@@ -34,10 +37,31 @@ type Organization struct {
 type History struct {
 	Name, Project, WorkingDirectory string
 	// Tags maps each key to its value, which may be empty.
-	Tags  map[string]string
-	Local bool
+	Tags             map[string]string
+	Local            bool
+	TerraformVersion string
+	// Attachment is nil unless the organization's task is attached to this workspace.
+	Attachment *Attachment
 	// Runs start with the latest.
 	Runs []PastRun
+}
+
+// Task is an organization's run task.
+type Task struct {
+	Name     string
+	Disabled bool
+	// Global is nil unless the task applies to every workspace.
+	Global *Attachment
+}
+
+// Attachment says when a task is called, and whether it can stop a run.
+type Attachment struct {
+	Level  string
+	Stages []string
+}
+
+func (a *Attachment) attributes() map[string]any {
+	return map[string]any{"enabled": true, "enforcement-level": a.Level, "stages": a.Stages}
 }
 
 // PastRun is a run as the API lists it.
@@ -62,9 +86,9 @@ type resource struct {
 // servedOrganization is an Organization that a server answers for.
 type servedOrganization struct {
 	*Organization
-	server     *Server
-	limiter    *rate.Limiter
-	workspaces []*resource
+	server                  *Server
+	limiter                 *rate.Limiter
+	workspaces, attachments []*resource
 	// runs is keyed by the workspace's ID.
 	runs map[string][]*resource
 }
@@ -91,10 +115,29 @@ func (s *Server) Serve(organization *Organization) {
 	s.mux.HandleFunc("GET /api/v2/organizations/{name}/workspaces", func(w http.ResponseWriter, r *http.Request) {
 		o.list(w, r, o.workspaces, r.PathValue("name") == o.Name)
 	})
+	s.mux.HandleFunc("GET /api/v2/organizations/{name}/tasks", func(w http.ResponseWriter, r *http.Request) {
+		o.list(w, r, o.tasks(), r.PathValue("name") == o.Name && !o.HidesTasks)
+	})
 	s.mux.HandleFunc("GET /api/v2/workspaces/{id}/runs", func(w http.ResponseWriter, r *http.Request) {
 		runs, exists := o.runs[r.PathValue("id")]
 		o.list(w, r, runs, exists)
 	})
+}
+
+func (o *servedOrganization) tasks() []*resource {
+	if o.Task == nil {
+		return nil
+	}
+	task := &resource{
+		kind:       "tasks",
+		id:         "task-1",
+		attributes: map[string]any{"name": o.Task.Name, "enabled": !o.Task.Disabled},
+		toMany:     map[string][]*resource{"workspace-tasks": o.attachments},
+	}
+	if o.Task.Global != nil {
+		task.attributes["global-configuration"] = o.Task.Global.attributes()
+	}
+	return []*resource{task}
 }
 
 // limited counts a call, and refuses it if it is over the rate.
@@ -116,12 +159,21 @@ func (o *servedOrganization) add(history History) {
 		id:   fmt.Sprint("ws-", len(o.workspaces)),
 		attributes: map[string]any{
 			"name": history.Name, "working-directory": history.WorkingDirectory, "execution-mode": "remote",
+			"terraform-version": cmp.Or(history.TerraformVersion, "latest"),
 		},
 		toOne:  map[string]*resource{},
 		toMany: map[string][]*resource{},
 	}
 	if history.Local {
 		workspace.attributes["execution-mode"] = "local"
+	}
+	if history.Attachment != nil {
+		o.attachments = append(o.attachments, &resource{
+			kind:       "workspace-tasks",
+			id:         "wstask-" + workspace.id,
+			attributes: history.Attachment.attributes(),
+			toOne:      map[string]*resource{"workspace": workspace},
+		})
 	}
 	project := cmp.Or(history.Project, "Default Project")
 	workspace.toOne["project"] = &resource{kind: "projects", id: project, attributes: map[string]any{"name": project}}
