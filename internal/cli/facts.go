@@ -18,15 +18,16 @@ func writeJSON[T any](w io.Writer, value T) error {
 
 func (a *app) factsCommand() *cobra.Command {
 	var (
-		f     gateFlags
-		plans planFlags
+		f                  catalogFlag
+		plans              planFlags
+		terraformWorkspace string
 	)
 	cmd := &cobra.Command{
 		Use:   "facts PLAN.json | DIR | -",
 		Short: "Print what the rules see of a plan, or of source alone",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			g, err := f.gate(cmd.Context(), cmd.Flags())
+			g, err := f.gate()
 			if err != nil {
 				return err
 			}
@@ -38,6 +39,7 @@ func (a *app) factsCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
+				subject.Run.TerraformWorkspace = terraformWorkspace
 				if err := a.printFacts(cmd.Context(), g, subject); err != nil {
 					return subject.Wrap(err)
 				}
@@ -46,7 +48,8 @@ func (a *app) factsCommand() *cobra.Command {
 		},
 	}
 	f.add(cmd.Flags())
-	plans.add(cmd.Flags())
+	plans.addSource(cmd.Flags())
+	cmd.Flags().StringVar(&terraformWorkspace, "terraform-workspace", "", "value of terraform.workspace")
 	return cmd
 }
 

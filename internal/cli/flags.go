@@ -43,7 +43,7 @@ func fillFromEnvironment(flags *pflag.FlagSet, prefix string) (err error) {
 		}
 		name := prefix + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
 		value := os.Getenv(name)
-		if value == "" {
+		if value == "" || isForOtherCommands(flag, value) {
 			return
 		}
 		// The library's error would quote the value, which may be a secret.

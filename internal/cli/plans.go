@@ -22,9 +22,13 @@ type planFlags struct {
 	source, stdinName string
 }
 
-func (f *planFlags) add(flags *pflag.FlagSet) {
+func (f *planFlags) addSource(flags *pflag.FlagSet) {
 	flags.StringVar(&f.source, "source", "",
 		"root module that the plan was made from, or a folder of them (default: the plan's folder)")
+}
+
+func (f *planFlags) add(flags *pflag.FlagSet) {
+	f.addSource(flags)
 	flags.StringVar(&f.stdinName, "stdin-filename", "", "name to report for standard input")
 	f.inputFlags.add(flags)
 	f.names.add(flags)

@@ -40,6 +40,27 @@ func (f *gateFlags) add(flags *pflag.FlagSet) {
 	flags.StringVar(&f.settings, "settings", "", "YAML file of levels, waivers and catalogue additions")
 }
 
+// catalogFlag is the one setting of the commands that trace and do not judge.
+type catalogFlag struct{ settings string }
+
+func (f *catalogFlag) add(flags *pflag.FlagSet) {
+	flags.StringVar(&f.settings, "settings", "", "YAML file of settings, for its catalogue additions")
+}
+
+// gate returns one without policies. The settings may name rules of any.
+func (f *catalogFlag) gate() (*gate.Gate, error) {
+	if f.settings == "" {
+		return &gate.Gate{Settings: &settings.Settings{}}, nil
+	}
+	known, err := knownRules(nil)
+	if err != nil {
+		return nil, err
+	}
+	known.OtherSets = true
+	loaded, err := settings.Load(f.settings, known)
+	return &gate.Gate{Settings: loaded, OwnRulesElsewhere: true}, err
+}
+
 // addPolicies adds the flags that compiling the policies needs.
 func (f *gateFlags) addPolicies(flags *pflag.FlagSet) {
 	f.Network = true

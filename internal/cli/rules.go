@@ -31,7 +31,7 @@ func (a *app) rulesCommand() *cobra.Command {
 		RunE:              func(cmd *cobra.Command, args []string) error { return a.rules(cmd, &f, args) },
 	}
 	f.addPolicies(cmd.Flags())
-	cmd.Flags().StringVarP(&f.format, "output", "o", "stdout", "output format: stdout or json")
+	addFormat(cmd.Flags(), &f.format, "stdout", "json")
 	return cmd
 }
 
@@ -74,8 +74,6 @@ func (a *app) rules(cmd *cobra.Command, f *rulesFlags, args []string) error {
 	switch {
 	case f.format == "json":
 		return writeJSON(a.stdout, help)
-	case f.format != "stdout":
-		return fmt.Errorf("there is no output format %q here; use stdout or json", f.format)
 	case len(args) == 1:
 		return explainRules(a.stdout, help)
 	}

@@ -23,7 +23,7 @@ import (
 )
 
 type splitFlags struct {
-	gateFlags
+	catalogFlag
 	plans                planFlags
 	out, newRoot, method string
 	backend, newBackend  []string
@@ -42,7 +42,7 @@ func (a *app) splitCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	f.add(flags)
-	f.plans.add(flags)
+	f.plans.addSource(flags)
 	flags.StringVar(&f.out, "out", "", "new or empty folder to write to")
 	flags.StringVar(&f.newRoot, "new-root", "", "folder of the new root module (default: ROOT-workloads)")
 	flags.StringVar(&f.method, "method", "", "state, or import (default: state, and import for a plan without source)")
@@ -56,7 +56,7 @@ func (a *app) split(cmd *cobra.Command, f *splitFlags, input string) error {
 	if err != nil {
 		return err
 	}
-	g, err := f.gate(cmd.Context(), cmd.Flags())
+	g, err := f.gate()
 	if err != nil {
 		return err
 	}

@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/tester"
 	"github.com/open-policy-agent/opa/v1/topdown"
 	"github.com/open-policy-agent/opa/v1/topdown/lineage"
@@ -11,6 +14,11 @@ import (
 
 	"github.com/plangate/plangate/internal/custom"
 	"github.com/plangate/plangate/internal/finding"
+	"github.com/plangate/plangate/internal/gate"
+	"github.com/plangate/plangate/internal/plan"
+	"github.com/plangate/plangate/internal/regojson"
+	"github.com/plangate/plangate/internal/trace"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 type verifyFlags struct {
@@ -63,7 +71,8 @@ func (a *app) verify(cmd *cobra.Command, f *verifyFlags) error {
 	if err != nil {
 		return err
 	}
-	results, records, err := custom.Verify(cmd.Context(), options)
+	plans := func() (ast.Value, error) { return f.planFacts(cmd.Context(), options.Policies) }
+	results, records, err := custom.Verify(cmd.Context(), options, plans)
 	if err != nil {
 		return err
 	}
@@ -83,4 +92,43 @@ func (a *app) verify(cmd *cobra.Command, f *verifyFlags) error {
 	close(queue)
 	reporter := tester.PrettyReporter{Output: a.stdout, Verbose: true, FailureLine: true, LocalVars: f.varValues}
 	return reporter.Report(queue)
+}
+
+// planFacts traces each plan in the policy folders, and names it by its path from its folder.
+func (f *verifyFlags) planFacts(ctx context.Context, policies []string) (ast.Value, error) {
+	g, err := (&catalogFlag{settings: f.settings}).gate()
+	if err != nil {
+		return nil, err
+	}
+	all := map[string]*trace.Facts{}
+	for _, dir := range slices.DeleteFunc(slices.Clone(policies), func(name string) bool { return !isFolder(name) }) {
+		names, err := filesIn(dir, mayBePlan)
+		if err != nil {
+			return nil, err
+		}
+		for _, name := range names {
+			key, _ := tree.Below(dir, name)
+			facts, err := factsOfPlan(ctx, g, name)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", name, err)
+			}
+			if len(facts) > 0 {
+				all[key] = facts[0]
+			}
+		}
+	}
+	return regojson.From(all)
+}
+
+// factsOfPlan returns none for a file that is no plan.
+func factsOfPlan(ctx context.Context, g *gate.Gate, name string) ([]*trace.Facts, error) {
+	for subject, err := range new(planFlags).subjects(nil, []string{name}, g) {
+		if err != nil {
+			return nil, err
+		}
+		if isPlan, _ := plan.Resembles(preview(&subject)); isPlan {
+			return g.Facts(ctx, subject)
+		}
+	}
+	return nil, nil
 }

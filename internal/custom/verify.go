@@ -4,18 +4,43 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
+	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/storage/inmem"
 	"github.com/open-policy-agent/opa/v1/tester"
 
 	"github.com/plangate/plangate/internal/finding"
 )
 
+// PlanFacts returns the facts of the plans that tests may use, by name.
+type PlanFacts func() (ast.Value, error)
+
+var plansRef = contextRef.Append(ast.StringTerm("plans"))
+
+// addPlans fills data.plangate.plans, if any rule reads it. Otherwise a broken plan among the fixtures does no harm.
+func (p *Policies) addPlans(plans PlanFacts) error {
+	readsPlans := func(rule *ast.Rule) bool { return mentions(rule, plansRef) }
+	hasReader := func(module *ast.Module) bool { return slices.ContainsFunc(module.Rules, readsPlans) }
+	if !slices.ContainsFunc(slices.Collect(maps.Values(p.compiler.Modules)), hasReader) {
+		return nil
+	}
+	facts, err := plans()
+	if err != nil {
+		return err
+	}
+	p.data[contextKey], err = ast.JSON(ast.NewObject(ast.Item(ast.StringTerm("plans"), ast.NewTerm(facts))))
+	return err
+}
+
 // Verify runs the policies' own tests. It returns one result for each, and OPA's
 // record of it.
-func Verify(ctx context.Context, options Options) ([]finding.Result, []*tester.Result, error) {
+func Verify(ctx context.Context, options Options, plans PlanFacts) ([]finding.Result, []*tester.Result, error) {
 	p, err := compile(options)
+	if err == nil {
+		err = p.addPlans(plans)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
