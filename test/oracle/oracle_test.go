@@ -76,7 +76,7 @@ func layOut(t *testing.T, p *program, tool, attach string) root {
 	}
 	r.env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "TF_REATTACH_PROVIDERS=" + attach,
-		"CHECKPOINT_DISABLE=1", "AWS_EC2_METADATA_DISABLED=true", "TF_INPUT=0", "TF_CLI_ARGS=-no-color",
+		"CHECKPOINT_DISABLE=1", "AWS_EC2_METADATA_DISABLED=true", "TF_INPUT=0", "TF_CLI_ARGS=-no-color", "TF_WORKSPACE=" + workspace,
 	}
 	for name, text := range p.environment {
 		r.env = append(r.env, "TF_VAR_"+name+"="+text)
@@ -90,6 +90,9 @@ func (r root) run(command string, args ...string) []byte {
 		for name, text := range r.flags {
 			args = slices.Insert(args, 0, "-var="+name+"="+text)
 		}
+	}
+	if command == "plan" {
+		args = append(args, "-var-file="+varFile)
 	}
 	var problems bytes.Buffer
 	tool := exec.Command(r.tool, append([]string{command}, args...)...)
@@ -117,6 +120,7 @@ func (r root) check(values []source.Values, adjust func(*gate.Subject)) report {
 	g := gate.Gate{Settings: &settings.Settings{}}
 	for subject, err := range g.Roots(r.dir, false, values) {
 		must(r.t, err)
+		subject.Run.TerraformWorkspace = workspace
 		adjust(&subject)
 		results, err := g.Check(r.t.Context(), subject)
 		must(r.t, err)
@@ -145,7 +149,14 @@ func (r root) compare(truth map[string]configuration, firstPlan, laterPlan []byt
 		return func(s *gate.Subject) { s.Plan = bytes.NewReader(plan) }
 	}
 	alone := func(plan []byte) func(*gate.Subject) {
-		return func(s *gate.Subject) { *s = gate.Subject{Plan: bytes.NewReader(plan)} }
+		return func(s *gate.Subject) { *s = gate.Subject{Run: s.Run, Plan: bytes.NewReader(plan)} }
+	}
+	// An archive is no repository, and shows no environments.
+	beforePlan := func(s *gate.Subject) {
+		place, err := s.Source()
+		place.Root = nil
+		s.Source = func() (gate.Source, error) { return place, err }
+		s.Provisional = true
 	}
 	for way, found := range map[check]report{
 		firstWithSource: r.check(nil, withSource(firstPlan)),
@@ -153,7 +164,7 @@ func (r root) compare(truth map[string]configuration, firstPlan, laterPlan []byt
 		firstAlone:      r.check(nil, alone(firstPlan)),
 		laterAlone:      r.check(nil, alone(laterPlan)),
 		scan:            r.check(values, func(*gate.Subject) {}),
-		prePlan:         r.check(nil, func(s *gate.Subject) { s.Provisional = true }),
+		prePlan:         r.check(nil, beforePlan),
 	} {
 		for _, route := range r.routes {
 			given, created := truth[route.name]

@@ -14,6 +14,9 @@ import (
 const (
 	ownCluster     = "own"
 	kubeconfigPath = "~/.kube/config"
+	// Every program runs in this Terraform workspace, with this var file.
+	workspace = "prod"
+	varFile   = "env/prod/terraform.tfvars"
 )
 
 // program is a root module with many routes, each of which ends in a provider and one workload.
@@ -64,6 +67,7 @@ func generate(seed uint64, routes int) *program {
   }
 }
 `
+	p.files[varFile] = ""
 	if p.hasCluster {
 		p.files["main.tf"] += fmt.Sprintf("resource \"aws_eks_cluster\" \"own\" { name = %q }\n", ownCluster)
 	}

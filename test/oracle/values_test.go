@@ -18,7 +18,7 @@ func (m module) given(text string, decoy string) string {
 	declare := func(arguments string) { m.write("variable %q {\n%s\n}", name, arguments) }
 	overridden := "default = " + quoted(decoy)
 	kind := pick(m.program, "literal", "literal", "default", "sensitive", "tfvars", "auto tfvars", "JSON tfvars",
-		"flag", "environment", "optional", "not nullable", "map", "overridden default")
+		"flag", "environment", "optional", "not nullable", "map", "overridden default", "var file", "workspace")
 	m.step(kind)
 	switch kind {
 	case "default":
@@ -43,6 +43,18 @@ func (m module) given(text string, decoy string) string {
 		} else {
 			m.environment[name] = text
 		}
+	case "var file":
+		declare(pick(m.program, overridden, "type = string"))
+		m.setOutside = true
+		m.add(varFile, "%s = %s", name, literal)
+		// Neither another environment nor a sample may count.
+		m.add("env/dev/terraform.tfvars", "%s = %s", name, quoted(decoy))
+		m.add("example.tfvars", "%s = %s", name, quoted(decoy))
+	case "workspace":
+		m.hiddenInPlan = true
+		return "(" + strings.NewReplacer("V", literal, "D", quoted(decoy), "W", quoted(workspace)).Replace(pick(m.program,
+			`terraform.workspace == W ? V : D`, `{ W = V, default = D }[terraform.workspace]`,
+			`lookup({ default = D }, terraform.workspace, V)`, `startswith("${terraform.workspace}-eu", "def") ? D : V`)) + ")"
 	case "optional":
 		declare(fmt.Sprintf("type = object({ a = optional(string, %s), b = string })\ndefault = { b = %q }", literal, decoy))
 		m.hiddenInPlan = true
