@@ -33,7 +33,7 @@ variable "name" {
 }
 
 variable "enforcement_level" {
-  description = "advisory reports findings; mandatory also stops the run."
+  description = "advisory reports findings; mandatory also stops the run. This is the level wherever no other is given."
   type        = string
   default     = "advisory"
 
@@ -47,6 +47,38 @@ variable "workspace_ids" {
   description = "The workspaces to attach the task to, as a map from any name to the workspace's ID."
   type        = map(string)
   default     = {}
+}
+
+variable "project_levels" {
+  description = "A level for each project, by name. The task is attached to the workspaces that it holds at each apply."
+  type        = map(string)
+  default     = {}
+
+  validation {
+    condition     = length(setsubtract(values(var.project_levels), ["advisory", "mandatory"])) == 0
+    error_message = "Each level must be advisory or mandatory."
+  }
+
+  validation {
+    condition     = !(var.global && var.enforcement_level == "mandatory" && contains(values(var.project_levels), "advisory"))
+    error_message = "A global mandatory task stops runs everywhere. List these workspaces under advisory in plangate's settings."
+  }
+}
+
+variable "workspace_levels" {
+  description = "A level for each workspace, by name, which wins over its project's. The task is attached to these too."
+  type        = map(string)
+  default     = {}
+
+  validation {
+    condition     = length(setsubtract(values(var.workspace_levels), ["advisory", "mandatory"])) == 0
+    error_message = "Each level must be advisory or mandatory."
+  }
+
+  validation {
+    condition     = !(var.global && var.enforcement_level == "mandatory" && contains(values(var.workspace_levels), "advisory"))
+    error_message = "A global mandatory task stops runs everywhere. List these workspaces under advisory in plangate's settings."
+  }
 }
 
 variable "global" {

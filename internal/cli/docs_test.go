@@ -59,7 +59,7 @@ func TestTheReadmeShowsWhatIsPrinted(t *testing.T) {
 
 func TestTheManualsLinksAndFlagsExist(t *testing.T) {
 	var help string
-	for _, command := range []string{"test", "scan", "serve", "verify", "audit", "split", "simulate"} {
+	for _, command := range []string{"test", "scan", "serve", "verify", "audit", "doctor", "guard", "split", "simulate"} {
 		_, output := run(nil, command, "--help")
 		help += output
 	}

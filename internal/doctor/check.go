@@ -113,7 +113,7 @@ func isCustomCheck(step atlantis.Step) bool {
 	speaksInText := func(command atlantis.Command) bool {
 		isTest := command.Is("plangate", "test") || command.Is("conftest", "test")
 		exitsZero := slices.Contains(command.Values("-o", "--output"), "atlantis") || slices.Contains(command, "--no-fail")
-		return isTest && exitsZero
+		return isTest && exitsZero && !slices.Contains(command, "--no-plan")
 	}
 	return runsScript(step, "check") || (step.Name == "run" && slices.ContainsFunc(step.Commands(), speaksInText))
 }

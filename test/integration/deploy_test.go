@@ -54,6 +54,7 @@ func TestTheChartInstallsUnderTheRestrictedPolicy(t *testing.T) {
 	sh.run("helm", slices.Concat([]string{"lint", "--strict"}, chart)...)
 	sh.try("helm", slices.Concat([]string{"template", "--set=replicas=2"}, chart)...).expect(t, 1, "needs postgresSecret")
 	sh.try("helm", slices.Concat([]string{"template", "--set=monitoring.enabled=true,monitoring.labels.release=x"}, chart)...).expect(t, 0, "PlangateDown")
+	sh.try("helm", slices.Concat([]string{"template", "--set=settings.overrides[0].untill=soon"}, chart)...).expect(t, 1, "untill")
 
 	for name, values := range map[string]string{
 		"single":  "replicas=1",
@@ -69,6 +70,22 @@ func TestTheChartInstallsUnderTheRestrictedPolicy(t *testing.T) {
 		sh.try(plangate, args...).expect(t, 3, "there is no HMAC key")
 		write(t, filepath.Join(sh.dir, "settings.yaml"), sh.run("kubectl", "get", "configmap", name, "-o", `jsonpath={.data.settings\.yaml}`))
 		sh.run(plangate, "test", "--settings=settings.yaml", filepath.Join(top, "examples/split-state/plan.json"))
+	}
+
+	// The pods restart when their policies change, and only then.
+	checksum := func(name string, flags ...string) string {
+		sh.run("helm", slices.Concat([]string{"upgrade", "--install", name}, flags, chart)...)
+		return sh.run("kubectl", "get", "deployment", name, "-o", "jsonpath={.spec.template.metadata.annotations}")
+	}
+	inValues := checksum("own", `--set=policies.main\.rego=package main`)
+	if inValues != checksum("own", `--set=policies.main\.rego=package main`) || inValues == checksum("own", `--set=policies.main\.rego=package other`) {
+		t.Error("the checksum does not follow the policies in the values")
+	}
+	sh.run("kubectl", "create", "configmap", "rego", "--from-literal=main.rego=package main")
+	inConfigMap := checksum("own", "--set=policyConfigMap=rego")
+	sh.run("kubectl", "patch", "configmap", "rego", `--patch={"data": {"main.rego": "package other"}}`)
+	if inConfigMap == checksum("own", "--set=policyConfigMap=rego") {
+		t.Error("the checksum does not follow the policies in a ConfigMap")
 	}
 	sh.try("kubectl", "get", "pvc,pdb,ingress", "-o", "name").expect(t, 0, "persistentvolumeclaim/single", "policy/several", "ingress.networking.k8s.io/several")
 }

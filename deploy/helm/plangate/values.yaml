@@ -23,10 +23,14 @@ volume:
   size: 1Gi
   storageClass: ""
 
-# The content of the settings file. A change needs no restart.
+# The content of the settings file. A change needs no restart. Helm refuses a field
+# that plangate does not know; `plangate doctor --settings` also checks the rules' names.
 settings: {}
 
-# A ConfigMap of your own .rego files. A change needs a restart.
+# Your own Rego, as a map from each file's name to its content. A change restarts the pods.
+policies: {}
+
+# Or a ConfigMap of your own .rego files. After a change, `helm upgrade` restarts the pods.
 policyConfigMap: ""
 
 # A ConfigMap with a private CA under "ca.crt", for Terraform Enterprise.

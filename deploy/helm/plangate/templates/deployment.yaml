@@ -1,6 +1,19 @@
 {{- if and (gt (int .Values.replicas) 1) (not .Values.postgresSecret) }}
 {{- fail "more than one replica needs postgresSecret" }}
 {{- end }}
+{{- if and .Values.policies .Values.policyConfigMap }}
+{{- fail "set policies or policyConfigMap, not both" }}
+{{- end }}
+{{- /* The server reads its policies once, so their checksum is what restarts it. */}}
+{{- $policyConfigMap := .Values.policyConfigMap }}
+{{- $annotations := deepCopy (.Values.podAnnotations | default dict) }}
+{{- if .Values.policies }}
+{{- $policyConfigMap = printf "%s-policies" .Release.Name }}
+{{- $_ := set $annotations "checksum/policies" (toJson .Values.policies | sha256sum) }}
+{{- else if $policyConfigMap }}
+{{- $found := lookup "v1" "ConfigMap" .Release.Namespace $policyConfigMap }}
+{{- $_ := set $annotations "checksum/policies" (pick $found "data" "binaryData" | toJson | sha256sum) }}
+{{- end }}
 {{- $scheme := ternary "HTTP" "HTTPS" (empty .Values.tlsSecret) }}
 apiVersion: apps/v1
 kind: Deployment
@@ -22,7 +35,7 @@ spec:
     metadata:
       labels:
         {{- include "plangate.selector" . | nindent 8 }}
-      annotations: {{ toJson .Values.podAnnotations }}
+      annotations: {{ toJson $annotations }}
     spec:
       automountServiceAccountToken: false
       # A Service named plangate would otherwise add PLANGATE_* variables.
@@ -53,7 +66,7 @@ spec:
             {{- range .Values.tfeUrls }}
             - {{ printf "--tfe-url=%s" . | quote }}
             {{- end }}
-            {{- if .Values.policyConfigMap }}
+            {{- if $policyConfigMap }}
             - --policy=/etc/plangate/policy
             {{- end }}
             {{- if .Values.caConfigMap }}
@@ -112,7 +125,7 @@ spec:
             {{- if not .Values.postgresSecret }}
             - {name: data, mountPath: /data}
             {{- end }}
-            {{- if .Values.policyConfigMap }}
+            {{- if $policyConfigMap }}
             - {name: policy, mountPath: /etc/plangate/policy, readOnly: true}
             {{- end }}
             {{- if .Values.caConfigMap }}
@@ -126,7 +139,7 @@ spec:
         {{- if not .Values.postgresSecret }}
         - {name: data, persistentVolumeClaim: {claimName: {{ quote .Release.Name }}}}
         {{- end }}
-        {{- with .Values.policyConfigMap }}
+        {{- with $policyConfigMap }}
         - {name: policy, configMap: {name: {{ quote . }}}}
         {{- end }}
         {{- with .Values.caConfigMap }}
