@@ -72,7 +72,7 @@ func (a *app) auditCommand() *cobra.Command {
 	f.get.add(flags)
 	f.names.addRepository(flags)
 	f.organizationFlags.add(flags)
-	flags.StringVarP(&f.format, "output", "o", "table", "what to print: table or json")
+	addFormat(flags, &f.format, "table", "json")
 	flags.StringVar(&f.jsonFile, "json", "", "file to write the report to as JSON")
 	flags.StringVar(&f.htmlFile, "html", "", "file to write the report to as one HTML page")
 	flags.StringVar(&f.waiversFile, "waivers", "",
@@ -86,10 +86,6 @@ func (f *auditFlags) validate(args []string) error {
 	if (f.organization == "") == (len(args) == 0) {
 		return errors.New("name either an --organization or a folder")
 	}
-	if f.format != "table" && f.format != "json" {
-		return fmt.Errorf("there is no output format %q here; use table or json, and --html or --waivers for files",
-			f.format)
-	}
 	if _, err := os.Stat(f.waiversFile); err == nil {
 		return fmt.Errorf("%s exists, and may hold reviewed waivers; name a new file", f.waiversFile)
 	}
@@ -97,6 +93,10 @@ func (f *auditFlags) validate(args []string) error {
 }
 
 func (a *app) audit(cmd *cobra.Command, f *auditFlags, args []string) (err error) {
+	// The variable also serves test and scan, where it only says whose waivers apply.
+	if len(args) > 0 && isFromVariable(cmd.Flags(), "organization") {
+		f.organization = ""
+	}
 	if err := f.validate(args); err != nil {
 		return err
 	}

@@ -75,6 +75,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		a.serveCommand(), a.simulateCommand(), a.workerCommand(),
 		a.verifyCommand(), a.rulesCommand(), a.factsCommand(), a.auditCommand(), a.splitCommand(),
 	)
+	groupFlagsInHelp(root)
 	root.SetArgs(args)
 	root.SetOut(stdout)
 	root.SetErr(stderr)

@@ -46,12 +46,20 @@ func fillFromEnvironment(flags *pflag.FlagSet, prefix string) (err error) {
 		if value == "" || isForOtherCommands(flag, value) {
 			return
 		}
+		_ = flags.SetAnnotation(flag.Name, variableAnnotation, []string{name})
 		// The library's error would quote the value, which may be a secret.
 		if invalid := flags.Set(flag.Name, value); invalid != nil {
 			err = errors.Join(err, fmt.Errorf("%s is not a valid %s", name, flag.Value.Type()))
 		}
 	})
 	return err
+}
+
+// variableAnnotation marks a flag whose value came from the environment.
+const variableAnnotation = "variable"
+
+func isFromVariable(flags *pflag.FlagSet, name string) bool {
+	return flags.Lookup(name).Annotations[variableAnnotation] != nil
 }
 
 func fillFromFile(cmd *cobra.Command, name string) error {

@@ -12,7 +12,6 @@ import (
 	"github.com/plangate/plangate/internal/gate"
 	"github.com/plangate/plangate/internal/repo"
 	"github.com/plangate/plangate/internal/report"
-	"github.com/plangate/plangate/internal/settings"
 )
 
 // overridable lets an override or the advisory list cover an error that comes before the
@@ -89,13 +88,7 @@ func (a *app) gateAfterError(settingsFile string) (*gate.Gate, error) {
 	if a.gate != nil {
 		return a.gate, nil
 	}
-	known, err := knownRules(nil)
-	if err != nil {
-		return nil, err
-	}
-	known.OtherSets = true
-	s, err := settings.Load(settingsFile, known)
-	return &gate.Gate{Settings: s, OwnRulesElsewhere: true}, err
+	return (&catalogFlag{settings: settingsFile}).gate()
 }
 
 func withContact(cause error, contact, workspace string) error {
