@@ -27,6 +27,6 @@ jobs:
         with:
           plan: envs/*/plan.json
       - if: ${{ !cancelled() && steps.plangate.outputs.sarif != '' }}
-        uses: github/codeql-action/upload-sarif@v3
+        uses: github/codeql-action/upload-sarif@v4
         with:
           sarif_file: ${{ steps.plangate.outputs.sarif }}

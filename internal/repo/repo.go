@@ -20,6 +20,7 @@ import (
 
 	"github.com/plangate/plangate/internal/catalog"
 	"github.com/plangate/plangate/internal/finding"
+	"github.com/plangate/plangate/internal/parallel"
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/terragrunt"
 	"github.com/plangate/plangate/internal/tree"
@@ -54,7 +55,9 @@ type Repository struct {
 	// whole is the graph of the whole checkout, which is built only when it is needed.
 	whole func() (*graph, error)
 	// These remember, by path, what the search for environments has read.
-	varFiles, collections, modules sync.Map
+	varFiles    parallel.Memo[string, source.Values]
+	collections parallel.Memo[string, []collection]
+	modules     parallel.Memo[string, bool]
 }
 
 // Finder finds roots. It is not safe for concurrent use, but its roots are.

@@ -25,7 +25,8 @@ type varFile struct {
 }
 
 var (
-	sampleWord  = regexp.MustCompile(`(?i)(^|[-_.])(examples?|samples?|templates?|tmpl|dist|dummy|fixtures?|tftest)($|[-_.])`)
+	sampleWord = regexp.MustCompile(
+		`(?i)(^|[-_.])(examples?|samples?|templates?|tmpl|dist|dummy|fixtures?|tftest)($|[-_.])`)
 	testsFolder = regexp.MustCompile(`(?i)^_?(examples?|samples?|tests|fixtures|testdata|terratest)$`)
 	testCode    = regexp.MustCompile(`\.(tf|tofu)test\.(hcl|json)$|_test\.go$`)
 	backendWord = regexp.MustCompile(`(?i)backend|tfstate|remote[-_]?state`)
@@ -70,7 +71,7 @@ func (r Root) LoadedValues() []source.Values {
 
 // readVarFile parses a file once, however many roots lie near it.
 func (r *Repository) readVarFile(name string) varFile {
-	read, _ := r.varFiles.LoadOrStore(name, sync.OnceValue(func() source.Values {
+	values := r.varFiles.Get(name, func() source.Values {
 		content, err := r.ReadFile(name)
 		if err != nil {
 			return source.UnknownValues()
@@ -80,8 +81,8 @@ func (r *Repository) readVarFile(name string) varFile {
 			return source.UnknownValues()
 		}
 		return values
-	}))
-	return varFile{name, read.(func() source.Values)()}
+	})
+	return varFile{name, values}
 }
 
 // isBackendFile goes by content too, since backend/prod.tfvars may be about an application's
@@ -193,7 +194,7 @@ type collection struct {
 
 // collectionsIn lists a folder once, however many roots lie below it.
 func (r *Repository) collectionsIn(dir string) []collection {
-	list, _ := r.collections.LoadOrStore(dir, sync.OnceValue(func() []collection {
+	return r.collections.Get(dir, func() []collection {
 		entries, _ := r.List(dir)
 		own := slices.DeleteFunc(candidatesIn(dir, entries), source.IsLoadedVarFile)
 		all := []collection{{dir: dir, files: func() []string { return own }}}
@@ -204,8 +205,7 @@ func (r *Repository) collectionsIn(dir string) []collection {
 			}
 		}
 		return all
-	}))
-	return list.(func() []collection)()
+	})
 }
 
 // candidatesBelow searches one entry of a folder, unless it is a module, a sample, a test or a clone.
@@ -258,18 +258,14 @@ func maySetArguments(name string) bool {
 
 // isModule reports whether a folder has Terraform's or Terragrunt's files.
 func (r *Repository) isModule(dir string) bool {
-	known, ok := r.modules.Load(dir)
-	if !ok {
-		root := Root{Repository: r, Dir: dir}
-		known = root.hasFile(source.IsConfigFile) || root.hasFile(terragrunt.IsConfigFile)
-		r.modules.Store(dir, known)
-	}
-	return known.(bool)
+	return r.modules.Get(dir, func() bool {
+		return r.At(dir).hasFile(source.IsConfigFile) || r.At(dir).hasFile(terragrunt.IsConfigFile)
+	})
 }
 
 // ownsVarFiles is false for a module with no variables, such as a backend.tf that is copied into the root.
 func (r *Repository) ownsVarFiles(dir string) bool {
-	return r.isModule(dir) && Root{Repository: r, Dir: dir}.hasFile(func(name string) bool {
+	return r.isModule(dir) && r.At(dir).hasFile(func(name string) bool {
 		if !source.IsConfigFile(name) {
 			return terragrunt.IsConfigFile(name)
 		}
