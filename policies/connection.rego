@@ -68,7 +68,9 @@ is_unconfigured(connection) if {
 }
 
 # Sentences that say how to configure this provider, in the names of its own arguments.
-how_to_connect(connection) := array.concat(
+how_to_connect(connection) := [connection.advice] if {
+	connection.advice
+} else := array.concat(
 	_how_to_reach(connection.provider),
 	[sprintf("Set %s to `false`.", [spelt(connection.provider, "load_kubeconfig")]) |
 		_defaults_to_kubeconfig(connection)

@@ -11,6 +11,13 @@ code(name) := concat("", ["`", replace(name, "`", `\u0060`), "`"])
 
 codes(names) := concat(", ", [code(name) | some name in names])
 
+# A flag with an address, quoted so that a shell leaves its brackets and quotes alone.
+flag(name, address) := sprintf("%s='%s'", [name, replace(address, "'", `'\''`)]) if {
+	contains(address, "[")
+} else := sprintf("%s=%s", [name, address])
+
+is_lost(cluster) if true in {cluster.deleted, cluster.replaced}
+
 # Each group of workloads, with each connection that it may use.
 uses contains {"group": i, "address": address} if {
 	some i, group in input.groups
@@ -80,6 +87,13 @@ rests_on(facts) := [sprintf("This rests on %s, whose value is not known here.", 
 source_may_differ := concat(" ", [
 	"The plan hides part of this configuration, and its source could change the verdict.",
 	supply_source,
+])
+
+removed_needs_source := concat(" ", ["Only source shows a `removed` block that destroys.", supply_source])
+
+removed_in_module := concat(" ", [
+	"Terraform refuses `removed` for a resource that a module still declares: switch it off there, add a `moved`",
+	"block from its instance to an unused address in the root module, and name that address in `removed`.",
 ])
 
 default supply_source := "Check the plan from its root module's folder, or name that folder with `--source`."

@@ -24,7 +24,7 @@ func (c *Catalog) With(additions Additions) (*Catalog, error) {
 	extended.Providers = slices.Concat(c.Providers, additions.Providers)
 	extended.Roles = slices.Concat(c.Roles, additions.Roles)
 	extended.PassThrough = slices.Concat(c.PassThrough, additions.PassThrough)
-	extended.ownModules = additions.Modules
+	extended.ownModules = slices.Concat(additions.Modules, c.ownModules)
 	if err := additions.check(extended.Roles); err != nil {
 		return nil, err
 	}
@@ -36,6 +36,9 @@ func (a Additions) check(roles []Role) error {
 	for i, platform := range a.Platforms {
 		if platform == nil || platform.Name == "" || len(platform.Clusters)+len(platform.Lookups) == 0 {
 			return fmt.Errorf("catalog platform %d needs a name, and clusters or lookups", i+1)
+		}
+		if !slices.Contains([]Hosting{Cloud, Servers, Local}, platform.Hosting) {
+			return fmt.Errorf("catalog platform %d can have the hosting servers or local, or none for a cloud", i+1)
 		}
 	}
 	for i, module := range a.Modules {

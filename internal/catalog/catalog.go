@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/plangate/plangate/internal/addr"
+	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/policies"
 )
 
@@ -28,6 +29,8 @@ type Catalog struct {
 	clusters   map[string]*Platform
 	lookups    map[string]*Platform
 	access     map[string]bool
+	clouds     map[string]bool
+	entries    map[string]*Platform
 }
 
 // Builtin returns the embedded catalogue.
@@ -60,16 +63,22 @@ func (c *Catalog) index() {
 	}
 	c.clusters = map[string]*Platform{}
 	c.lookups = map[string]*Platform{}
+	c.clouds = map[string]bool{}
 	c.access = map[string]bool{}
+	c.entries = map[string]*Platform{}
 	for _, platform := range c.Platforms {
 		for _, kind := range platform.Clusters {
 			c.clusters[kind] = platform
+			c.clouds[addr.Resource{Type: kind}.ImpliedProvider()] = true
 		}
 		for _, kind := range platform.Lookups {
 			c.lookups[kind] = platform
 		}
 		for _, access := range platform.Access {
 			c.access[access.Type] = true
+		}
+		for kind := range platform.AccessEntries {
+			c.entries[kind] = platform
 		}
 	}
 }
@@ -105,6 +114,14 @@ func (c *Catalog) PassesThrough(r addr.Resource) bool { return c.PassThrough.Mat
 // IsAccess reports whether the resource can stand in front of a cluster's API.
 func (c *Catalog) IsAccess(r addr.Resource) bool { return r.Mode == addr.Managed && c.access[r.Type] }
 
+// AccessEntry returns the platform into whose clusters the resource lets someone, or nil.
+func (c *Catalog) AccessEntry(r addr.Resource) *Platform {
+	if r.Mode != addr.Managed {
+		return nil
+	}
+	return c.entries[r.Type]
+}
+
 // WritesFile reports whether the resource writes a file on the runner.
 func (c *Catalog) WritesFile(r addr.Resource) bool {
 	return r.Mode == addr.Managed && c.Files[r.Type].Path != ""
@@ -118,13 +135,22 @@ func (c *Catalog) RunsCommand(r addr.Resource) bool {
 // Provider returns the entry for a provider's type, or nil.
 func (c *Catalog) Provider(name string) *Provider { return c.providers[name] }
 
+// IsCloudProvider reports whether a provider's type is that of a cloud with a catalogued platform.
+func (c *Catalog) IsCloudProvider(name string) bool { return c.clouds[name] }
+
 // NeedsValues reports whether the tracer may read the resource's attributes from
-// a plan, where the plan deletes it or where it does not. Any data source can supply an endpoint.
-func (c *Catalog) NeedsValues(r addr.Resource, deleted bool) bool {
-	if r.Mode != addr.Managed || (deleted && c.AuthMap[r.Type] != nil) {
+// a plan on the occasion. Any data source can supply an endpoint.
+func (c *Catalog) NeedsValues(r addr.Resource, occasion model.Occasion) bool {
+	switch {
+	case occasion == model.WhenDrifted:
+		return slices.ContainsFunc(c.Providers, func(p *Provider) bool { return p.UID(r) != nil })
+	case r.Mode != addr.Managed:
+		return true
+	case occasion == model.WhenDeleted && c.AuthMap[r.Type] != nil:
 		return true
 	}
-	return c.clusters[r.Type] != nil || c.lookups[r.Type] != nil || c.access[r.Type] || c.WritesFile(r)
+	isOfCluster := c.clusters[r.Type] != nil || c.lookups[r.Type] != nil
+	return isOfCluster || c.access[r.Type] || c.entries[r.Type] != nil || c.WritesFile(r)
 }
 
 // IsAddress reports whether some step of the attribute's path suggests that it holds an address.

@@ -5,8 +5,9 @@ import "cmp"
 // Platform describes one kind of cluster. Attributes are dotted paths, in which
 // a list stands for all of its elements.
 type Platform struct {
-	Name     string `yaml:"name"`
-	Clusters Kinds  `yaml:"clusters"`
+	Name     string  `yaml:"name"`
+	Clusters Kinds   `yaml:"clusters"`
+	Hosting  Hosting `yaml:"hosting"`
 	// OnlyIf narrows a general-purpose type: one condition must hold.
 	OnlyIf  map[string][]Condition `yaml:"only_if"`
 	Lookups Kinds                  `yaml:"lookups"`
@@ -32,6 +33,28 @@ type Platform struct {
 
 	// IgnoresAuthMap holds if the cluster takes no access from the map that Signals.AuthMap describes.
 	IgnoresAuthMap *Condition `yaml:"ignores_auth_map"`
+	// AccessEntries is keyed by the types that let a person or a role into a cluster.
+	AccessEntries map[string]AccessEntry `yaml:"access_entries"`
+}
+
+// Hosting says where a platform's control plane runs.
+type Hosting string
+
+// The kinds of hosting.
+const (
+	Cloud Hosting = ""
+	// Servers are machines that exist apart from the cluster.
+	Servers Hosting = "servers"
+	// Local is the machine that runs Terraform.
+	Local Hosting = "local"
+)
+
+// AccessEntry describes a type that lets a person or a role into a cluster.
+type AccessEntry struct {
+	// Cluster is the attribute that names the cluster.
+	Cluster string `yaml:"cluster"`
+	// When narrows a general-purpose type.
+	When *Condition `yaml:"when"`
 }
 
 // Port returns the port that the API listens on.

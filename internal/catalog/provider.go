@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/plangate/plangate/internal/addr"
 )
 
 // Provider describes how one provider connects to a cluster.
@@ -33,6 +35,56 @@ type Provider struct {
 	Only     Kinds                `yaml:"only"`
 	Offline  Kinds                `yaml:"offline"`
 	OnlineIf map[string]Condition `yaml:"online_if"`
+
+	// Modes take the place of this entry where they apply. The first that does wins.
+	Modes []Mode `yaml:"modes"`
+	// Advice says how to do without a kubeconfig, where the provider's arguments do not.
+	Advice string `yaml:"advice"`
+	// Guessed marks an entry for a provider that the catalogue lacks. It lists the arguments that name a kubeconfig.
+	Guessed bool `yaml:"-"`
+
+	// UIDs say where resources record what sets their object apart from a namesake on another cluster.
+	UIDs []UID `yaml:"uids"`
+}
+
+// Mode is another way in which a provider connects, in some versions or with some arguments.
+type Mode struct {
+	Versions Versions `yaml:"versions"`
+	// ChosenBy lists arguments of which any one chooses the mode, in any version.
+	ChosenBy []string `yaml:"chosen_by"`
+
+	Within            string          `yaml:"within"`
+	Arguments         ArgumentsByRole `yaml:"arguments"`
+	DefaultKubeconfig Versions        `yaml:"default_kubeconfig"`
+	Advice            string          `yaml:"advice"`
+}
+
+// In returns the provider as it connects in the mode.
+func (p *Provider) In(mode Mode) *Provider {
+	return &Provider{
+		Name:              p.Name,
+		Within:            mode.Within,
+		Arguments:         mode.Arguments,
+		DefaultKubeconfig: mode.DefaultKubeconfig,
+		Advice:            mode.Advice,
+	}
+}
+
+// UID names the attribute that holds the UID of some types of resource.
+type UID struct {
+	Types     Wildcards `yaml:"types"`
+	Except    Wildcards `yaml:"except"`
+	Attribute string    `yaml:"attribute"`
+}
+
+// UID returns the attribute in which the resource records its object's UID, or nil.
+func (p *Provider) UID(r addr.Resource) addr.Path {
+	for _, uid := range p.UIDs {
+		if r.Mode == addr.Managed && uid.Types.Match(r.Type) && !uid.Except.Match(r.Type) {
+			return addr.ParsePath(uid.Attribute)
+		}
+	}
+	return nil
 }
 
 // ArgumentsByRole names the arguments that have each role.

@@ -10,6 +10,8 @@ import (
 // platform. policies/catalog/signals.yaml explains each.
 type Signals struct {
 	PassThrough      Wildcards                          `yaml:"pass_through"`
+	Fronts           Wildcards                          `yaml:"fronts"`
+	ClusterMakers    Wildcards                          `yaml:"cluster_makers"`
 	RepeatsArgument  map[string]map[addr.Step]addr.Step `yaml:"repeats_argument"`
 	ClusterArguments []string                           `yaml:"cluster_arguments"`
 	OtherStates      Kinds                              `yaml:"other_states"`
@@ -45,10 +47,17 @@ type KubeconfigSignals struct {
 	Folder      Pattern `yaml:"folder"`
 	Default     Pattern `yaml:"default"`
 	Certificate Pattern `yaml:"certificate"`
+	Cache       Pattern `yaml:"cache"`
+	Argument    Pattern `yaml:"argument"`
 	// Sections maps each list in a kubeconfig to the key that its entries have beside their name.
 	Sections map[addr.Step]addr.Step `yaml:"sections"`
 	// PrintedBy matches a command line that prints the runner's kubeconfig.
 	PrintedBy Pattern `yaml:"printed_by"`
+}
+
+// IsInFolder reports whether a path is under .kube, and is no certificate, key or cache.
+func (k KubeconfigSignals) IsInFolder(path string) bool {
+	return k.Folder.Match(path) && !k.Certificate.Match(path) && !k.Cache.Match(path)
 }
 
 // ExecSignals describe an exec block.
@@ -75,8 +84,10 @@ type Client struct {
 	// Subcommands lists phrases, of which the command must hold one. With none, any use counts.
 	Subcommands []string `yaml:"subcommands"`
 	// Unless lists phrases with which the command leaves the default kubeconfig alone.
-	Unless   []string `yaml:"unless"`
-	Rewrites bool     `yaml:"rewrites"`
+	Unless []string `yaml:"unless"`
+	// PathAfter names a subcommand that may be followed by the file to write.
+	PathAfter string `yaml:"path_after"`
+	Rewrites  bool   `yaml:"rewrites"`
 }
 
 // BuiltinCommands is read on first use, since few roots run a command.

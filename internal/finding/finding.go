@@ -85,6 +85,8 @@ type Finding struct {
 	// OneRun marks a finding about a harmful run, and not a layout. It takes no
 	// waiver, which would let the next such run through.
 	OneRun bool
+	// NeverFails marks a warning that no level makes a failure, such as one about the way through its own rule.
+	NeverFails bool
 	// Unreadable marks a finding about source that could not be read. The level warn does not lower it.
 	Unreadable bool
 	// WaiverLine is the line in the settings of the waiver that covers it.

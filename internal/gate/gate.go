@@ -111,5 +111,6 @@ func (g *Gate) trace(ctx context.Context, subject Subject, root *model.Root, cer
 	}
 	// Only a run of HCP Terraform has a stage.
 	facts.Uploaded = subject.Run.Stage != ""
+	facts.Speculative = subject.Run.Speculative
 	return facts, nil
 }

@@ -34,6 +34,8 @@ func (g *Gate) configuredLevel(f *finding.Finding) finding.Level {
 	case chosen == finding.Warn && f.Unreadable:
 		// Breaking the source must not be a way past the gate.
 		return finding.Fail
+	case f.NeverFails && chosen != settings.Off:
+		return finding.Warn
 	case chosen != "":
 		return chosen
 	case f.Advisory:

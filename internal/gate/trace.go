@@ -18,7 +18,7 @@ func (g *Gate) TracePlan(
 ) (root *model.Root, facts *trace.Facts, err error) {
 	defer guard(&err)
 	known := g.Settings.Catalog()
-	wanted := func(r addr.Resource, deleted bool) bool { return known.NeedsValues(r, deleted) || keep(r) }
+	wanted := func(r addr.Resource, occasion model.Occasion) bool { return known.NeedsValues(r, occasion) || keep(r) }
 	roots, err := plan.Read(subject.Plan, wanted)
 	if err != nil {
 		return nil, nil, err

@@ -36,6 +36,13 @@ func (p *Plan) OnlyDestroys() bool {
 	return !p.Errored && !keeps && (p.Changes[Delete] > 0 || destroysEmptyState)
 }
 
+// Refreshed reports whether the plan shows what the refresh found of an instance. A targeted or
+// errored plan leaves some out. A refresh-only plan covers them all, and mentions none.
+func (p *Plan) Refreshed(instance *Instance) bool {
+	refreshOnly := len(p.Changes) == 0 && p.Coverage != Partial
+	return refreshOnly || instance.Action != Unmentioned || instance.Vanished || instance.Drift != nil
+}
+
 // Action is what a plan does to one instance.
 type Action string
 
@@ -58,6 +65,9 @@ func (a Action) Pending() bool {
 	return a == Create || a == Update || a == Replace || a == Delete
 }
 
+// Destroys reports whether the action deletes the object that exists.
+func (a Action) Destroys() bool { return a == Delete || a == Replace }
+
 // Instance is one object, folded from every section of the plan that names it.
 type Instance struct {
 	Addr addr.Instance
@@ -74,6 +84,11 @@ type Instance struct {
 	// Dropped is set when the plan says that it deletes the instance because the
 	// configuration no longer has it.
 	Dropped bool
+	// Reason says why the plan replaces it, and ReplacePaths lists the arguments that force that.
+	Reason       ReplaceReason
+	ReplacePaths JSON
+	// Drift is set when the refresh found the object changed, for the types that the reader was asked for.
+	Drift *Drift
 
 	// Before and After are kept only for the types that the reader was asked for.
 	Before JSON
@@ -83,6 +98,33 @@ type Instance struct {
 	// Sensitive holds each section's marks on the attributes that are secret.
 	Sensitive []JSON
 }
+
+// Drift holds an object's attributes as the state had them, and as the refresh found them.
+type Drift struct{ Stored, Found JSON }
+
+// ReplaceReason says why a plan replaces an instance.
+type ReplaceReason uint8
+
+// The reasons.
+const (
+	// Forced is an argument that cannot be updated. An old plan, which gives no reason, counts as this.
+	Forced ReplaceReason = iota
+	// Requested is -replace, a taint, or a replacement that only forgets the old object.
+	Requested
+	// Triggered is replace_triggered_by.
+	Triggered
+)
+
+// Occasion says of which instances of a type the attributes are wanted.
+type Occasion uint8
+
+// The occasions.
+const (
+	Always Occasion = iota
+	// WhenDeleted includes a replacement.
+	WhenDeleted
+	WhenDrifted
+)
 
 // Remains reports whether the state that the plan leaves holds the instance.
 func (i *Instance) Remains() bool {

@@ -34,16 +34,19 @@ type entry struct {
 	// dropped is set when the action's reason is that the configuration no longer has the instance.
 	dropped   bool
 	importing bool
+	reason    model.ReplaceReason
 }
 
 // details holds what few entries have.
 type details struct {
 	deposed                           string
 	before, after, unknown, sensitive []byte
+	replacePaths                      []byte
 }
 
 func (d *details) isEmpty() bool {
-	return d.deposed == "" && d.before == nil && d.after == nil && d.unknown == nil && d.sensitive == nil
+	hasValues := d.before != nil || d.after != nil || d.unknown != nil || d.sensitive != nil
+	return !hasValues && d.deposed == "" && d.replacePaths == nil
 }
 
 func (r *reader) changes(from section) {
@@ -135,13 +138,17 @@ func (r *reader) entry(from section) entry {
 		case "deposed", "deposed_key":
 			d.deposed = r.string()
 		case "action_reason":
-			e.dropped = strings.HasPrefix(r.string(), "delete_because_")
+			e.takeReason(r.string())
+		case "tainted":
+			if r.isTrue() {
+				e.reason = model.Requested
+			}
 		case "config_values":
 			d.after = slices.Concat([]byte(`{"config":`), r.raw(), []byte("}"))
 		case "values":
-			d.after = r.attributes(&e, false)
+			d.after = r.attributes(&e, model.Always)
 		case "sensitive_values":
-			d.sensitive = r.attributes(&e, false)
+			d.sensitive = r.attributes(&e, model.Always)
 		case "change":
 			r.change(&e, &d)
 		default:
@@ -155,6 +162,29 @@ func (r *reader) entry(from section) entry {
 	}
 	e.details = r.wanted(&e, d)
 	return e
+}
+
+func (e *entry) takeReason(reason string) {
+	e.dropped = strings.HasPrefix(reason, "delete_because_")
+	switch reason {
+	case "replace_by_request", "replace_because_tainted":
+		e.reason = model.Requested
+	case "replace_by_triggers":
+		e.reason = model.Triggered
+	}
+}
+
+// occasion says which occasion the entry's values are for. An action that is yet to come may be a deletion.
+func (e *entry) occasion() model.Occasion {
+	switch {
+	case e.from == drifted:
+		return model.WhenDrifted
+	case e.from != planned:
+		return model.Always
+	case e.action.Destroys() || e.action == model.Unmentioned:
+		return model.WhenDeleted
+	}
+	return model.Always
 }
 
 // complete fills in from the address what the other members left out.
@@ -213,13 +243,13 @@ func (r *reader) key() addr.Key {
 	return addr.Key(r.intern(append(append(append(buffer[:0], '['), index...), ']')))
 }
 
-// retention says which instances of a resource's type keep their values.
-type retention struct{ always, ifDeleted bool }
+// retention says, for each occasion, whether a resource's type keeps its values.
+type retention [model.WhenDrifted + 1]bool
 
 // attributes keeps the next value unless the resource is known to be unwanted.
 // Its type or its action may come later, and then wanted decides.
-func (r *reader) attributes(e *entry, mayBeDeleted bool) []byte {
-	if e.Type != "" && e.Mode != "" && !r.keeps(e.Resource, mayBeDeleted) {
+func (r *reader) attributes(e *entry, occasion model.Occasion) []byte {
+	if e.Type != "" && e.Mode != "" && !r.keeps(e.Resource, occasion) {
 		r.raw()
 		return nil
 	}
@@ -227,19 +257,21 @@ func (r *reader) attributes(e *entry, mayBeDeleted bool) []byte {
 }
 
 // keeps remembers its answers, since each entry asks several times.
-func (r *reader) keeps(resource addr.Resource, deleted bool) bool {
+func (r *reader) keeps(resource addr.Resource, occasion model.Occasion) bool {
 	resource.Name = ""
 	if resource != r.lastKind {
 		r.lastKind = resource
 		r.lastKept = r.retentionOf(resource)
 	}
-	return r.lastKept.always || (deleted && r.lastKept.ifDeleted)
+	return r.lastKept[occasion]
 }
 
 func (r *reader) retentionOf(kind addr.Resource) retention {
 	kept, known := r.retained[kind]
 	if !known {
-		kept = retention{always: r.keep(kind, false), ifDeleted: r.keep(kind, true)}
+		for occasion := range kept {
+			kept[occasion] = r.keep(kind, model.Occasion(occasion))
+		}
 		r.retained[kind] = kept
 	}
 	return kept
@@ -255,12 +287,17 @@ func (r *reader) change(e *entry, d *details) {
 				actions = append(actions, tfjson.Action(r.string()))
 			}
 			e.action = fold(actions)
+			if slices.Contains(actions, tfjson.ActionForget) {
+				e.reason = model.Requested
+			}
 		case "before":
-			d.before = r.attributes(e, e.action == model.Delete || e.action == model.Unmentioned)
+			d.before = r.attributes(e, e.occasion())
 		case "after":
-			d.after = r.attributes(e, false)
+			d.after = r.attributes(e, e.occasion())
 		case "before_sensitive":
-			d.sensitive = r.attributes(e, false)
+			d.sensitive = r.attributes(e, model.Always)
+		case "replace_paths":
+			d.replacePaths = r.copy()
 		case "after_unknown":
 			if unknown := r.raw(); bytes.Contains(unknown, []byte("true")) {
 				d.unknown = bytes.Clone(unknown)
@@ -294,7 +331,7 @@ func fold(actions tfjson.Actions) model.Action {
 
 // wanted returns the details without the values that nobody asked for, or nil if nothing is left.
 func (r *reader) wanted(e *entry, d details) *details {
-	if !r.keeps(e.Resource, e.from == planned && e.action == model.Delete) {
+	if !r.keeps(e.Resource, e.occasion()) {
 		d.before = nil
 		d.after = nil
 		d.sensitive = nil
@@ -305,9 +342,10 @@ func (r *reader) wanted(e *entry, d details) *details {
 	return new(d)
 }
 
-// emit passes an entry on to be recorded. Of drift, only a deletion matters.
+// emit passes an entry on to be recorded. Of drift, only a deletion and the wanted values matter.
 func (r *reader) emit(e entry) {
-	if r.err == nil && (e.from != drifted || e.action == model.Delete) {
+	matters := e.from != drifted || e.action == model.Delete || e.details != nil
+	if r.err == nil && matters {
 		r.record(e)
 	}
 }

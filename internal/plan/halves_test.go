@@ -19,7 +19,8 @@ import (
 	"github.com/plangate/plangate/internal/model"
 )
 
-func keepClusters(resource addr.Resource, deleted bool) bool {
+func keepClusters(resource addr.Resource, occasion model.Occasion) bool {
+	deleted := occasion == model.WhenDeleted
 	return deleted || strings.HasSuffix(resource.Type, "_cluster")
 }
 

@@ -42,11 +42,15 @@ func (t *instanceTable) record(e entry) {
 	if bytes.Contains(d.sensitive, []byte("true")) {
 		instance.Sensitive = append(instance.Sensitive, d.sensitive)
 	}
+	if e.reason != model.Forced {
+		instance.Reason = e.reason
+	}
 	switch e.from {
 	case planned:
 		instance.Action = cmp.Or(e.action, model.NoOp)
 		instance.Importing = e.importing
 		instance.Dropped = e.dropped
+		instance.ReplacePaths = d.replacePaths
 		instance.Unknown = d.unknown
 		instance.After = d.after
 		if e.Mode == addr.Managed {
@@ -56,7 +60,10 @@ func (t *instanceTable) record(e entry) {
 			instance.Before = d.before
 		}
 	case drifted:
-		instance.Vanished = true
+		instance.Vanished = e.action == model.Delete
+		if d.before != nil && d.after != nil {
+			instance.Drift = &model.Drift{Stored: d.before, Found: d.after}
+		}
 	case priorValues:
 		instance.InPrior = true
 		if instance.Before == nil {

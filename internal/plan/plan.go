@@ -19,9 +19,9 @@ import (
 	"github.com/plangate/plangate/internal/model"
 )
 
-// Keep says whether the attribute values of a resource's type are wanted, of an
-// instance that the plan deletes or of any other. It must be safe for concurrent use.
-type Keep func(resource addr.Resource, deleted bool) bool
+// Keep says whether the attribute values of a resource's type are wanted on an
+// occasion. It must be safe for concurrent use.
+type Keep func(addr.Resource, model.Occasion) bool
 
 // Read returns each plan in the input. If that is an *io.SectionReader, it may
 // be read in two places at once, and more than once.

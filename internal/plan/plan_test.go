@@ -23,7 +23,7 @@ import (
 	"github.com/plangate/plangate/internal/plan"
 )
 
-func everything(addr.Resource, bool) bool { return true }
+func everything(addr.Resource, model.Occasion) bool { return true }
 
 // shuffled encodes a JSON value with its keys in a random order.
 func shuffled(r *rand.Rand, value any) string {

@@ -24,12 +24,14 @@ type violation struct {
 	// These are passed on to the gate, which decides the finding's level.
 	Existing   bool `json:"existing"`
 	Advisory   bool `json:"advisory"`
+	NeverFails bool `json:"never_fails"`
 	Unreadable bool `json:"unreadable"`
 }
 
 // compareProof puts the violation with the better proof first.
 func compareProof(a, b violation) int {
 	return cmp.Or(
+		falseFirst(a.NeverFails, b.NeverFails),
 		falseFirst(a.Advisory, b.Advisory),
 		falseFirst(a.Presumed, b.Presumed),
 		cmp.Compare(len(a.Notes), len(b.Notes)),
@@ -89,6 +91,7 @@ func (v violation) finding(rule finding.Help) finding.Finding {
 		Notes:      v.Notes,
 		Existing:   v.Existing,
 		Advisory:   v.Advisory,
+		NeverFails: v.NeverFails,
 		Unreadable: v.Unreadable,
 	}
 }

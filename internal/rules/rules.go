@@ -33,12 +33,14 @@ func Evaluate(ctx context.Context, facts *trace.Facts) ([]finding.Finding, error
 }
 
 func violationsIn(ctx context.Context, facts *trace.Facts) ([]violation, error) {
-	// The rules name only a group's first workload, and there can be thousands.
+	// The rules name only a group's first workload and its first targets, and there can be thousands.
+	const mostTargets = 100
 	brief := *facts
 	brief.Groups = make([]*trace.Group, len(facts.Groups))
 	for i, group := range facts.Groups {
 		first := *group
 		first.Workloads = group.Workloads[:1]
+		first.Targets = group.Targets[:min(len(group.Targets), mostTargets)]
 		brief.Groups[i] = &first
 	}
 	input, err := regojson.From(brief)

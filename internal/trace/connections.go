@@ -1,7 +1,10 @@
 package trace
 
 import (
+	"cmp"
 	"sync"
+
+	"github.com/hashicorp/go-version"
 
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/catalog"
@@ -86,7 +89,8 @@ func (c *connector) ofResource(w *inventory.Workload) *connection {
 		read = arguments.Read(o.Env(), body, w.Provider, arguments.Options(c.options))
 	}
 	found := c.describe(w.Address, o.Scope, body, read)
-	found.Label = w.Provider.Within + " argument"
+	found.Label = cmp.Or(w.Provider.Within, "kubeconfig") + " argument"
+	found.setVersion(read, c.providers.Version(c.providers.Source(o)))
 	found.Position = o.Position()
 	if o.Config() == nil {
 		found.Gaps = []identity.Gap{{Kind: identity.GapConfiguration}}
@@ -111,10 +115,12 @@ func (c *connector) describeConfig(config inherit.Config) *connection {
 	if provider == nil || (fromCaller && (config.Alias != "" || len(c.held.Clusters) == 0)) {
 		return nil
 	}
+	selected := c.providers.Version(config.Source)
 	var read arguments.Config
 	if fromCaller || c.root.Module == nil {
 		read = arguments.Unreadable(provider, c.options.Catalog)
 	} else {
+		provider = arguments.InMode(config.Env(), config.Block.Body, provider, selected, arguments.Options(c.options))
 		read = arguments.Read(config.Env(), config.Block.Body, provider, arguments.Options(c.options))
 	}
 	if read.Idle {
@@ -123,19 +129,24 @@ func (c *connector) describeConfig(config inherit.Config) *connection {
 	found := c.describe(config.Address(), config.Scope, config.Block.Body, read)
 	found.Label = config.Label()
 	found.Position = config.Block.Meta.Position
-
-	version := c.providers.Version(config.Source)
-	hasEndpoint := read.Roles[catalog.Endpoint].State != arguments.Unset
-	excused := provider.EndpointSuffices && hasEndpoint
-	found.DefaultKubeconfig = provider.DefaultKubeconfig.Has(version) && !excused
-	found.ExecSkipsKubeconfig = provider.ExecSkipsKubeconfig.Has(version)
+	found.setVersion(read, selected)
 	switch {
 	case fromCaller:
+		found.FromCaller = true
 		found.Gaps = nil
 	case c.root.Module == nil:
 		found.Gaps = []identity.Gap{{Kind: identity.GapConfiguration}}
 	}
 	return found
+}
+
+// setVersion notes what the provider's selected version does with this configuration.
+func (c *connection) setVersion(read arguments.Config, selected *version.Version) {
+	provider := read.Provider
+	hasDocument := read.Roles[catalog.RawKubeconfig].State != arguments.Unset
+	endpointSuffices := provider.EndpointSuffices && read.Roles[catalog.Endpoint].State != arguments.Unset
+	c.DefaultKubeconfig = provider.DefaultKubeconfig.Has(selected) && !hasDocument && !endpointSuffices
+	c.ExecSkipsKubeconfig = provider.ExecSkipsKubeconfig.Has(selected)
 }
 
 func (c *connector) describe(address string, scope *eval.Scope, body model.Object, read arguments.Config) *connection {
@@ -146,6 +157,7 @@ func (c *connector) describe(address string, scope *eval.Scope, body model.Objec
 		references: sync.OnceValue(func() []eval.Node { return scope.Nodes(body) }),
 		Connection: Connection{
 			Provider:   read.Provider.Name,
+			Advice:     read.Provider.Advice,
 			FromPlan:   c.root.Plan != nil && scope.Module.Basis != model.FromSource,
 			Arguments:  read.Roles,
 			ReadByHand: read.ReadByHand,
@@ -174,7 +186,8 @@ func (c *connector) factsOf(wanted func(*connection) bool) map[string]*Connectio
 func spellings(connections []*connection) map[string]*Provider {
 	providers := map[string]*Provider{}
 	for _, c := range connections {
-		if providers[c.Provider] != nil {
+		// A mode with advice of its own spells nothing.
+		if providers[c.Provider] != nil && c.Advice != "" {
 			continue
 		}
 		spelling := &Provider{Within: c.provider.Within, Arguments: map[catalog.RoleName]string{}}

@@ -17,6 +17,10 @@ type Facts struct {
 	// Planned is false for source alone.
 	Planned bool `json:"planned"`
 	Errored bool `json:"errored"`
+	// Destroy is set for the plan of a destroy, targeted or not.
+	Destroy bool `json:"destroy,omitzero"`
+	// Speculative is set for a run that cannot be applied.
+	Speculative bool `json:"speculative,omitzero"`
 	// SourceUnreadable is set when source was there and could not be read.
 	SourceUnreadable bool `json:"source_unreadable"`
 	// Uploaded is set when source comes from a run's archive, and not from a folder.
@@ -31,6 +35,8 @@ type Facts struct {
 	Providers map[string]*Provider `json:"providers"`
 	Groups    []*Group             `json:"groups"`
 	Commands  []commands.Command   `json:"commands"`
+	// AccessEntries has an element for each cluster of which the plan deletes or replaces an access entry.
+	AccessEntries []*access.Entries `json:"access_entries,omitempty"`
 	// UnseenModules could hold a cluster or workloads, and were not read.
 	UnseenModules []*UnseenModule `json:"unseen_modules"`
 }
@@ -47,8 +53,29 @@ type Cluster struct {
 	Replaced bool `json:"replaced"`
 	// Held is set when the state held it before, and not by this plan's import.
 	Held bool `json:"held"`
-	// IgnoresAuthMap is set when it takes access from access entries alone.
-	IgnoresAuthMap bool `json:"ignores_auth_map,omitzero"`
+	// Cloud is set for a catalogued cluster whose control plane a cloud runs.
+	Cloud bool `json:"cloud,omitzero"`
+	inventory.AuthMode
+	// LeavesAuthMap is set when this plan takes it over to access entries alone.
+	LeavesAuthMap bool         `json:"leaves_auth_map,omitzero"`
+	Replacement   *Replacement `json:"replacement,omitempty"`
+	Successor     *Successor   `json:"successor,omitempty"`
+}
+
+// Replacement says why a plan replaces a cluster.
+type Replacement struct {
+	// Reason is forced, requested or triggered.
+	Reason string `json:"reason"`
+	// Arguments are those that cannot be updated.
+	Arguments []string `json:"arguments,omitempty"`
+}
+
+// Successor is the cluster that a plan creates or imports under the name of one that it deletes.
+type Successor struct {
+	Cluster string `json:"cluster"`
+	// From and To are the addresses for the moved block that would keep the cluster, if one can.
+	From string `json:"from,omitempty"`
+	To   string `json:"to,omitempty"`
 }
 
 // Group is the workloads that share their connections and their Outcome.
@@ -59,6 +86,9 @@ type Group struct {
 	// Connections has several entries where the plan allows several.
 	Connections []string `json:"connections"`
 	inventory.Outcome
+	Refresh inventory.Refresh `json:"refresh,omitzero"`
+	// Targets are the -target addresses for what the plan deletes, if it deletes or replaces a cluster too.
+	Targets []string `json:"targets,omitempty"`
 	// Beside lists the clusters in the workloads' own child module.
 	Beside []string `json:"beside,omitempty"`
 	// Unordered lists what the runner needs to reach the cluster, and that the
@@ -75,10 +105,15 @@ type Connection struct {
 	Label    string           `json:"label"`
 	Position finding.Position `json:"position"`
 	// FromPlan is set when no source stands behind the configuration.
-	FromPlan  bool                                   `json:"from_plan"`
-	Arguments map[catalog.RoleName]arguments.Summary `json:"arguments"`
+	FromPlan bool `json:"from_plan"`
+	// FromCaller is set when the caller of a reusable module supplies it.
+	FromCaller bool                                   `json:"from_caller,omitzero"`
+	Arguments  map[catalog.RoleName]arguments.Summary `json:"arguments"`
 	// ReadByHand names the arguments that take something out of a kubeconfig file.
 	ReadByHand []string `json:"read_by_hand,omitempty"`
+
+	// Advice is the catalogue's word on how this provider can do without a kubeconfig.
+	Advice string `json:"advice,omitempty"`
 
 	// What the provider's selected version does.
 	DefaultKubeconfig   bool `json:"default_kubeconfig"`

@@ -1,10 +1,13 @@
 package trace
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/plangate/plangate/internal/addr"
+	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/trace/access"
+	"github.com/plangate/plangate/internal/trace/identity"
 	"github.com/plangate/plangate/internal/trace/inventory"
 )
 
@@ -48,10 +51,42 @@ func group(held *inventory.Inventory, connections *connector, order *access.Orde
 				byKey[key] = newGroup(w, candidates, unordered, beside[key.module])
 				groups = append(groups, byKey[key])
 			}
-			byKey[key].Workloads = append(byKey[key].Workloads, w.Address)
+			byKey[key].add(w, candidates)
 		}
 	}
 	return groups
+}
+
+func (g *Group) add(w *inventory.Workload, candidates []*connection) {
+	g.Workloads = append(g.Workloads, w.Address)
+	g.Refresh.Add(w.Refresh)
+	if w.Outcome.Deleted && slices.ContainsFunc(candidates, losesCluster) {
+		g.Targets = append(g.Targets, targets(w.Object.AllInstances())...)
+	}
+}
+
+func losesCluster(c *connection) bool {
+	return slices.ContainsFunc(c.Links, func(link identity.Link) bool {
+		return link.Target.Instance != nil && link.Target.Instance.Action.Destroys()
+	})
+}
+
+// targets names the instances of one block that the plan deletes. It never names a
+// module, whose other resources the cluster may depend on.
+func targets(instances []*model.Instance) []string {
+	allGo := !slices.ContainsFunc(instances, func(i *model.Instance) bool { return i.Action != model.Delete })
+	var addresses []string
+	for _, instance := range instances {
+		address := instance.Addr
+		if allGo {
+			address.Key = ""
+		}
+		if instance.Action == model.Delete {
+			addresses = append(addresses, address.String())
+		}
+	}
+	slices.Sort(addresses)
+	return slices.Compact(addresses)
 }
 
 func unorderedAccess(w *inventory.Workload, candidates []*connection, order *access.Order) []access.Rule {

@@ -45,18 +45,25 @@ var errTooManyLinks = fmt.Errorf(
 // Trace returns the facts about a root module.
 func Trace(ctx context.Context, root *model.Root, options Options) (*Facts, error) {
 	evaluator := eval.New(ctx, root, options.CertainOnly)
+	var err error
+	options.Catalog, err = withGuessedProviders(evaluator, options)
+	if err != nil {
+		return nil, err
+	}
 	providers := inherit.NewIndex(root, evaluator, options.Catalog)
 	held := inventory.Take(evaluator, providers, inventory.Options(options))
 	linker := identity.NewLinker(held, providers, identity.Options(options))
 	connections := newConnector(root, held, providers, linker, options)
 
 	facts := &Facts{Planned: root.Plan != nil, Errored: root.Plan != nil && root.Plan.Errored}
+	facts.Destroy = facts.Planned && root.Plan.OnlyDestroys()
 	facts.Groups = group(held, connections, access.NewOrder(held, linker, options.Catalog))
 	facts.Connections = connections.factsOf(inUse)
 	facts.UnseenModules = unseenModules(held, connections, options)
 	facts.Offered = connections.factsOf(onlyOffered)
 	facts.Providers = spellings(connections.all)
-	facts.Clusters = clusters(held, connections.all)
+	facts.Clusters = clusters(held, connections.all, linker)
+	facts.AccessEntries = access.DeletedEntries(evaluator, held, linker, options.Catalog)
 	facts.Commands = commands.Find(held, options.Catalog)
 
 	if connections.exhausted() {
@@ -66,37 +73,6 @@ func Trace(ctx context.Context, root *model.Root, options Options) (*Facts, erro
 		return nil, err
 	}
 	return facts, nil
-}
-
-// clusters describes those that the catalogue lists, and any other that a connection reaches.
-func clusters(held *inventory.Inventory, connections []*connection) map[string]*Cluster {
-	described := map[string]*Cluster{}
-	for _, cluster := range held.Clusters {
-		described[cluster.Address] = describeCluster(cluster)
-	}
-	for _, c := range connections {
-		for _, link := range c.Links {
-			if described[link.Cluster] == nil {
-				described[link.Cluster] = describeCluster(link.Target)
-			}
-		}
-	}
-	return described
-}
-
-func describeCluster(cluster *inventory.Cluster) *Cluster {
-	facts := &Cluster{Platform: "self-managed", Position: cluster.Object.Position(), Remains: true}
-	if cluster.Platform != nil {
-		facts.Platform = cluster.Platform.Name
-	}
-	if instance := cluster.Instance; instance != nil {
-		facts.Remains = instance.Remains()
-		facts.Deleted = instance.Action == model.Delete
-		facts.Replaced = instance.Action == model.Replace
-		facts.Held = instance.Held()
-		facts.IgnoresAuthMap = cluster.IgnoresAuthMap()
-	}
-	return facts
 }
 
 // Concerns reports whether a plan has anything to trace, and so whether its source can matter.
@@ -116,6 +92,9 @@ func Concerns(root *model.Root, known *catalog.Catalog) bool {
 func configures(module *model.Module, known *catalog.Catalog) bool {
 	for _, block := range module.Providers {
 		if known.Provider(module.Source(block.Name).Type) != nil {
+			return true
+		}
+		if isUncatalogued(module, block, known) && mayNameKubeconfig(block, known) {
 			return true
 		}
 	}

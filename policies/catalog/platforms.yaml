@@ -23,6 +23,9 @@ platforms:
       - {type: aws_eks_access_policy_association, attach: cluster_name, principal: principal_arn}
     api_port: 443
     ignores_auth_map: {attribute: access_config.authentication_mode, matches: "^API$"}
+    access_entries:
+      aws_eks_access_entry: {cluster: cluster_name}
+      awscc_eks_access_entry: {cluster: cluster_name}
 
   - name: gke
     clusters: [google_container_cluster]
@@ -50,6 +53,7 @@ platforms:
       - google_gkeonprem_vmware_admin_cluster
       - google_gkeonprem_vmware_cluster
     names: [name]
+    scope: [location, project]
     endpoints: [endpoint]
 
   - name: aks
@@ -64,7 +68,7 @@ platforms:
       - data.azapi_resource_action
     parts: [azurerm_kubernetes_cluster_*, azurerm_kubernetes_flux_configuration]
     names: [name, id, resource_id]
-    scope: [resource_group_name]
+    scope: [resource_group_name, parent_id]
     endpoints:
       - kube_config.host
       - kube_admin_config.host
@@ -81,10 +85,15 @@ platforms:
       - type: azurerm_private_endpoint
         attach: private_service_connection
         when: {attribute: private_service_connection.subresource_names, matches: "(?i)^management$"}
+    access_entries:
+      azurerm_role_assignment:
+        cluster: scope
+        when: {attribute: role_definition_name, matches: "(?i)^Azure Kubernetes Service (RBAC|Cluster) "}
 
   - name: aro
     clusters: [azurerm_redhat_openshift_cluster]
     names: [name]
+    scope: [resource_group_name]
     endpoints: [api_server_profile.url]
 
   - name: digitalocean
@@ -92,6 +101,7 @@ platforms:
     lookups: [data.digitalocean_kubernetes_cluster]
     parts: [digitalocean_kubernetes_node_pool]
     names: [name, id]
+    scope: [region]
     endpoints: [endpoint, kube_config.host]
 
   - name: linode
@@ -99,6 +109,7 @@ platforms:
     lookups: [data.linode_lke_cluster]
     parts: [linode_lke_node_pool]
     names: [label, id]
+    scope: [region]
     endpoints: [api_endpoints]
 
   - name: oke
@@ -106,6 +117,7 @@ platforms:
     lookups: [data.oci_containerengine_cluster_kube_config, data.oci_containerengine_clusters]
     parts: [oci_containerengine_*node_pool, oci_containerengine_addon]
     names: [name, id, cluster_id]
+    scope: [compartment_id]
     endpoints: [endpoints.public_endpoint, endpoints.private_endpoint]
 
   - name: alibaba
@@ -118,6 +130,8 @@ platforms:
     parts: [alicloud_cs_kubernetes_*]
     names: [name, id, cluster_id]
     endpoints: [connections.api_server_internet, connections.api_server_intranet]
+    access_entries:
+      alicloud_cs_kubernetes_permissions: {cluster: permissions.cluster}
 
   - name: ibm
     clusters: [ibm_container_cluster, ibm_container_vpc_cluster, ibm_satellite_cluster]
@@ -143,6 +157,7 @@ platforms:
     lookups: [data.ovh_cloud_project_kube]
     parts: [ovh_cloud_project_kube_*]
     names: [name, id, kube_id]
+    scope: [region, service_name]
     endpoints: [url, kubeconfig_attributes.host]
 
   - name: civo
@@ -150,6 +165,7 @@ platforms:
     lookups: [data.civo_kubernetes_cluster]
     parts: [civo_kubernetes_node_pool]
     names: [name, id]
+    scope: [region]
     endpoints: [api_endpoint]
 
   - name: vultr
@@ -157,6 +173,7 @@ platforms:
     lookups: [data.vultr_kubernetes]
     parts: [vultr_kubernetes_node_pools]
     names: [label, id, filter.values]
+    scope: [region]
     endpoints: [endpoint]
 
   - name: exoscale
@@ -164,6 +181,7 @@ platforms:
     lookups: [data.exoscale_sks_cluster, exoscale_sks_kubeconfig]
     parts: [exoscale_sks_nodepool]
     names: [name, id, cluster_id]
+    scope: [zone]
     endpoints: [endpoint]
 
   - name: tencent
@@ -189,6 +207,9 @@ platforms:
     parts: [yandex_kubernetes_node_group]
     names: [name, id, cluster_id]
     endpoints: [master.external_v4_endpoint, master.external_v6_endpoint, master.internal_v4_endpoint]
+    access_entries:
+      yandex_kubernetes_cluster_iam_binding: {cluster: cluster_id}
+      yandex_kubernetes_cluster_iam_member: {cluster: cluster_id}
 
   - name: openstack
     clusters: [openstack_containerinfra_cluster_v1]
@@ -233,11 +254,13 @@ platforms:
     names: [name, id, cluster_id, cluster_v1_id]
 
   - name: rke
+    hosting: servers
     clusters: [rke_cluster]
     names: [cluster_name]
     endpoints: [api_server_url]
 
   - name: talos
+    hosting: servers
     clusters: [talos_machine_bootstrap, talos_cluster]
     lookups: [data.talos_cluster_kubeconfig, talos_cluster_kubeconfig]
     secrets: [client_configuration]
@@ -256,17 +279,20 @@ platforms:
     names: [name, cluster_name]
 
   - name: kind
+    hosting: local
     clusters: [kind_cluster]
     names: [name]
     endpoints: [endpoint]
 
   - name: k3d
+    hosting: local
     clusters: [k3d_cluster]
     lookups: [data.k3d_cluster]
     names: [name]
     endpoints: [credentials.host]
 
   - name: minikube
+    hosting: local
     clusters: [minikube_cluster]
     names: [cluster_name]
     endpoints: [host]

@@ -27,6 +27,19 @@ providers:
       context: [config_context, config_context_cluster, config_context_auth_info, config_context_user]
       load_kubeconfig: [load_config_file]
     default_kubeconfig: "< 2.0.0"
+    uids:
+      - types: [kubernetes_*]
+        # These edit an object that they do not own, drop its UID, or never read it again.
+        except:
+          - kubernetes_*_v1_data
+          - kubernetes_annotations
+          - kubernetes_certificate_signing_request*
+          - kubernetes_env
+          - kubernetes_labels
+          - kubernetes_manifest
+          - kubernetes_node_taint
+          - kubernetes_token_request*
+        attribute: metadata.uid
 
   - name: kubernetes-alpha
     official: true
@@ -42,6 +55,8 @@ providers:
     offline: [data.helm_template, data.helm_repository, helm_repository]
     online_if:
       data.helm_template: {attribute: validate, matches: "^true$"}
+    # A release has no UID, but the time of its first install lasts just as long.
+    uids: [{types: [helm_release], attribute: metadata.first_deployed}]
 
   - name: kubectl
     arguments: *standard
@@ -52,11 +67,14 @@ providers:
       - data.kubectl_filename_list
       - data.kubectl_kustomize_documents
       - data.kubectl_path_documents
+    uids: [{types: [kubectl_manifest], attribute: live_uid}]
 
   - name: flux
     within: kubernetes
     arguments: *standard
     offline: [data.flux_install, data.flux_sync]
+    modes:
+      - {versions: "< 0.25.0", chosen_by: [host, config_path, config_paths, config_context], arguments: *standard}
 
   - name: kustomization
     arguments:
@@ -64,7 +82,9 @@ providers:
       kubeconfig: [kubeconfig_path]
       context: [context]
       in_cluster: [kubeconfig_incluster]
+    default_kubeconfig: "< 0.5.0"
     offline: [data.kustomization, data.kustomization_build, data.kustomization_overlay]
+    uids: [{types: [kustomization_resource], attribute: id}]
 
   # With server_addr it talks to Argo CD, and its own config_path and context
   # belong to the Argo CD command line.
@@ -77,13 +97,21 @@ providers:
       token: [token]
       credential: [client_certificate, client_key, username, password]
       exec: [exec]
+      kubeconfig: [config_path, config_paths]
       context: [config_context, config_context_cluster, config_context_auth_info]
     default_kubeconfig: ">= 0.0.0"
     endpoint_suffices: true
+    modes:
+      - chosen_by: [core]
+        default_kubeconfig: ">= 0.0.0"
+        advice: >-
+          With `core = true` the provider ignores its `kubernetes` block. Use `server_addr`, or `port_forward` with
+          that block, and sign in to Argo CD.
+    uids: [{types: [argocd_application, argocd_application_set, argocd_project], attribute: metadata.uid}]
 
   - name: carvel
     within: kapp
-    arguments:
+    arguments: &kapp
       endpoint: [kubeconfig.server]
       raw_kubeconfig: [kubeconfig_yaml]
       authority: [kubeconfig.ca_cert]
@@ -92,6 +120,37 @@ providers:
       kubeconfig: [kubeconfig.from_env]
       context: [kubeconfig.context]
     offline: [carvel_kbld, carvel_ytt, data.carvel_kbld, data.carvel_ytt]
+
+  # The name that carvel had before.
+  - name: k14s
+    within: kapp
+    arguments: *kapp
+    offline: [k14s_kbld, k14s_ytt, data.k14s_kbld, data.k14s_ytt]
+
+  - name: cilium
+    arguments:
+      raw_kubeconfig: [config_content]
+      kubeconfig: [config_path]
+      context: [context]
+    default_kubeconfig: ">= 0.0.0"
+    advice: >-
+      Set `config_content` to a base64-encoded kubeconfig document that you build from a data source that looks up the
+      cluster it uses today.
+
+  - name: helmfile
+    per_resource: true
+    arguments:
+      kubeconfig: [kubeconfig, environment_variables.KUBECONFIG]
+      context: [kubecontext]
+    default_kubeconfig: ">= 0.0.0"
+    only: [helmfile_release, helmfile_release_set]
+    advice: >-
+      This provider connects only through a kubeconfig file. Move the releases to the helm provider, or give it a file
+      that this run writes and ask the gate's operator for a waiver.
+
+  - name: kubevirt
+    arguments: *standard
+    default_kubeconfig: ">= 0.0.0"
 
   # Its context selects within the kubeconfig that the resource itself carries.
   - name: k8sconnect
@@ -106,7 +165,12 @@ providers:
       exec: [exec]
     offline: [data.k8sconnect_yaml_scoped, data.k8sconnect_yaml_split]
 
-  # banzaicloud/k8s has this one resource. metio/k8s only renders YAML.
+  # banzaicloud/k8s and ericchiang/k8s have this one resource. metio/k8s only renders YAML.
   - name: k8s
-    arguments: *standard
+    arguments:
+      <<: *standard
+      raw_kubeconfig: [kubeconfig_content]
+      kubeconfig: [config_path, kubeconfig]
+      context: [config_context, config_context_cluster, config_context_auth_info, kubeconfig_context]
+    default_kubeconfig: ">= 0.0.0"
     only: [k8s_manifest]

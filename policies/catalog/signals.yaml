@@ -25,6 +25,50 @@ pass_through:
   - data.remote_file
   - data.template_file
 
+# Resources that stand in front of a cluster that exists without them: a registration,
+# a gateway, a private endpoint or a name in DNS. The tracer follows their arguments.
+fronts:
+  - google_gke_hub_*
+  - google_container_attached_cluster
+  - google_compute_service_attachment
+  - google_dns_record_set
+  - azurerm_arc_kubernetes_*
+  - azurerm_kubernetes_fleet_member
+  - azurerm_private_endpoint
+  - azurerm_dns_*_record
+  - azurerm_private_dns_*_record
+  - aws_route53_record
+  - aws_vpc_endpoint
+  - cloudflare_record
+  - cloudflare_dns_record
+  - digitalocean_record
+  - oci_bastion_session
+  - oci_dns_rrset
+  - argocd_cluster
+  - boundary_target
+  - rancher2_cluster
+  - sdm_resource
+  - teleport_kube_cluster
+  - twingate_resource
+  - vault_kubernetes_auth_backend_config
+  - vault_kubernetes_secret_backend
+
+# Workloads that can make a cluster, as Cluster API and vcluster do. One is taken for the
+# cluster if a Kubernetes data source that refers to it, or waits for it, gives an endpoint.
+cluster_makers:
+  - argocd_application*
+  - carvel_kapp
+  - helm_release
+  - helmfile_release*
+  - k8s_manifest
+  - k8sconnect_object
+  - kubectl_manifest
+  - kubernetes_deployment*
+  - kubernetes_job*
+  - kubernetes_manifest
+  - kubernetes_stateful_set*
+  - kustomization_resource
+
 # Attributes that repeat an argument of another name.
 repeats_argument:
   terraform_data: {output: input}
@@ -70,6 +114,9 @@ kubeconfig:
   default: '^(~|_|\$\{?HOME\}?|%USERPROFILE%|/root|(/home|/Users|[A-Za-z]:[/\\]Users)[/\\][^/\\]+)[/\\]\.kube[/\\]config$'
   # A file with such a name holds a certificate or a key, wherever it lies.
   certificate: '\.(pem|crt|cert|key)$'
+  cache: '\.kube[/\\]([^/\\]*-)?cache([/\\]|$)'
+  # A plan hides locals and functions, so its source is read for any provider with such an argument.
+  argument: '(?i)kube|(^|_)(config|path|file)s?($|_)'
   sections: {clusters: cluster, contexts: context, users: user}
   printed_by: '\bkubectl\s+config\s+view\b|\.kube/config\b'
 
@@ -95,6 +142,15 @@ auth_map:
   kubectl_manifest:
     - {attribute: kind, matches: "^ConfigMap$"}
     - {attribute: name, matches: "^aws-auth$"}
+  kustomization_resource:
+    - {attribute: manifest, matches: &is_config_map '\bkind"?\s*:\s*["'']?ConfigMap\b'}
+    - {attribute: manifest, matches: &is_named_aws_auth '\bname"?\s*:\s*["'']?aws-auth["'']?\s*([,}\n]|$)'}
+  k8s_manifest:
+    - {attribute: content, matches: *is_config_map}
+    - {attribute: content, matches: *is_named_aws_auth}
+  k8sconnect_object:
+    - {attribute: yaml_body, matches: *is_config_map}
+    - {attribute: yaml_body, matches: *is_named_aws_auth}
 
 # Attributes that hold an address. Used where a plan hides which argument a
 # reference feeds.

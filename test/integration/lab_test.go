@@ -149,10 +149,17 @@ func fakeEKS(t *testing.T, backing *cluster) string {
 				"name": body["name"], "roleArn": body["roleArn"], "tags": body["tags"], "version": "1.33", "status": "ACTIVE", "createdAt": 1,
 				"arn": "arn:aws:eks:eu-west-1:111122223333:cluster/orchard", "endpoint": backing.url, "certificateAuthority": map[string]string{"data": authority},
 				"resourcesVpcConfig": map[string]any{"subnetIds": []string{"subnet-a", "subnet-b"}, "endpointPublicAccess": true},
+				"accessConfig": body["accessConfig"],
 			}
 		case current == nil:
 			w.Header().Set("x-amzn-ErrorType", "ResourceNotFoundException")
 			w.WriteHeader(http.StatusNotFound)
+		case strings.Contains(r.URL.Path, "/update"):
+			if body["accessConfig"] != nil {
+				current["accessConfig"] = body["accessConfig"]
+			}
+			fmt.Fprint(w, `{"update": {"id": "u1", "status": "Successful"}}`)
+			return
 		case r.Method == http.MethodPost && strings.HasPrefix(r.URL.Path, "/tags/"):
 			maps.Copy(current["tags"].(map[string]any), body["tags"].(map[string]any))
 		}

@@ -17,7 +17,6 @@ import (
 
 	"github.com/plangate/plangate/internal/catalog"
 	"github.com/plangate/plangate/internal/eval"
-	"github.com/plangate/plangate/internal/plan"
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/terragrunt"
 	"github.com/plangate/plangate/internal/tree"

@@ -8,6 +8,7 @@ package arguments
 import (
 	"slices"
 
+	"github.com/hashicorp/go-version"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/plangate/plangate/internal/addr"
@@ -106,18 +107,36 @@ func Read(env eval.Env, body model.Object, provider *catalog.Provider, options O
 
 // Unreadable returns the configuration of a provider whose block cannot be seen at all.
 func Unreadable(provider *catalog.Provider, known *catalog.Catalog) Config {
-	config := Config{Provider: provider, Roles: map[catalog.RoleName]Summary{}, Idle: len(provider.ActiveIf) > 0}
+	mayBeIdle := provider.Guessed || len(provider.ActiveIf) > 0
+	config := Config{Provider: provider, Roles: map[catalog.RoleName]Summary{}, Idle: mayBeIdle}
 	for _, role := range known.Roles {
 		config.Roles[role.Name] = Summary{State: Hidden}
 	}
 	return config
 }
 
-func (r reader) isIdle() bool {
-	isOn := func(name string) bool {
-		return r.argument(catalog.Role{Type: catalog.Switch}, name, addr.ParsePath(name)).State == Set
+// InMode returns the provider as it connects with this block, in this version.
+func InMode(
+	env eval.Env, body model.Object, provider *catalog.Provider, selected *version.Version, options Options,
+) *catalog.Provider {
+	r := reader{Options: options, env: env, body: body, provider: provider}
+	for _, mode := range provider.Modes {
+		if mode.Versions.Has(selected) || slices.ContainsFunc(mode.ChosenBy, r.isOn) {
+			return provider.In(mode)
+		}
 	}
-	return len(r.provider.ActiveIf) > 0 && !slices.ContainsFunc(r.provider.ActiveIf, isOn)
+	return provider
+}
+
+func (r reader) isOn(name string) bool {
+	return r.argument(catalog.Role{Type: catalog.Switch}, name, addr.ParsePath(name)).State == Set
+}
+
+func (r reader) isIdle() bool {
+	if r.provider.Guessed {
+		return len(UnderKubeFolder(r.env, r.body, r.Options)) == 0
+	}
+	return len(r.provider.ActiveIf) > 0 && !slices.ContainsFunc(r.provider.ActiveIf, r.isOn)
 }
 
 func (r reader) role(role catalog.Role) (Summary, []Argument) {
@@ -177,6 +196,8 @@ func (r reader) stateFromOrigins(a Argument) State {
 	case !seen && a.Role.Name == catalog.Kubeconfig && slices.ContainsFunc(a.Origins, r.isKubeconfigPath):
 		// A plan hides the object's keys, but not the value of a variable that goes into it.
 		return Set
+	case !seen && a.Role.Name == catalog.Kubeconfig && !slices.ContainsFunc(a.Origins, r.mayHaveAnyKey):
+		return Unset
 	case !seen:
 		return Hidden
 	case r.CertainOnly && slices.ContainsFunc(a.Origins, isUncertain):
@@ -192,6 +213,14 @@ func (r reader) stateFromOrigins(a Argument) State {
 		return Set
 	}
 	return stateOf(values, a.Role.Type)
+}
+
+// mayHaveAnyKey is false for a cluster's or a lookup's own object, such as kube_config, which names no file.
+func (r reader) mayHaveAnyKey(o eval.Origin) bool {
+	if o.Kind != eval.Resource || o.Loose || o.Ingredient || slices.Contains(o.Attribute, eval.Decoded) {
+		return true
+	}
+	return r.Catalog.Cluster(o.Object.Addr) == nil && r.Catalog.Lookup(o.Object.Addr) == nil
 }
 
 // isUncertain reports whether a plan could show that the origin leaves the argument unset.

@@ -42,7 +42,7 @@ func (r reader) readsKubeconfig(a Argument, origin eval.Origin) bool {
 	if !isFile {
 		return r.printsKubeconfig(origin)
 	}
-	if slices.ContainsFunc(paths, r.isUnderKubeFolder) || r.isReadAsKubeconfig(origin.Attribute) {
+	if slices.ContainsFunc(paths, r.Catalog.Kubeconfig.IsInFolder) || r.isReadAsKubeconfig(origin.Attribute) {
 		return true
 	}
 	isPart := origin.Ingredient || origin.Loose || slices.Contains(origin.Attribute, eval.Decoded)
@@ -66,13 +66,8 @@ func (r reader) filePaths(origin eval.Origin) (paths []string, isFile bool) {
 	return o.Sketches(argument), true
 }
 
-func (r reader) isUnderKubeFolder(path string) bool {
-	signals := r.Catalog.Kubeconfig
-	return signals.Folder.Match(path) && !signals.Certificate.Match(path)
-}
-
 func (r reader) isKubeconfigPath(origin eval.Origin) bool {
-	return origin.Kind == eval.Literal && slices.ContainsFunc(eval.Texts(origin.Value), r.isUnderKubeFolder)
+	return origin.Kind == eval.Literal && slices.ContainsFunc(eval.Texts(origin.Value), r.Catalog.Kubeconfig.IsInFolder)
 }
 
 // isReadAsKubeconfig reports whether a path into a decoded file could be one into

@@ -86,8 +86,12 @@ func (s *shell) runClient(client *catalog.Client, args []string) {
 	line := strings.Join(ownArguments(args), " ")
 	// --flag=value counts as two words.
 	words := strings.Fields(strings.ReplaceAll(line, "=", " "))
-	isExcusedBy := func(phrase string) bool { return excuses(strings.Fields(phrase), words) }
-	namesKubeconfig := s.ownKubeconfig || isExcusedBy("--kubeconfig")
+	writesDefault := func(flag string) bool {
+		at := slices.Index(words, flag) + 1
+		return client.Rewrites && at > 0 && at < len(words) && s.kubeconfig.Default.Match(words[at])
+	}
+	isExcusedBy := func(phrase string) bool { return excuses(strings.Fields(phrase), words) && !writesDefault(phrase) }
+	namesKubeconfig := s.ownKubeconfig || isExcusedBy("--kubeconfig") || s.namesFileAfter(client.PathAfter, words)
 	if len(args) == 0 || namesKubeconfig || slices.ContainsFunc(client.Unless, isExcusedBy) {
 		return
 	}
@@ -102,6 +106,19 @@ func (s *shell) runClient(client *catalog.Client, args []string) {
 		use.Tool += " " + client.Subcommands[subcommand]
 	}
 	s.uses = append(s.uses, use)
+}
+
+// namesFileAfter reports whether another file than the default follows the subcommand, past any flags.
+func (s *shell) namesFileAfter(subcommand string, words []string) bool {
+	at := slices.Index(words, subcommand)
+	for i := at + 1; at >= 0 && i < len(words); i++ {
+		isFlag := len(words[i]) > 1 && words[i][0] == '-'
+		isFlagValue := strings.HasPrefix(words[i-1], "-") && !slices.Contains([]string{"-f", "--force"}, words[i-1])
+		if !isFlag && !isFlagValue {
+			return s.isOwnKubeconfig(words[i])
+		}
+	}
+	return false
 }
 
 // excuses looks for a flag anywhere, and for a subcommand only at the start,

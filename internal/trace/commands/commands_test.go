@@ -32,13 +32,24 @@ func provisioner(kind string, lines ...string) string {
 }
 
 func TestScripts(t *testing.T) {
-	update := []commands.Use{{Tool: "aws eks update-kubeconfig", Rewrites: true}}
+	rewrites := func(tool string) []commands.Use { return []commands.Use{{Tool: tool, Rewrites: true}} }
+	update := rewrites("aws eks update-kubeconfig")
 	for _, test := range []struct {
 		script string
 		want   []commands.Use
 	}{
 		{"kubectl apply -f a.yaml", kubectl},
 		{"kubectl kustomize .", nil},
+		{"aws eks update-kubeconfig --name a --kubeconfig ~/.kube/config", update},
+		{"aws eks update-kubeconfig --name a --kubeconfig=own.yaml", nil},
+		{"oci ce cluster create-kubeconfig --file $HOME/.kube/config", rewrites("oci ce cluster create-kubeconfig")},
+		{"civo kubernetes config shop --save", rewrites("civo config --save")},
+		{"civo kubernetes config shop", nil},
+		{"gcloud container clusters create shop", rewrites("gcloud container clusters create")},
+		{"talosctl --nodes a kubeconfig --force", rewrites("talosctl kubeconfig")},
+		{"talosctl kubeconfig --nodes a --force own.yaml", nil},
+		{"upctl kubernetes config a --write own.yaml", nil},
+		{"upctl kubernetes config a --write ~/.kube/config", rewrites("upctl config --write")},
 		{"helm --namespace apps upgrade a ./a", helm},
 		{"helm --namespace apps template a ./a", nil},
 		{"aws --region eu-west-1 eks update-kubeconfig --name a", update},

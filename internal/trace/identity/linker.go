@@ -68,6 +68,11 @@ func (l *Linker) Names(cluster *inventory.Cluster) []string {
 	return eval.Texts(l.identityOf(cluster).names...)
 }
 
+// Namesakes reports whether two clusters have one name in one place, so that only one can exist at a time.
+func (l *Linker) Namesakes(a, b *inventory.Cluster) bool {
+	return a.Platform == b.Platform && !scopesDiffer(l.identityOf(a), l.identityOf(b)) && Overlap(l.Names(a), l.Names(b))
+}
+
 // selected returns the clusters that a reference selects among those of its resource.
 func (l *Linker) selected(o eval.Object) []*inventory.Cluster {
 	all := l.clusters[o.Address()]

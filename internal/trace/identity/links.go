@@ -17,6 +17,8 @@ type Reach struct {
 	Lookups []string  `json:"lookups,omitempty"`
 	Gaps    []Gap     `json:"gaps,omitempty"`
 	Crossed *Crossing `json:"crossed,omitempty"`
+	// AuthMode is what its lookups show of their cluster.
+	inventory.AuthMode
 }
 
 // Link ties a provider configuration to a cluster.
@@ -67,7 +69,7 @@ const (
 // Link finds the clusters in this state that a configuration reaches.
 func (l *Linker) Link(config arguments.Config) Reach {
 	e := l.gather(config)
-	reach := Reach{Lookups: lookupAddresses(e.host), Crossed: l.crossing(e)}
+	reach := Reach{Lookups: lookupAddresses(e.host), Crossed: l.crossing(e), AuthMode: authModeOf(e)}
 	for _, s := range e.all() {
 		if isCluster(s) {
 			reach.addSource(s.Cluster, s)
@@ -111,6 +113,24 @@ func lookupAddresses(sources []Source) []string {
 		}
 	}
 	return addresses
+}
+
+// authModeOf lets a cluster that uses aws-auth outrank one that does not.
+func authModeOf(e evidence) inventory.AuthMode {
+	var found inventory.AuthMode
+	for _, s := range slices.Concat(e.host, e.authority) {
+		if !isLookup(s) {
+			continue
+		}
+		for _, instance := range s.Object.Instances() {
+			mode := inventory.AuthModeIn(s.lookup.platform, instance.Values())
+			if mode.UsesAuthMap {
+				return mode
+			}
+			found.IgnoresAuthMap = found.IgnoresAuthMap || mode.IgnoresAuthMap
+		}
+	}
+	return found
 }
 
 // linkByIdentity links the clusters with an equal name or endpoint. It returns

@@ -119,16 +119,18 @@ func (l *Linker) resolveResource(self Source) []Source {
 		return l.contentOf(o)
 	case l.catalog.PassesThrough(o.Addr):
 		return l.resolvePassThrough(self)
+	case l.catalog.Fronts.Match(o.Addr.Kind()):
+		return l.resolveInputs(self)
 	case o.Addr.Mode == addr.Managed:
 		return l.resolveSecrets(self)
 	}
 	// Any other data source leads on only if it is asked about a cluster here, or
 	// about any cluster's address, as when it resolves that name.
-	leadsOn := func(asked Source) bool {
+	isAsked := func(asked Source) bool {
 		isClusterAddress := isLookup(asked) && l.catalog.IsAddress(asked.Attribute)
 		return isCluster(asked) || isClusterAddress || l.looksUpOwnCluster(asked) || l.readsBack(self, asked)
 	}
-	return append(through(o, l.Resolve(o.Argument(nil)), leadsOn), self)
+	return slices.Concat(through(o, l.Resolve(o.Argument(nil)), isAsked), l.makersBehind(o), []Source{self})
 }
 
 // through keeps some sources, and notes that they passed the resource.
@@ -196,11 +198,18 @@ func (l *Linker) resolvePassThrough(self Source) []Source {
 			return through(o, written, anySource)
 		}
 	}
-	leadsOn := func(s Source) bool { return s.Kind == eval.Resource || isGap(s) }
 	repeated := through(o, l.Resolve(arguments.Repeated(l.catalog, self.Origin)), anySource)
 	if slices.ContainsFunc(repeated, leadsOn) || (len(repeated) > 0 && !makesItsValue(o)) {
 		return repeated
 	}
+	return l.resolveInputs(self)
+}
+
+func leadsOn(s Source) bool { return s.Kind == eval.Resource || isGap(s) }
+
+// resolveInputs takes a resource's value to come from any of its inputs.
+func (l *Linker) resolveInputs(self Source) []Source {
+	o := self.Object
 	found := loosely(through(o, l.Resolve(inputs(o)), leadsOn))
 	locates := func(s Source) bool { return !isOtherManaged(s) || l.givesAddress(s) }
 	switch {

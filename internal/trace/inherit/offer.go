@@ -46,6 +46,11 @@ func (x *Index) Offers(module *eval.Scope) []Offer {
 	return offers
 }
 
+// IsDeclared reports whether the module, or one around it, has a block for the provider, or the root requires it.
+func (x *Index) IsDeclared(scope *eval.Scope, source addr.ProviderSource) bool {
+	return len(x.writtenAround(scope, source)) > 0 || slices.Contains(x.declaredAround(scope), source)
+}
+
 // declaredAround lists the Kubernetes providers that the root module requires, or
 // that the module or one around it has a default block for.
 func (x *Index) declaredAround(scope *eval.Scope) []addr.ProviderSource {

@@ -67,11 +67,18 @@ func (c *Cluster) Attribute(path addr.Path) []cty.Value {
 	return values
 }
 
-// IgnoresAuthMap reports whether the cluster, as the plan leaves it, takes no access from aws-auth.
-func (c *Cluster) IgnoresAuthMap() bool {
-	if c.Platform == nil || c.Platform.IgnoresAuthMap == nil || c.Instance == nil {
-		return false
+// AuthMode says whether a cluster takes access from aws-auth. Neither is set where the plan does not show it.
+type AuthMode struct {
+	UsesAuthMap    bool `json:"uses_auth_map,omitzero"`
+	IgnoresAuthMap bool `json:"ignores_auth_map,omitzero"`
+}
+
+// AuthModeIn reads the mode from the attributes of a cluster or a lookup. The platform may be nil.
+func AuthModeIn(platform *catalog.Platform, values model.JSON) AuthMode {
+	if platform == nil || platform.IgnoresAuthMap == nil {
+		return AuthMode{}
 	}
-	values := c.Attribute(addr.ParsePath(c.Platform.IgnoresAuthMap.Attribute))
-	return len(values) > 0 && matches(*c.Platform.IgnoresAuthMap, values[:1])
+	mode := values.Scalar(addr.ParsePath(platform.IgnoresAuthMap.Attribute))
+	ignores := mode != "" && matches(*platform.IgnoresAuthMap, []cty.Value{cty.StringVal(mode)})
+	return AuthMode{UsesAuthMap: mode != "" && !ignores, IgnoresAuthMap: ignores}
 }

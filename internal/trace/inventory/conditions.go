@@ -23,6 +23,11 @@ func Holds(condition catalog.Condition, o eval.Object) bool {
 	return matches(condition, values)
 }
 
+// HoldsIn reports whether a condition from the catalogue holds for an object's attributes.
+func HoldsIn(condition catalog.Condition, object cty.Value) bool {
+	return matches(condition, eval.Select(object, addr.ParsePath(condition.Attribute)))
+}
+
 func matches(condition catalog.Condition, values []cty.Value) bool {
 	if condition.Matches.IsZero() {
 		return slices.ContainsFunc(values, eval.Given)

@@ -42,6 +42,7 @@ type walker struct {
 	plan      *model.Plan
 
 	matters   map[*model.Module]bool
+	uids      map[string]addr.Path
 	workloads map[string]bool
 	clusters  map[addr.ConfigResource][]*Cluster
 }
@@ -54,6 +55,7 @@ func Take(evaluator *eval.Evaluator, providers *inherit.Index, options Options) 
 		providers: providers,
 		plan:      evaluator.Plan(),
 		matters:   map[*model.Module]bool{},
+		uids:      map[string]addr.Path{},
 		workloads: map[string]bool{},
 		clusters:  map[addr.ConfigResource][]*Cluster{},
 	}
@@ -81,6 +83,9 @@ func (w *walker) walk(scope *eval.Scope) {
 			w.addConfigured(scope.Object(address))
 		}
 	}
+	if w.plan == nil && !w.CertainOnly {
+		w.addDestroyed(scope)
+	}
 	for _, name := range scope.CallNames() {
 		call := module.Calls[name]
 		if !w.moduleMatters(call.Module) || (w.CertainOnly && call.ChosenByVariable) || w.evaluator.Err() != nil {
@@ -103,7 +108,7 @@ func (w *walker) moduleMatters(module *model.Module) bool {
 	if seen {
 		return matters
 	}
-	matters = module.Basis == model.Missing
+	matters = module.Basis == model.Missing || len(module.Destroyed) > 0
 	for address, resource := range module.Resources {
 		matters = matters || w.resourceMatters(module, address, resource)
 	}

@@ -15,6 +15,7 @@ type Workload struct {
 	Address  string
 	Provider *catalog.Provider
 	Outcome  Outcome
+	Refresh  Refresh
 	// UndecidedBy names a root variable with no value that decides whether it is there.
 	UndecidedBy string
 }
@@ -33,8 +34,17 @@ type Outcome struct {
 	Added bool `json:"added,omitzero"`
 	// Dropped is set for one that is deleted because the configuration no longer
 	// has it, with no sign that this is meant. DropsAuthMap takes its place for aws-auth.
-	Dropped      bool `json:"dropped,omitzero"`
-	DropsAuthMap bool `json:"drops_auth_map,omitzero"`
+	Dropped         bool `json:"dropped,omitzero"`
+	DropsAuthMap    bool `json:"drops_auth_map,omitzero"`
+	ReplacesAuthMap bool `json:"replaces_auth_map,omitzero"`
+	// Reads is set for a data source or an ephemeral resource.
+	Reads bool `json:"reads,omitzero"`
+	// Lost is set for one that the refresh did not find, or found with another UID.
+	Lost bool `json:"lost,omitzero"`
+	// Overwrites is set when the plan updates or deletes an object that has another UID.
+	Overwrites bool `json:"overwrites,omitzero"`
+	// OtherAuthMap is set when aws-auth has another UID.
+	OtherAuthMap bool `json:"other_auth_map,omitzero"`
 }
 
 // needsAPI reports whether a resource of a Kubernetes provider connects to a cluster.
@@ -54,6 +64,7 @@ func (w *walker) addWorkload(o eval.Object, provider *catalog.Provider) {
 		return
 	}
 	workload := &Workload{Object: o, Address: address, Provider: provider}
+	workload.Outcome.Reads = o.Addr.Mode != addr.Managed
 	if len(instances) == 0 {
 		workload.Outcome.Remains = true
 		workload.UndecidedBy = o.UndecidedBy()
@@ -61,10 +72,33 @@ func (w *walker) addWorkload(o eval.Object, provider *catalog.Provider) {
 	for _, instance := range instances {
 		if notForgotten(instance) {
 			w.fold(&workload.Outcome, o, instance)
+			w.foldRefresh(workload, instance)
 		}
 	}
 	w.workloads[address] = true
 	w.Workloads = append(w.Workloads, workload)
+}
+
+// addDestroyed adds the workloads that the module's removed blocks delete. Only a plan shows whether
+// such a block has done its work, so one whose provider has left the configuration is taken to have.
+func (w *walker) addDestroyed(scope *eval.Scope) {
+	for _, target := range scope.Module.Destroyed {
+		if target.Resource.Type == "" {
+			continue
+		}
+		o := w.evaluator.Scope(scope.Path.Join(target.Module)).Object(target.Resource)
+		address := o.Address().String()
+		source := w.providers.Source(o)
+		provider := w.Catalog.Provider(source.Type)
+		if provider == nil || provider.PerResource || o.Config() != nil || w.workloads[address] {
+			continue
+		}
+		if needsAPI(provider, o) && w.providers.IsDeclared(scope, source) {
+			w.workloads[address] = true
+			deleted := &Workload{Object: o, Address: address, Provider: provider, Outcome: Outcome{Deleted: true}}
+			w.Workloads = append(w.Workloads, deleted)
+		}
+	}
 }
 
 func (w *walker) fold(outcome *Outcome, o eval.Object, instance *model.Instance) {
@@ -77,8 +111,10 @@ func (w *walker) fold(outcome *Outcome, o eval.Object, instance *model.Instance)
 	outcome.Held = outcome.Held || instance.Held()
 	outcome.Added = outcome.Added || (managed && instance.Remains() && !instance.Held())
 	switch {
+	case instance.Action == model.Replace && w.isAuthMap(o, instance.Before):
+		outcome.ReplacesAuthMap = true
 	case !deleted || !w.isDropped(o, instance):
-	case w.isAuthMap(o, instance):
+	case w.isAuthMap(o, instance.Before):
 		outcome.DropsAuthMap = true
 	default:
 		outcome.Dropped = true
@@ -101,10 +137,11 @@ func (w *walker) isDropped(o eval.Object, instance *model.Instance) bool {
 	return true
 }
 
-func (w *walker) isAuthMap(o eval.Object, instance *model.Instance) bool {
+func (w *walker) isAuthMap(o eval.Object, values model.JSON) bool {
 	conditions := w.Catalog.AuthMap[o.Addr.Type]
-	fails := func(condition catalog.Condition) bool {
-		return !matches(condition, o.InstanceAttribute(instance, addr.ParsePath(condition.Attribute)))
+	if len(conditions) == 0 {
+		return false
 	}
-	return len(conditions) > 0 && !slices.ContainsFunc(conditions, fails)
+	object := values.Decode()
+	return !slices.ContainsFunc(conditions, func(condition catalog.Condition) bool { return !HoldsIn(condition, object) })
 }

@@ -62,7 +62,7 @@ func FromSource(t *testing.T, given Source) Stages {
 // FromPlan reads one plan and runs the first stages.
 func FromPlan(t *testing.T, document string) Stages {
 	t.Helper()
-	roots, err := plan.Read(strings.NewReader(document), func(addr.Resource, bool) bool { return true })
+	roots, err := plan.Read(strings.NewReader(document), func(addr.Resource, model.Occasion) bool { return true })
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -2,7 +2,7 @@
 # title: A plan must have finished without errors
 # custom:
 #   level: fail
-#   rank: 8
+#   rank: 11
 #   needs_plan: true
 #   impact: The plan is incomplete, so it cannot be applied, and it hides part of what would change.
 #   fix: Read the plan's log, fix the error and plan again. Another finding here may explain it.

@@ -17,9 +17,24 @@ violations contains object.union(lib.about_cluster(path, message), {"existing": 
 	some path in lib.paths
 	input.clusters[path.link.cluster].remains
 	input.groups[path.group].remains
+	not path.link.cluster in _emptied
 
 	existing := path.link.cluster in _already_mixed
 	message := sprintf("%s shares its state with Kubernetes resources that run on it", [lib.code(path.link.cluster)])
+}
+
+# A data source does not keep a state mixed through a destroy that deletes its last managed workloads.
+_emptied contains path.link.cluster if {
+	input.destroy
+	some path in lib.paths
+	input.groups[path.group].deleted
+	not path.link.cluster in _keeping_managed
+}
+
+_keeping_managed contains path.link.cluster if {
+	some path in lib.paths
+	input.groups[path.group].remains
+	not input.groups[path.group].reads
 }
 
 _already_mixed contains path.link.cluster if {

@@ -45,9 +45,11 @@ _keeping_workloads contains path.link.cluster if {
 	input.groups[path.group].remains
 }
 
-_about(path, format) := object.union(violation, {"notes": array.concat(violation.notes, notes)}) if {
+_about(path, format) := object.union(violation, {"notes": notes}) if {
 	violation := lib.about_cluster(path, sprintf(format, [lib.code(path.link.cluster)]))
-	notes := [concat(" ", ["Only source shows a `removed` block that destroys.", lib.supply_source]) |
-		input.connections[path.connection].from_plan
-	]
+	notes := array.flatten([
+		violation.notes,
+		[lib.removed_needs_source | input.connections[path.connection].from_plan],
+		[lib.removed_in_module | startswith(input.groups[path.group].workloads[0], "module.")],
+	])
 }

@@ -2,7 +2,7 @@
 # title: A verdict must not hang on something that could not be seen
 # custom:
 #   level: fail
-#   rank: 7
+#   rank: 10
 #   impact: What could not be seen may name a kubeconfig, leave the provider without an endpoint, or hold its cluster.
 #   fix: >-
 #     Supply what is missing: the source of a plan, or the modules that a root calls. A module can also be described
@@ -26,6 +26,38 @@ violations contains object.union(_about_module(module, message), {"advisory": tr
 		"%s was not read and may use %s, which %s",
 		[lib.code(module.address), lib.code(address), _fault(input.offered[address])],
 	)
+}
+
+# Source alone lacks values that a plan has, so the plan is left to decide.
+violations contains object.union(violation, {"advisory": true}) if {
+	not input.planned
+	some violation in _open_objects
+}
+
+_failures contains violation if {
+	input.planned
+	some violation in _open_objects
+}
+
+# A host that shows does not rule out a kubeconfig beside it.
+_open_objects contains object.union(lib.about_connection(use, message), details) if {
+	some use in lib.uses
+	connection := input.connections[use.address]
+	connection.arguments.kubeconfig.state == "hidden"
+	connection.nested
+	not connection.from_caller
+	not connection.from_plan
+	not connection.gaps
+	not use.address in connect.uses_kubeconfig
+
+	message := sprintf(
+		"the keys of the %s object of %s cannot be worked out, and one may name a kubeconfig",
+		[lib.code(input.providers[connection.provider].within), lib.code(use.address)],
+	)
+	details := {
+		"fix": "Write the object's keys out in the provider block, and take only their values from elsewhere.",
+		"notes": lib.rests_on([connection.arguments.kubeconfig]),
+	}
 }
 
 # The provider shows no endpoint, or unreadable source leaves it unsettled.
