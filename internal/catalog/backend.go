@@ -10,6 +10,7 @@ type Backend struct {
 	Default   string   `yaml:"default"`
 	Separator string   `yaml:"separator"`
 	Given     []string `yaml:"given"`
+	StateName Pattern  `yaml:"state_name"`
 	Safe      []string `yaml:"safe"`
 	Secret    []string `yaml:"secret"`
 }

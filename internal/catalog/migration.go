@@ -163,7 +163,9 @@ func (m *Migration) IsSensitive(r addr.Resource, attribute string) bool {
 func (m *Migration) IsPlain(path addr.Path) bool { return m.PlainAttribute.Match(withoutIndexes(path)) }
 
 // IsSet reports whether a path is known to select a set.
-func (m *Migration) IsSet(path addr.Path) bool { return m.SetAttribute.Match(withoutIndexes(path)) }
+func (m *Migration) IsSet(r addr.Resource, path addr.Path) bool {
+	return m.SetAttribute.Match(r.Type + "." + withoutIndexes(path))
+}
 
 func withoutIndexes(path addr.Path) string {
 	names := slices.DeleteFunc(slices.Clone(path), func(step addr.Step) bool {

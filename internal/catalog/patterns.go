@@ -43,5 +43,13 @@ func (p *Pattern) UnmarshalYAML(node *yaml.Node) error {
 // Match reports whether the text holds a match.
 func (p Pattern) Match(text string) bool { return p.re != nil && p.re.MatchString(text) }
 
+// Replace changes each match in the text.
+func (p Pattern) Replace(text string, change func(match string) string) string {
+	if p.re == nil {
+		return text
+	}
+	return p.re.ReplaceAllStringFunc(text, change)
+}
+
 // IsZero reports whether no expression was given.
 func (p Pattern) IsZero() bool { return p.re == nil }

@@ -11,10 +11,12 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/plangate/plangate/internal/addr"
+	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/gate"
 	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/repo"
@@ -32,13 +34,13 @@ type splitFlags struct {
 func (a *app) splitCommand() *cobra.Command {
 	var f splitFlags
 	cmd := &cobra.Command{
-		Use:   "split ROOT|PLAN.json --out DIR",
+		Use:   "split ROOT...|PLAN.json --out DIR",
 		Short: "Write the patch and the scripts that give a cluster's workloads a state of their own",
 		Long: "Write the patch and the scripts that give a cluster's workloads a state of their own.\n" +
 			"None of your files is edited, and nothing is run.",
-		Example: "  plangate split envs/prod --out ../migration\n  plangate split plan.json --method import --out migration",
-		Args:    cobra.ExactArgs(1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return a.split(cmd, &f, args[0]) },
+		Example: "  plangate split envs/dev envs/prod --out ../migration\n  plangate split plan.json --method import --out migration",
+		Args:    cobra.MinimumNArgs(1),
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.split(cmd, &f, args) },
 	}
 	flags := cmd.Flags()
 	f.add(flags)
@@ -51,7 +53,8 @@ func (a *app) splitCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) split(cmd *cobra.Command, f *splitFlags, input string) error {
+func (a *app) split(cmd *cobra.Command, f *splitFlags, inputs []string) error {
+	ctx := cmd.Context()
 	request, err := f.request()
 	if err != nil {
 		return err
@@ -61,35 +64,25 @@ func (a *app) split(cmd *cobra.Command, f *splitFlags, input string) error {
 		return err
 	}
 	request.Catalog = g.Settings.Catalog()
-	if isFolder(input) {
-		err = readSplitSource(cmd.Context(), g, input, &request)
+	request.Check = func(root repo.Root) ([]finding.Result, error) { return g.Check(ctx, gate.Search{}.SubjectOf(root)) }
+	if len(inputs) == 1 && !isFolder(inputs[0]) {
+		err = a.readSplitPlan(ctx, g, &f.plans, inputs[0], &request)
 	} else {
-		err = a.readSplitPlan(cmd.Context(), g, &f.plans, input, &request)
+		err = readSplitSource(ctx, g, inputs, &request)
 	}
 	if err != nil {
 		return err
 	}
-	files, err := split.Write(cmd.Context(), request)
+	files, notes, err := split.Write(ctx, request)
 	if err != nil {
 		return err
 	}
 	if err := a.writeSplit(f.out, files); err != nil {
 		return err
 	}
-	readme := text.Line(filepath.Join(f.out, "README.md"))
-	_, err = fmt.Fprintf(a.stdout, "\n%sFollow the steps in %s.\n", whyNoPatch(request, files), readme)
+	notes = append(notes, "Follow the steps in "+text.Line(filepath.Join(f.out, "README.md"))+".")
+	_, err = fmt.Fprintf(a.stdout, "\n%s\n", strings.Join(notes, "\n"))
 	return err
-}
-
-// whyNoPatch returns a line for a split that leaves the code to the user, and otherwise nothing.
-func whyNoPatch(request split.Request, files split.Files) string {
-	switch {
-	case files[split.PatchFile] != nil:
-		return ""
-	case request.Dir == "":
-		return "These are steps for an import, with no patch. A patch needs plain Terraform source that matches the plan.\n"
-	}
-	return "No patch could be written, and the README says why.\n"
 }
 
 func (f *splitFlags) request() (request split.Request, err error) {
@@ -105,17 +98,26 @@ func (f *splitFlags) request() (request split.Request, err error) {
 	return request, nil
 }
 
-func readSplitSource(ctx context.Context, g *gate.Gate, dir string, request *split.Request) error {
-	root, err := repo.NewFinder(ctx, request.Catalog, nil).Open(dir)
-	if err != nil {
-		return err
+func readSplitSource(ctx context.Context, g *gate.Gate, dirs []string, request *split.Request) error {
+	finder := repo.NewFinder(ctx, request.Catalog, nil)
+	for _, dir := range dirs {
+		if !isFolder(dir) {
+			return fmt.Errorf("%s is not a folder; name the folders of root modules, or one plan", dir)
+		}
+		root, err := split.Open(finder, dir)
+		if err != nil {
+			return err
+		}
+		isSame := func(other split.Root) bool { return other.Top == root.Top && other.Dir == root.Dir }
+		if slices.ContainsFunc(request.Roots, isSame) {
+			continue
+		}
+		if root.Facts, err = g.TraceSource(ctx, gate.Source{Reader: root.Sources, Dir: root.Dir}); err != nil {
+			return err
+		}
+		request.Roots = append(request.Roots, root)
 	}
-	if assemblies, err := root.Assemblies(); err != nil || len(assemblies) > 0 {
-		return cmp.Or(err, split.ErrTerragrunt)
-	}
-	request.Dir = dir
-	request.SourceFacts, err = g.TraceSource(ctx, gate.Source{Reader: root.Sources, Dir: root.Dir})
-	return err
+	return nil
 }
 
 // readSplitPlan takes the plan's source too, where that is found and is what the plan was made from.
@@ -137,7 +139,7 @@ func (a *app) readSplitPlan(
 		}
 		return nil
 	}
-	err := readSplitSource(ctx, g, cmp.Or(plans.source, filepath.Dir(name)), request)
+	err := readSplitSource(ctx, g, []string{cmp.Or(plans.source, filepath.Dir(name))}, request)
 	if errors.Is(err, split.ErrTerragrunt) && request.Method != split.ByState {
 		return nil
 	}

@@ -128,6 +128,17 @@ func (e edit) isInsertion() bool { return e.start == e.end }
 // Edit returns an editor with no changes yet.
 func (f *File) Edit() *Editor { return &Editor{File: f} }
 
+// Editors holds one editor for each file that is being changed.
+type Editors map[*File]*Editor
+
+// Of returns the file's editor.
+func (all Editors) Of(file *File) *Editor {
+	if all[file] == nil {
+		all[file] = file.Edit()
+	}
+	return all[file]
+}
+
 // Changed reports whether there is any change.
 func (e *Editor) Changed() bool { return len(e.edits)+len(e.appended) > 0 }
 

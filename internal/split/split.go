@@ -2,30 +2,25 @@
 // workloads. It edits none of the user's files, and writes no secret from a plan
 // and nothing from a file that git ignores or filters.
 //
-// Package graph decides what moves, rewrite writes the code, and repository makes
-// that a patch. The objects follow by package migrate, which reads the manifest written here,
-// or by package imports.
+// Package graph decides what moves, rewrite writes the code, and tree makes that a patch. The
+// objects follow by package migrate, which reads the manifest written here, or by package imports.
 package split
 
 import (
-	"bytes"
 	"context"
-	"embed"
 	"errors"
 	"fmt"
 	"path"
-	"slices"
-	"text/template"
 
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/catalog"
+	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/migrate/manifest"
 	"github.com/plangate/plangate/internal/model"
-	"github.com/plangate/plangate/internal/source"
+	"github.com/plangate/plangate/internal/repo"
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/split/imports"
 	"github.com/plangate/plangate/internal/split/rewrite"
-	"github.com/plangate/plangate/internal/text"
 	"github.com/plangate/plangate/internal/trace"
 	"github.com/plangate/plangate/internal/tree"
 )
@@ -41,20 +36,16 @@ const (
 	ByImport Method = "import"
 )
 
-// ErrTerragrunt refuses a unit, whose backend and providers are not in its own files.
-var ErrTerragrunt = errors.New("this is a Terragrunt unit, and split cannot write a second one; " +
-	"pass the unit's plan, for the steps to take by hand")
-
-// Request is a mixed root module, and what the user has chosen for it.
+// Request is some mixed root modules, and what the user has chosen for them.
 type Request struct {
 	Catalog *catalog.Catalog
-	// Dir is the root module's folder on disk. It is empty for a plan without source.
-	Dir string
-	// SourceFacts come from the source, and are empty without it.
-	SourceFacts []*trace.Facts
+	// Roots are in one repository. There is none for a plan without source, and one for a plan with it.
+	Roots []Root
 	// Plan and PlanFacts are nil for source alone.
 	Plan      *model.Root
 	PlanFacts *trace.Facts
+	// Check returns the gate's findings for a root of the patched repository.
+	Check func(repo.Root) ([]finding.Result, error)
 
 	// Method is empty for the best one that the input allows.
 	Method Method
@@ -77,123 +68,132 @@ func NeedsValues(r addr.Resource, method Method, known *catalog.Catalog) bool {
 	return mayMove && len(catalog.BuiltinMigration().Import(r.Type).IDs) > 0
 }
 
-// Write returns the files that make up the split.
-func Write(ctx context.Context, request Request) (Files, error) {
+// Write returns the files that make up the split, and what the user should know before reading them.
+func Write(ctx context.Context, request Request) (files Files, notes []string, err error) {
 	switch {
-	case request.Dir == "" && request.Method == ByState:
-		return nil, errors.New("moving the state needs the root module's source, and none that matches the plan " +
+	case len(request.Roots) == 0 && request.Method == ByState:
+		return nil, nil, errors.New("moving the state needs the root module's source, and none that matches the plan " +
 			"was found; name the module's folder in the plan's place, or pass --source")
-	case request.Dir == "":
-		return imports.FromPlan(request.Plan, request.PlanFacts, request.Catalog, nil)
+	case len(request.Roots) == 0:
+		files, err = imports.FromPlan(request.Plan, request.PlanFacts, request.Catalog, nil)
+		return files, []string{"These are steps for an import, with no patch. " +
+			"A patch needs plain Terraform source that matches the plan."}, err
 	case request.Method == ByImport && request.Plan == nil:
-		return nil, errors.New("--method import needs a plan, which holds the objects' IDs; name the plan, " +
+		return nil, nil, errors.New("--method import needs a plan, which holds the objects' IDs; name the plan, " +
 			"and pass --source if it is not in the root module's folder")
+	case len(request.Roots) > 1 && (request.NewRoot != "" || len(request.Backend)+len(request.NewBackend) > 0):
+		return nil, nil, errors.New("--new-root, --backend-config and --new-backend-config describe one root; " +
+			"leave them out to split several")
 	}
-	files, err := fromSource(ctx, request)
+	files, notes, err = fromSource(ctx, request)
 	// An import needs no patch, so a refusal of the patch leaves the steps to take by hand.
 	canDoWithout := err != nil && !errors.Is(err, graph.ErrCycle) && ctx.Err() == nil
 	if request.Method == ByImport && canDoWithout {
-		return imports.FromPlan(request.Plan, request.PlanFacts, request.Catalog, err)
+		files, err = imports.FromPlan(request.Plan, request.PlanFacts, request.Catalog, err)
+		return files, []string{"No patch could be written, and the README says why."}, err
 	}
-	return files, err
+	return files, notes, err
 }
 
 // sourceSplit is a split whose code can be written.
 type sourceSplit struct {
 	Request
-	repo  *tree.WorkTree
-	graph *graph.Graph
+	repository *repo.Repository
+	work       *tree.WorkTree
+	graphs     []*graph.Graph
 }
 
-func fromSource(ctx context.Context, request Request) (Files, error) {
-	repo, dir, err := tree.OpenWorkTree(ctx, request.Dir)
-	if err != nil {
-		return nil, err
+func fromSource(ctx context.Context, request Request) (Files, []string, error) {
+	s := sourceSplit{Request: request, repository: request.Roots[0].Repository}
+	var roots []graph.Root
+	for _, root := range request.Roots {
+		if root.Top != s.repository.Top {
+			return nil, nil, fmt.Errorf("%s and %s are in different repositories, and one patch cannot change both",
+				request.Roots[0].Name(), root.Name())
+		}
+		roots = append(roots, root.forGraph(ctx, request.PlanFacts))
 	}
-	defer repo.Close()
-	s := sourceSplit{Request: request, repo: repo}
-
-	sources := source.NewReader(repo.Tree, request.Catalog)
-	root := graph.Root{Dir: dir, Facts: request.SourceFacts}
-	root.Read = func(dir string, changes tree.Changes) (*model.Root, error) {
-		reading, err := sources.In(repo.After(changes)).Read(ctx, dir, source.Options{OpenTofu: true})
-		return reading.Root, err
+	var err error
+	if s.work, err = s.repository.WorkTree(ctx); err != nil {
+		return nil, nil, err
 	}
-	if request.PlanFacts != nil {
-		root.Facts = slices.Concat([]*trace.Facts{request.PlanFacts}, root.Facts)
-	}
+	defer s.work.Close()
 	options := graph.Options{Catalog: request.Catalog, Imports: request.Method == ByImport}
-	graphs, err := graph.Split(ctx, []graph.Root{root}, options)
-	if err != nil {
-		return nil, err
+	if s.graphs, err = graph.Split(ctx, roots, options); err != nil {
+		return nil, nil, err
 	}
-	s.graph = graphs[0]
+	write := s.byState
 	if request.Method == ByImport {
-		return s.byImport(ctx)
+		write = s.byImport
 	}
-	return s.byState(ctx)
+	files, p, err := write(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	files[PatchFile], err = s.work.Patch(ctx, p.Changes)
+	return files, p.notes(), err
 }
 
 func (s sourceSplit) writeCode(ctx context.Context, pins map[string]string) (*page, error) {
 	options := rewrite.Options{Backend: s.Backend, NewBackend: s.NewBackend, Pins: pins}
 	if s.NewRoot != "" {
 		var err error
-		if options.NewRoot, err = s.repo.Path(s.NewRoot); err != nil {
+		if options.NewRoot, err = s.work.Path(s.NewRoot); err != nil {
 			return nil, fmt.Errorf("--new-root: %w", err)
 		}
 	}
-	result, err := rewrite.Write(ctx, s.repo, s.graph, options)
+	var roots []rewrite.Root
+	for i, g := range s.graphs {
+		isOpenTofu := s.Roots[i].isOpenTofu(g) || (s.Plan != nil && s.Plan.Plan.OpenTofu)
+		roots = append(roots, rewrite.Root{Graph: g, OpenTofu: isOpenTofu})
+	}
+	patch, err := rewrite.Write(ctx, s.work, s.repository, roots, options)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.graph.Verify(ctx, result.Changes, result.Old, result.New); err != nil {
-		return nil, err
-	}
-	p := newPage(s.graph, result)
-	p.OpenTofu = p.OpenTofu || (s.Plan != nil && s.Plan.Plan.OpenTofu)
-	p.Out = s.repo.FromTop(s.Out)
-	return p, nil
-}
-
-func (s sourceSplit) byState(ctx context.Context) (Files, error) {
-	p, err := s.writeCode(ctx, nil)
-	if err != nil {
-		return nil, err
-	}
-	p.Moves = s.graph.Moves()
-	files := Files{}
-	for _, name := range []string{"README.md", "migrate.sh", "rollback.sh"} {
-		if files[name], err = render(name, p); err != nil {
+	p := &page{Patch: patch, Out: s.work.FromTop(s.Out)}
+	for i, result := range patch.Results {
+		if err := s.graphs[i].Verify(ctx, patch.Changes, result.Old, result.New); err != nil {
 			return nil, err
 		}
+		p.Roots = append(p.Roots, newSection(roots[i], result))
 	}
-	if files[manifest.File], err = p.manifest().Encode(); err != nil {
-		return nil, err
-	}
-	files[PatchFile], err = s.repo.Patch(ctx, p.Changes)
-	return files, err
+	return p, p.findFailures(s.repository.After(patch.Changes), s.Check)
 }
 
-func (s sourceSplit) byImport(ctx context.Context) (Files, error) {
-	adoption, err := imports.FromMoves(s.Plan, s.graph)
+func (s sourceSplit) byState(ctx context.Context) (Files, *page, error) {
+	p, err := s.writeCode(ctx, nil)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
+	}
+	files := Files{}
+	for _, name := range []string{"README.md", "migrate.sh", "rollback.sh"} {
+		if files[name], err = p.render(name); err != nil {
+			return nil, nil, err
+		}
+	}
+	files[manifest.File], err = p.manifest().Encode()
+	return files, p, err
+}
+
+func (s sourceSplit) byImport(ctx context.Context) (Files, *page, error) {
+	adoption, err := imports.FromMoves(s.Plan, s.graphs[0])
+	if err != nil {
+		return nil, nil, err
 	}
 	p, err := s.writeCode(ctx, adoption.Pins())
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	adoption.SetPinned(p.Pinned)
+	root := p.Results[0]
+	adoption.SetPinned(root.Pinned)
 	p.Adoption = adoption
 	files := adoption.Files()
-	s.addToPatch(p.Changes, p.New, "imports.tf", files["new/imports.tf"])
-	s.addToPatch(p.Changes, p.Old, "removed.tf", files["old/removed.tf"])
-	files["new/providers.tf"] = p.Providers
-	if files["README.md"], err = render("import.md", p); err != nil {
-		return nil, err
-	}
-	files[PatchFile], err = s.repo.Patch(ctx, p.Changes)
-	return files, err
+	s.addToPatch(p.Changes, root.New, "imports.tf", files["new/imports.tf"])
+	s.addToPatch(p.Changes, root.Old, "removed.tf", files["old/removed.tf"])
+	files["new/providers.tf"] = root.Providers
+	files["README.md"], err = p.render("import.md")
+	return files, p, err
 }
 
 // addToPatch adds a file to a root, under another name if the root has one of that name.
@@ -203,26 +203,8 @@ func (s sourceSplit) addToPatch(changes tree.Changes, root, name string, content
 		return
 	}
 	target := path.Join(root, name)
-	if changes[target] != nil || s.repo.Exists(target) {
+	if changes[target] != nil || s.work.Exists(target) {
 		target = path.Join(root, "split_"+name)
 	}
 	changes.Write(target, content)
-}
-
-//go:embed templates
-var templates embed.FS
-
-func render(name string, p *page) ([]byte, error) {
-	functions := template.FuncMap{"code": text.Span, "codes": codeList, "quote": imports.ShellQuote}
-	parsed, err := template.New("").Funcs(functions).ParseFS(templates, "templates/*")
-	if err != nil {
-		return nil, err
-	}
-	var out bytes.Buffer
-	err = parsed.ExecuteTemplate(&out, name+".tmpl", p)
-	return out.Bytes(), err
-}
-
-func codeList(names []string) string {
-	return text.Some(names, len(names), text.Span)
 }

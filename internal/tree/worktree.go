@@ -25,21 +25,6 @@ type WorkTree struct {
 	attributes map[string]Attributes
 }
 
-// OpenWorkTree is OpenDir for a folder that may get another beside it. Outside git,
-// the top is therefore never the folder itself.
-func OpenWorkTree(ctx context.Context, dir string) (*WorkTree, string, error) {
-	checkout, inner, err := OpenDir(dir)
-	if err == nil && !checkout.IsWorkTree && inner == "." {
-		inner = filepath.Base(checkout.Top)
-		checkout, _, err = openAt(filepath.Dir(checkout.Top), dir)
-	}
-	if err != nil {
-		return nil, "", err
-	}
-	w, err := checkout.WorkTree(ctx)
-	return w, inner, err
-}
-
 // WorkTree prepares the checkout for a patch. The caller closes the result.
 func (c *Checkout) WorkTree(ctx context.Context) (*WorkTree, error) {
 	root, err := os.OpenRoot(c.Top)
@@ -114,6 +99,13 @@ func (w *WorkTree) Ignored(name string) bool {
 // WouldIgnore reports whether git ignores a path, whether or not there is a file.
 func (w *WorkTree) WouldIgnore(ctx context.Context, name string) bool {
 	return w.git(ctx, "check-ignore", "--quiet", "--", "./"+name).Run() == nil
+}
+
+// MatchesIgnore reports whether a pattern of git's ignores any of the paths, even one that is committed.
+func (w *WorkTree) MatchesIgnore(ctx context.Context, names ...string) bool {
+	command := w.git(ctx, "check-ignore", "--no-index", "--stdin", "-z")
+	command.Stdin = strings.NewReader("./" + strings.Join(names, "\x00./"))
+	return command.Run() == nil
 }
 
 // FS gives the files on disk, ignored ones too.

@@ -4,7 +4,8 @@
 #   required   the state cannot be found without these
 #   location   gets a suffix in the new root. `default` is its value when it is not set, and `separator` stands
 #              before the suffix where a hyphen is not allowed
-#   given      only the user can choose these for the new state
+#   given      only the user can choose these for the new state, unless `state_name` matches up to the end of the
+#              state's name in them, as in GitLab's addresses
 #   safe       may be written where it could be committed. A dot names a key of an object or a block
 #   secret     is never written
 #
@@ -56,6 +57,7 @@ http:
   place: [address]
   required: [address]
   given: [address, lock_address, unlock_address]
+  state_name: "/terraform/state/[^/?]+"
   safe: [address, update_method, lock_address, lock_method, unlock_address, unlock_method, skip_cert_verification,
          retry_max, retry_wait_min, retry_wait_max, client_certificate_pem, client_ca_certificate_pem]
   # Some servers take a token as the user's name.

@@ -68,8 +68,9 @@ plain_outputs:
   - source: terraform-google-modules/
     outputs: "(^|_)(names?|id|location|region|email|self_link)$"
 
-# Attributes that are sets, as a dotted path without indexes.
-set_attribute: "(^|\\.)(subnet_ids|security_group_ids|vpc_security_group_ids|security_groups|public_access_cidrs|domain_validation_options|node_locations|zones)$"
+# Attributes that are sets, as a type and a dotted path without indexes.
+set_attribute: >-
+  ^aws_.*\.(subnet_ids|(vpc_)?security_group_ids|public_access_cidrs|domain_validation_options)$|^google_container_.*\.node_locations$
 
 # A state holds no output whose value is null, so the new root must allow for a missing one. These are always set.
 never_null: "^(id|arn|name|email|host|endpoint|cluster_(name|arn|endpoint|version))$|certificate_authority|ca_certificate"

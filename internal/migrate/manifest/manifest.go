@@ -46,6 +46,9 @@ type Root struct {
 	// Reader is the address of the data source by which the new root reads the old
 	// one's outputs. It is empty for a unit, and where nothing is read.
 	Reader string `json:"reader,omitempty"`
+	// StateVariable names the new root's variable that takes the old backend's arguments, as an
+	// object. The twins set it, except where only a pipeline knows the backend.
+	StateVariable string `json:"state_variable,omitempty"`
 	// WorkspaceSuffix follows the old workspace's name in the new one's.
 	WorkspaceSuffix string `json:"workspace_suffix,omitempty"`
 	// Environments is empty for a root that is planned with no file named. Workspaces

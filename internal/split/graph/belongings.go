@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/catalog"
 )
 
@@ -128,13 +127,13 @@ func (n *Node) IsAuthMap() bool {
 	return strings.Contains(n.Declarations[0].File.Text(n.Block().Range()), `aws-auth"`)
 }
 
-// HoldsData reports whether deleting the node's objects would lose data or an address, as far as the catalogue knows.
-func (n *Node) HoldsData() bool {
+// holdsData reports whether deleting the node's objects would lose data or an address, as far as the catalogue knows.
+func (n *Node) holdsData() bool {
 	migration := catalog.BuiltinMigration()
 	switch {
 	case n.Kind == Call:
 		return n.Child.Opaque && migration.ModulesWithData.Match(n.Child.Source())
-	case n.Resource.Mode != addr.Managed || n.Kind != Managed || n.isKubernetes():
+	case n.Kind != Managed || n.isKubernetes():
 		return false
 	}
 	return migration.TypesWithData.Match(n.Resource.Type)

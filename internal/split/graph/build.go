@@ -22,6 +22,11 @@ func (g *Graph) build(ctx context.Context, dir string, changes tree.Changes) (*M
 	if err != nil {
 		return nil, err
 	}
+	return g.ModuleOf(ctx, read)
+}
+
+// ModuleOf returns the nodes and references of another root module, with none of them placed.
+func (g *Graph) ModuleOf(ctx context.Context, read *model.Root) (*Module, error) {
 	evaluator := eval.New(ctx, read, true)
 	root := &Module{
 		Local:     true,

@@ -65,7 +65,7 @@ type lifter struct {
 	call    *Node
 	recipe  *catalog.Replacement
 	lift    Lift
-	editors map[*hcledit.File]*hcledit.Editor
+	editors hcledit.Editors
 	// nonEmpty names the inputs that the current workload's condition requires to have items.
 	nonEmpty []string
 }
@@ -81,13 +81,13 @@ func lift(call *Node, rewritten tree.Changes) (Lift, error) {
 			"Call a copy of it from the repository and run split again, or use --method import and move the code by hand",
 			call.Position(), text.Span(call.Address()), cause)
 	}
-	l := &lifter{call: call, recipe: recipe, editors: map[*hcledit.File]*hcledit.Editor{}}
+	l := &lifter{call: call, recipe: recipe, editors: hcledit.Editors{}}
 	l.lift = Lift{Call: call.Label(), Objects: map[string]string{}, Note: recipe.Note, dir: m.Dir}
 	blocks, err := l.blocks()
 	if err != nil {
 		return Lift{}, err
 	}
-	l.switchOff(l.edit(call.Declarations[0].File))
+	l.switchOff(l.editors.Of(call.Declarations[0].File))
 	l.replaceOutputs()
 	for _, editor := range l.editors {
 		rewritten.Write(editor.Name, editor.Bytes())
@@ -98,13 +98,6 @@ func lift(call *Node, rewritten tree.Changes) (Lift, error) {
 	}
 	rewritten.Write(added, hcledit.Format(blocks))
 	return l.lift, nil
-}
-
-func (l *lifter) edit(file *hcledit.File) *hcledit.Editor {
-	if l.editors[file] == nil {
-		l.editors[file] = file.Edit()
-	}
-	return l.editors[file]
 }
 
 func whyNotLifted(call *Node, recipe *catalog.Replacement) string {
@@ -137,7 +130,7 @@ func (l *lifter) replaceOutputs() {
 			if len(r.Path) == 1 && n.Kind == Output && n.Value().Range() == output {
 				lifted = strings.Trim(lifted, "()")
 			}
-			l.edit(r.File).Replace(output, lifted)
+			l.editors.Of(r.File).Replace(output, lifted)
 		}
 	}
 }

@@ -149,6 +149,9 @@ func (n *Node) Value() hclsyntax.Expression {
 	if attribute, _ := n.Argument("value"); attribute != nil {
 		return attribute.Expr
 	}
+	if len(n.Declarations) == 0 {
+		return nil
+	}
 	if attribute, ok := n.Declarations[len(n.Declarations)-1].Node.(*hclsyntax.Attribute); ok {
 		return attribute.Expr
 	}

@@ -34,6 +34,14 @@ type Reference struct {
 	Place
 }
 
+// Range is where the reference is written, with its key and its path.
+func (r *Reference) Range() hcl.Range {
+	if len(r.Path) == 0 {
+		return r.SubjectRange
+	}
+	return hcl.RangeBetween(r.SubjectRange, r.Path.SourceRange())
+}
+
 // OrderOnly reports whether the reference is in depends_on, and so takes no value.
 func (r *Reference) OrderOnly() bool { return r.Argument() == "depends_on" }
 

@@ -59,6 +59,22 @@ func (added addedNames) isTaken(m *graph.Module, name string) bool {
 	return added[name] || m.Node(name) != nil
 }
 
+// claimVariable returns a name for a new variable.
+func (added addedNames) claimVariable(m *graph.Module, wanted string) string {
+	name := unique(wanted, func(name string) bool {
+		isReserved := slices.Contains([]string{"source", "version", "providers", "count", "locals", "lifecycle"}, name)
+		return isReserved || added.isTaken(m, "var."+name)
+	})
+	added["var."+name] = true
+	return name
+}
+
+// Secret is an output that the new root reads, and that is or may be sensitive.
+type Secret struct {
+	Output, Expression string
+	IsCertain          bool
+}
+
 func (w *writer) writeCrossings() error {
 	var all crossings
 	for _, r := range w.Crossings() {
@@ -66,11 +82,18 @@ func (w *writer) writeCrossings() error {
 			return fmt.Errorf("%s: %s reads the file that %s writes, and a run of the new root would not have it; "+
 				"use the file's content instead", r.From.Position(), text.Span(r.From.Address()), text.Span(r.Target.Address()))
 		}
+		if constant := r.Constant(); constant != "" {
+			w.edit(half{r.From.Module, graph.New}, r.File).Replace(r.Range(), hcledit.Quote(constant))
+			continue
+		}
 		all.add(w.crossingOf(r))
 	}
 	// A module comes after its caller, so this order finishes each before its caller.
 	for _, m := range slices.Backward(slices.Collect(w.Root.All())) {
 		names := addedNames{}
+		if m.Call == nil {
+			names = w.rootNames
+		}
 		for _, c := range all {
 			if c.module == m && m.Call != nil {
 				all.add(w.passThroughCall(c, names))
@@ -101,15 +124,26 @@ func (w *writer) crossingOf(r *graph.Reference) *crossing {
 	}
 	editor := w.edit(half{c.module, graph.New}, r.File)
 	replaced := r.SubjectRange
+	// read turns the output into what the reference gave.
+	read := "%s"
+	isSwitched := r.Target.Switch() != ""
 	switch {
 	case r.Target.Kind == graph.Local:
 		c.mayBeNull = r.Target.MayBeNull()
+	case len(selected.Path) == 0 && isSwitched:
+		c.expression += "[*]"
+		c.shape = shape{isObject: true}.within(r.Target)
+		read = "one(%s)"
 	case len(selected.Path) == 0:
 		c.shape = shape{isObject: true}.within(r.Target)
 	case r.Splat != nil:
 		c.expression = r.Subject() + "[*]" + steps
 		c.shape = shape{collections: []collection{list}}
 		replaced = r.Splat.Range()
+	case isSwitched:
+		c.expression = forEachInstance(r.Target, steps, len(selected.Path) > 1)
+		replaced = hcl.RangeBetween(replaced, selected.Path.SourceRange())
+		read = "%s[0]"
 	case r.Keyed:
 		c.expression = forEachInstance(r.Target, steps, len(selected.Path) > 1)
 		editor.Replace(selected.Path.SourceRange(), "")
@@ -122,8 +156,38 @@ func (w *writer) crossingOf(r *graph.Reference) *crossing {
 		replaced = hcl.RangeBetween(replaced, selected.Path.SourceRange())
 		c.mayBeNull = mayBeNull(r, c)
 	}
-	c.readers = append(c.readers, func(expression string) { editor.Replace(replaced, expression) })
+	// rest is what remains of the reference as it is written.
+	rest := editor.Text(hcl.Range{Start: replaced.End, End: r.Range().End})
+	if r.Keyed && len(selected.Path) > 0 {
+		rest = editor.Text(hcl.Range{Start: replaced.End, End: selected.Path.SourceRange().Start}) +
+			editor.Text(hcl.Range{Start: selected.Path.SourceRange().End, End: r.Range().End})
+	}
+	c.readers = append(c.readers, func(expression string) {
+		expression = fmt.Sprintf(read, expression)
+		set := ""
+		if w.link.losesSets() {
+			set = asSet(r, expression+rest)
+		}
+		if set != "" {
+			editor.Replace(r.Range(), set)
+		} else {
+			editor.Replace(replaced, expression)
+		}
+	})
 	return c
+}
+
+// asSet returns what makes a set again of a value that arrives as a list, or "" if it was none.
+func asSet(r *graph.Reference, value string) string {
+	isWholeObject := len(r.Path) == 0 && r.Target.Kind != graph.Local
+	switch {
+	case r.IsSet():
+		return "toset(" + value + ")"
+	case r.Splat == nil && !isWholeObject && r.FeedsForEach():
+		// Only a map or a set can have stood here, and toset fails on a map.
+		return fmt.Sprintf("try(toset(%s), %[1]s)", value)
+	}
+	return ""
 }
 
 // exportedPath stops at the first attribute inside try, where a later step must still be able to fail.
@@ -152,9 +216,11 @@ func forEachInstance(n *graph.Node, steps string, mayFail bool) string {
 		each = "try(" + each + ", null)"
 	}
 	switch {
+	case n.Switch() != "" && mayFail:
+		return fmt.Sprintf("[for instance in %s[*] : %s]", n.Name, each)
 	case n.Has("count") && mayFail:
 		return fmt.Sprintf("[for instance in %s : %s]", n.Name, each)
-	case n.Has("count"):
+	case n.Has("count") || n.Switch() != "":
 		return n.Name + "[*]" + steps
 	case n.Has("for_each"):
 		return fmt.Sprintf("{ for key, instance in %s : key => %s }", n.Name, each)
@@ -202,8 +268,10 @@ func (w *writer) output(c *crossing, isSensitive bool, names addedNames) string 
 		if !c.isOutputBy(n) || !n.On(graph.Old) {
 			continue
 		}
-		hasSameMark := (n.ConstantArgument("sensitive") == "true") == isSensitive
-		if hasSameMark && !n.Has("ephemeral") {
+		isMarked := n.ConstantArgument("sensitive") == "true"
+		// A child module's output passes on a mark that it does not declare.
+		keepsMark := isMarked == isSensitive || (!isMarked && c.module.Call != nil)
+		if keepsMark && !n.Has("ephemeral") {
 			return n.Label()
 		}
 	}
@@ -212,7 +280,8 @@ func (w *writer) output(c *crossing, isSensitive bool, names addedNames) string 
 	if isSensitive {
 		block += "sensitive = true\n"
 	}
-	if len(names) == 0 {
+	if !names["outputs"] {
+		names["outputs"] = true
 		block = "# The workloads root reads the outputs below.\n\n" + block
 	}
 	names["output."+name] = true
@@ -225,11 +294,7 @@ func (w *writer) passThroughCall(c *crossing, names addedNames) *crossing {
 	m := c.module
 	call := c.module.Call
 	output := w.output(c, c.sensitivity == graph.Sensitive && c.shape.isSingle(), names)
-	variable := unique(c.name, func(name string) bool {
-		isReserved := slices.Contains([]string{"source", "version", "providers", "count", "locals", "lifecycle"}, name)
-		return isReserved || names.isTaken(m, "var."+name)
-	})
-	names["var."+variable] = true
+	variable := names.claimVariable(m, c.name)
 	description := hcledit.Quote("From the cluster's state: " + c.expression)
 	w.appendTo(half{m, graph.New}, fmt.Sprintf("variable %q {\ndescription = %s\ntype = any\n}", variable, description),
 		"variables.tf", "vars.tf")
@@ -238,10 +303,13 @@ func (w *writer) passThroughCall(c *crossing, names addedNames) *crossing {
 	}
 
 	key := ""
-	if call.Has("count") {
+	switch {
+	case call.Has("count"):
 		key = "[count.index]"
-	} else if call.Has("for_each") {
+	case call.Has("for_each"):
 		key = "[each.key]"
+	case call.Switch() != "":
+		key = "[0]"
 	}
 	setInput := func(expression string) {
 		editor := w.edit(half{call.Module, graph.New}, call.Declarations[0].File)
@@ -264,17 +332,23 @@ func (w *writer) publish(c *crossing, names addedNames) {
 	if c.sensitivity == graph.Uncertain && c.hasPlainOutput() {
 		c.sensitivity = graph.Plain
 	}
+	isCertain := c.sensitivity == graph.Sensitive
 	if c.sensitivity == graph.Uncertain && !c.mayBeInState {
 		c.sensitivity = graph.Sensitive
 	}
-	name := w.output(c, c.sensitivity != graph.Plain, names)
+	isSensitive := c.sensitivity != graph.Plain
+	name := w.output(c, isSensitive, names)
 	w.Outputs = append(w.Outputs, name)
-	value := w.backend.read(name, c.sensitivity != graph.Plain, c.mayBeNull)
+	if isSensitive {
+		w.Secrets = append(w.Secrets, Secret{Output: name, Expression: c.expression, IsCertain: isCertain})
+	}
+	arrived := w.link.read(name, isSensitive, c.mayBeNull)
+	value := arrived.plain
 	switch c.sensitivity {
 	case graph.Sensitive:
-		value = c.shape.each(value, markWhole)
+		value = c.shape.each(value, func(element string) string { return arrived.mark(element, "") })
 	case graph.Uncertain:
-		value = w.restoreMarks(c, name, value, names)
+		value = w.restoreMarks(c, name, arrived, names)
 	case graph.Plain:
 	}
 	for _, read := range c.readers {

@@ -35,14 +35,14 @@ func (w *writer) writeLockFiles() error {
 	if err != nil {
 		return err
 	}
-	for side, target := range map[graph.Side]string{graph.Old: name, graph.New: w.inNew(name)} {
+	for side, target := range map[graph.Side]string{graph.Old: path.Join(w.rootOf(graph.Old), path.Base(name)), graph.New: w.inNew(name)} {
 		providers := w.providersOf(half{w.Root, side})
 		editor := file.Edit()
 		editor.Filter(nil, func(item hclsyntax.Node) bool {
 			block, ok := item.(*hclsyntax.Block)
 			return !ok || providers.needs(path.Base(strings.Join(block.Labels, "")))
 		})
-		if editor.Changed() || side == graph.New {
+		if editor.Changed() || target != name {
 			w.Changes.Write(target, editor.Bytes())
 		}
 	}
@@ -61,50 +61,88 @@ func (w *writer) writeDotFiles() error {
 			return err
 		}
 	}
-	return w.protectCopies()
+	return nil
 }
 
-// protectCopies keeps each file that migrate copies from being committed in clear.
-func (w *writer) protectCopies() error {
-	sources := slices.Sorted(maps.Keys(w.CopiedByScript))
+// protectCopies keeps each file that migrate copies from being committed in clear, and has
+// git ignore no file of the patch.
+func (p *patcher) protectCopies() error {
+	targets := slices.Sorted(maps.Keys(p.Copies))
 	var resolved []string
-	for _, from := range sources {
-		name, _, _ := w.repo.Resolve(from)
-		resolved = append(resolved, cmp.Or(name, from))
+	for _, to := range targets {
+		name, _, _ := p.repo.Resolve(p.Copies[to].From)
+		resolved = append(resolved, cmp.Or(name, p.Copies[to].From))
 	}
-	attributes, err := w.repo.Attributes(w.ctx, resolved)
+	attributes, err := p.repo.Attributes(p.ctx, resolved)
 	if err != nil {
 		return err
 	}
-	// lines holds the lines to add, by the path of git's file.
-	lines := map[string][]string{}
-	for i, from := range sources {
-		to := w.CopiedByScript[from]
-		dir := w.New
-		if !tree.Holds(dir, to) {
-			dir = path.Dir(to)
-		}
-		pattern := "/" + globSpecial.ReplaceAllString(tree.Relative(dir, to), `\$0`)
+	secrets := gitLines{}
+	for i, to := range targets {
+		dir, pattern := p.patternFor(to)
 		isFiltered := attributes[resolved[i]].HasFilter()
 		if isFiltered {
-			name := path.Join(dir, ".gitattributes")
-			lines[name] = append(lines[name], attributesLine(pattern, attributes[resolved[i]]))
+			secrets.add(dir, ".gitattributes", attributesLine(pattern, attributes[resolved[i]]))
 		}
-		isCommitted := isFiltered && !w.repo.Ignored(from)
-		if !isCommitted && !w.repo.WouldIgnore(w.ctx, to) {
-			name := path.Join(dir, ".gitignore")
-			lines[name] = append(lines[name], pattern)
+		isCommitted := isFiltered && !p.repo.Ignored(p.Copies[to].From)
+		if !isCommitted && !p.repo.WouldIgnore(p.ctx, to) {
+			secrets.add(dir, ".gitignore", pattern)
 		}
 	}
 	const state = "terraform.tfstate"
-	if w.repo.WouldIgnore(w.ctx, path.Join(w.Old, state)) && !w.repo.WouldIgnore(w.ctx, path.Join(w.New, state)) {
-		name := path.Join(w.New, ".gitignore")
-		lines[name] = append(lines[name], "/"+state+"*")
+	for _, w := range p.writers {
+		if p.repo.WouldIgnore(p.ctx, path.Join(w.Old, state)) && !p.repo.WouldIgnore(p.ctx, path.Join(w.New, state)) {
+			secrets.add(w.New, ".gitignore", "/"+state+"*")
+		}
 	}
-	for name, added := range lines {
-		w.appendSecretPatterns(name, added)
-	}
+	committed := p.exceptions()
+	p.appendLines(secrets, "These may hold secrets.")
+	p.appendLines(committed, "These are committed, as in the cluster's root.")
 	return nil
+}
+
+// exceptions returns the lines for the new var files and lock files that git would ignore. Many
+// repositories ignore all such files, and commit some by force or by an exception that names the old root.
+func (p *patcher) exceptions() gitLines {
+	lines := gitLines{}
+	for _, name := range slices.Sorted(maps.Keys(p.Changes)) {
+		if p.Changes[name] == nil || !settingsEnding.MatchString(name) {
+			continue
+		}
+		// The new root gets a copy of the old one's .gitignore, so its twin's place answers for that.
+		isIgnored := slices.ContainsFunc(p.writers, func(w *writer) bool {
+			inner, isInside := tree.Within(w.New, name)
+			return isInside && p.repo.MatchesIgnore(p.ctx, path.Join(w.Old, inner), name)
+		})
+		if isIgnored {
+			dir, pattern := p.patternFor(name)
+			lines.add(dir, ".gitignore", "!"+pattern)
+		}
+	}
+	return lines
+}
+
+var settingsEnding = regexp.MustCompile(`\.(tfvars|tfvars\.json|tfbackend|hcl|conf|config)$`)
+
+// patternFor returns the pattern for one file, and the folder whose git files take it.
+func (p *patcher) patternFor(name string) (dir, pattern string) {
+	dir = path.Dir(name)
+	for _, w := range p.writers {
+		if tree.Holds(w.New, name) {
+			dir = w.New
+		}
+	}
+	return dir, "/" + globSpecial.ReplaceAllString(tree.Relative(dir, name), `\$0`)
+}
+
+// gitLines holds the lines to add, by the path of git's file.
+type gitLines map[string][]string
+
+func (l gitLines) add(dir, file, line string) {
+	name := path.Join(dir, file)
+	if !slices.Contains(l[name], line) {
+		l[name] = append(l[name], line)
+	}
 }
 
 func attributesLine(pattern string, attributes tree.Attributes) string {
@@ -125,12 +163,14 @@ func attributesLine(pattern string, attributes tree.Attributes) string {
 	return strings.Join(words, " ")
 }
 
-func (w *writer) appendSecretPatterns(name string, lines []string) {
-	content, _ := w.repo.After(w.Changes).ReadFile(name)
-	if len(content) > 0 {
-		content = slices.Concat(bytes.TrimRight(content, "\n"), []byte("\n\n"))
+func (p *patcher) appendLines(lines gitLines, comment string) {
+	for name, added := range lines {
+		content, _ := p.repo.After(p.Changes).ReadFile(name)
+		if len(content) > 0 {
+			content = slices.Concat(bytes.TrimRight(content, "\n"), []byte("\n\n"))
+		}
+		p.Changes.Write(name, fmt.Appendf(content, "# %s\n%s\n", comment, strings.Join(added, "\n")))
 	}
-	w.Changes.Write(name, fmt.Appendf(content, "# These may hold secrets.\n%s\n", strings.Join(lines, "\n")))
 }
 
 var globSpecial = regexp.MustCompile(`[*?\[\\]`)

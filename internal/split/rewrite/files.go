@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/plangate/plangate/internal/catalog"
+	"github.com/plangate/plangate/internal/migrate/manifest"
+	"github.com/plangate/plangate/internal/plan"
 	"github.com/plangate/plangate/internal/tree"
 )
 
@@ -17,14 +19,15 @@ func (w *writer) copyOrMove(name, to string, isMoved bool) error {
 		return nil
 	}
 	if w.repo.Private(name) || w.isGenerated(name) {
-		w.CopiedByScript[name] = to
+		w.Copies[to] = manifest.Copy{From: name, To: to}
 		return nil
 	}
 	entry, err := w.repo.Blob(name)
 	if err != nil {
 		return err
 	}
-	if holdsPlanOrState(entry.Content) {
+	// A plan or a state can have any name, and holds secrets.
+	if isPlanOrState, _ := plan.Resembles(bytes.NewReader(entry.Content)); isPlanOrState {
 		return nil
 	}
 	if entry.Mode == tree.Link && !path.IsAbs(string(entry.Content)) {
@@ -56,14 +59,6 @@ func (w *writer) isGenerated(name string) bool {
 		isWriter := catalog.BuiltinMigration().WritesFile(u.node.Resource)
 		return isWriter && u.role == stored && slices.Contains(u.matches, name)
 	})
-}
-
-// holdsPlanOrState goes by content, since a plan or a state can have any name.
-func holdsPlanOrState(content []byte) bool {
-	head := content[:min(len(content), 256)]
-	isJSON := bytes.Contains(head, []byte(`"terraform_version"`)) && bytes.HasPrefix(bytes.TrimSpace(head), []byte("{"))
-	isSavedPlan := bytes.HasPrefix(head, []byte("PK")) && bytes.Contains(head, []byte("tfplan"))
-	return isJSON || isSavedPlan
 }
 
 func isState(name string) bool { return strings.Contains(name, ".tfstate") }

@@ -1,13 +1,27 @@
 package rewrite
 
 import (
+	"fmt"
 	"path"
-	"path/filepath"
 	"slices"
 
 	"github.com/plangate/plangate/internal/split/graph"
+	"github.com/plangate/plangate/internal/text"
 	"github.com/plangate/plangate/internal/tree"
 )
+
+// Fork is a module that was copied to be divided, because roots that are not split may use it.
+type Fork struct {
+	Module, Copy string
+	// Callers are those roots, as far as they are known.
+	Callers []string
+}
+
+// dividedHalf names one half of the module in a folder.
+type dividedHalf struct {
+	dir  string
+	side graph.Side
+}
 
 // placeModules gives each half its folder.
 func (w *writer) placeModules() error {
@@ -15,98 +29,118 @@ func (w *writer) placeModules() error {
 	for _, h := range w.halves() {
 		var err error
 		switch {
-		case h.Call == nil:
-			w.dirs[h] = w.rootOf(h.side)
-		case h.side == graph.Old:
-			w.placeOld(h)
+		case h.Call == nil && h.side == graph.New:
+			w.dirs[h] = w.New
+		case h.Call == nil && w.root.Unit == nil:
+			w.dirs[h] = w.Old
 		case h.Divided:
-			w.dirs[h] = w.claimDir(w.newHalfDir(h.Dir))
+			w.placeDivided(h)
+		case h.side == graph.Old:
+			w.dirs[h] = h.Dir
 		default:
 			err = w.placeWhole(h, needed)
 		}
 		if err != nil {
 			return err
 		}
+		if h.IsChosenByVariable() && !w.keepsSource(h) {
+			return fmt.Errorf("%s: a variable chooses the source of %s, and the split would change only the module "+
+				"that it chooses now; write the source plainly", h.Call.Position(), text.Span(h.Call.Address()))
+		}
 	}
 	return nil
 }
 
-func (w *writer) rootOf(side graph.Side) string {
-	if side == graph.Old {
-		return w.Old
-	}
-	return w.New
+// keepsSource reports whether a call leads to the same module as before, by the same source.
+func (w *writer) keepsSource(h half) bool {
+	caller := w.dirs[half{h.Call.Module, h.side}]
+	isReached := caller == h.Call.Module.Dir || path.Join(caller, h.Source()) == h.Dir
+	return !h.Divided && w.dirs[h] == h.Dir && isReached
 }
+
+func (w *writer) rootOf(side graph.Side) string { return w.dirs[half{w.Root, side}] }
 
 // inNew returns the place in the new root that a path has in the old one.
 func (w *writer) inNew(name string) string { return path.Join(w.New, tree.Relative(w.Old, name)) }
 
-func (w *writer) newHalfDir(dir string) string {
-	if tree.Holds(w.Old, dir) {
-		return w.inNew(dir)
+// placeDivided gives all the calls of a divided module the same folders.
+func (w *writer) placeDivided(h half) {
+	key := dividedHalf{h.Dir, h.side}
+	switch {
+	case w.dividedDirs[key] != "":
+	case h.side == graph.New:
+		w.dividedDirs[key] = w.claimDir(w.dirOfHalf(h))
+	case w.isShared(h.Dir) || (h.Call != nil && tree.Holds(h.Dir, w.Old)):
+		// The next apply of the other callers would delete whatever was taken out of the module.
+		w.dividedDirs[key] = w.claimDir(w.dirOfHalf(h))
+		w.Forks = append(w.Forks, Fork{Module: h.Dir, Copy: w.dividedDirs[key], Callers: w.otherCallers[h.Dir]})
+	default:
+		w.dividedDirs[key] = h.Dir
 	}
-	return path.Join(w.New, "modules", folderName(dir))
+	w.dirs[h] = w.dividedDirs[key]
 }
 
-func folderName(dir string) string {
-	if dir == "." {
-		return "cluster"
+// dirOfHalf returns a new folder for a half: inside its root, unless several roots share it.
+func (w *writer) dirOfHalf(h half) string {
+	name := path.Base(h.Dir)
+	if h.Dir == "." {
+		name = "cluster"
 	}
-	return path.Base(dir)
+	beside := path.Join(path.Dir(h.Dir), name+map[graph.Side]string{graph.Old: "-cluster", graph.New: "-" + Suffix}[h.side])
+	if h.Call == nil {
+		return beside
+	}
+	caller := half{h.Call.Module, h.side}
+	inner, isInCaller := tree.Within(caller.Dir, h.Dir)
+	hasMovedCaller := w.dirs[caller] != caller.Dir
+	switch {
+	case isInCaller && hasMovedCaller && w.rootsCalling(h.Dir) == w.rootsCalling(caller.Dir):
+		return path.Join(w.dirs[caller], inner)
+	case w.rootsCalling(h.Dir) > 1 || w.root.Unit != nil:
+		return beside
+	case h.side == graph.New && tree.Holds(w.Old, h.Dir):
+		return w.inNew(h.Dir)
+	}
+	inRoot := path.Join(w.rootOf(h.side), "modules", name)
+	if w.repo.Exists(inRoot) {
+		return inRoot + "-cluster"
+	}
+	return inRoot
+}
+
+// rootsCalling counts the roots that are split and that use the module in a folder.
+func (p *patcher) rootsCalling(dir string) (count int) {
+	for _, w := range p.writers {
+		if slices.ContainsFunc(w.halves(), func(h half) bool { return h.Dir == dir }) {
+			count++
+		}
+	}
+	return count
 }
 
 // claimDir returns the folder, with a number after it if it is in use.
-func (w *writer) claimDir(dir string) string {
-	dir = unique(dir, func(dir string) bool { return w.claimedDirs[dir] || w.repo.Exists(dir) })
-	w.claimedDirs[dir] = true
+func (p *patcher) claimDir(dir string) string {
+	dir = unique(dir, func(dir string) bool { return p.claimedDirs[dir] || p.repo.Exists(dir) })
+	p.claimedDirs[dir] = true
 	return dir
-}
-
-// placeOld gives the old root its own copy of a divided module that others call too.
-// Their next apply would delete whatever was taken out of the shared one.
-func (w *writer) placeOld(h half) {
-	w.dirs[h] = h.Dir
-	if !h.Divided || !w.isShared(h.Module) {
-		return
-	}
-	fork := path.Join(w.Old, "modules", folderName(h.Dir))
-	if w.repo.Exists(fork) {
-		fork += "-" + h.Call.Label()
-	}
-	w.dirs[h] = w.claimDir(fork)
-	w.Forks[h.Dir] = w.dirs[h]
-}
-
-// isShared reports whether anything but its one call may use a module.
-func (w *writer) isShared(m *graph.Module) bool {
-	if m.Call == nil {
-		return false
-	}
-	for other := range w.Root.All() {
-		if other != m && other.Dir == m.Dir {
-			return true
-		}
-	}
-	isCalled := slices.ContainsFunc(w.outsideUses, func(use outsideUse) bool { return use.isCall && use.target == m.Dir })
-	holdsRoot := tree.Holds(m.Dir, w.Old)
-	return isCalled || holdsRoot || w.isLinked(m.Dir) || w.isShared(m.Call.Module)
 }
 
 // isLinked reports whether the way to a folder goes through a symbolic link.
 func (w *writer) isLinked(dir string) bool {
-	resolved, _ := w.repo.Path(filepath.Join(w.repo.Top, dir))
+	resolved, _, _ := w.repo.Resolve(dir)
 	return resolved != dir
 }
 
 // stillNeeded lists the paths that must remain where they are.
 func (w *writer) stillNeeded() []string {
-	var needed []string
-	for _, use := range w.outsideUses {
-		needed = append(needed, use.target)
-	}
-	for _, use := range w.uses {
-		if use.node.On(graph.Old) {
-			needed = append(needed, use.matches...)
+	needed := slices.Clone(w.outsideUses)
+	for _, other := range w.writers {
+		for _, use := range other.uses {
+			// Another root's path is left as it is, unless it is in a module that both roots divide.
+			isDividedHere := use.node.Module.Divided && w.isOwnModule(use.node.Module.Dir)
+			if use.node.On(graph.Old) || (other != w && !isDividedHere) {
+				needed = append(needed, use.matches...)
+			}
 		}
 	}
 	// A module that remains keeps the modules that it calls, so repeat until no more are found.
@@ -118,7 +152,8 @@ func (w *writer) stillNeeded() []string {
 			}
 			caller := m.Call.Module
 			callerRemains := !caller.Divided && w.mustRemain(caller.Dir, needed)
-			if m.On(graph.Old) || callerRemains || w.isShared(caller) {
+			isCalledElsewhere := w.isShared(m.Dir) || w.rootsCalling(m.Dir) > w.rootsCalling(w.Old)
+			if m.On(graph.Old) || callerRemains || isCalledElsewhere {
 				needed = append(needed, m.Dir)
 			}
 		}
@@ -126,9 +161,13 @@ func (w *writer) stillNeeded() []string {
 	return needed
 }
 
+func (w *writer) isOwnModule(dir string) bool {
+	return slices.ContainsFunc(w.halves(), func(h half) bool { return h.Dir == dir })
+}
+
 func (w *writer) mustRemain(dir string, needed []string) bool {
 	holdsNeeded := slices.ContainsFunc(needed, func(name string) bool { return tree.Holds(dir, name) })
-	return holdsNeeded || !tree.Holds(w.Old, dir) || w.isLinked(dir)
+	return holdsNeeded || !tree.Holds(w.Old, dir)
 }
 
 // placeWhole moves a module's folder along where nothing else needs it. Otherwise the new

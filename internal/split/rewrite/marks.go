@@ -32,7 +32,7 @@ func (s shape) isSingle() bool { return !s.isObject && len(s.collections) == 0 }
 func (s shape) within(n *graph.Node) shape {
 	switch {
 	case s.isSingle():
-	case n.Has("count"):
+	case n.Has("count") || n.Switch() != "":
 		s.collections = slices.Concat([]collection{list}, s.collections)
 	case n.Has("for_each"):
 		s.collections = slices.Concat([]collection{keyed}, s.collections)
@@ -53,7 +53,19 @@ func (s shape) each(value string, change func(element string) string) string {
 	return fmt.Sprintf("{ for key, %s in %s : key => %s }", element, value, inner)
 }
 
-func markWhole(value string) string { return "sensitive(" + value + ")" }
+// arrival holds the expressions by which the new root has an output.
+type arrival struct {
+	// plain has no sensitive mark. marked has one on the whole value, and is empty if the link drops that.
+	plain, marked string
+}
+
+// mark returns a part of the output, or of an element of it, with a sensitive mark.
+func (a arrival) mark(element, part string) string {
+	if element == a.plain && a.marked != "" {
+		return a.marked + part
+	}
+	return "sensitive(" + element + part + ")"
+}
 
 // isMarked returns an expression that tests for the mark. In versions without issensitive,
 // nonsensitive fails on a value with no mark.
@@ -74,7 +86,7 @@ func (s shape) markedAttributes(value string) string {
 }
 
 // restoreMarks has the old root say what is sensitive in a value, and returns a local that marks the same.
-func (w *writer) restoreMarks(c *crossing, name, value string, names addedNames) string {
+func (w *writer) restoreMarks(c *crossing, name string, value arrival, names addedNames) string {
 	marks := &crossing{
 		module:     c.module,
 		name:       name + "_is_sensitive",
@@ -85,16 +97,16 @@ func (w *writer) restoreMarks(c *crossing, name, value string, names addedNames)
 		marks.expression = c.shape.markedAttributes(c.expression)
 	}
 	output := w.output(marks, false, names)
-	marked := w.backend.read(output, false, false)
-	restored := c.shape.each(value, func(element string) string {
+	marked := w.link.read(output, false, false).plain
+	restored := c.shape.each(value.plain, func(element string) string {
 		if c.shape.isObject {
-			return fmt.Sprintf("merge(%s, {\nfor name in %s : name => sensitive(%[1]s[name])\n})", element, marked)
+			return fmt.Sprintf("merge(%s, {\nfor name in %s : name => %s\n})", element, marked, value.mark(element, "[name]"))
 		}
 		// A conditional would give its result the marks of both branches.
-		return fmt.Sprintf("[\n%s,\n%s,\n][%s ? 1 : 0]", element, markWhole(element), marked)
+		return fmt.Sprintf("[\n%s,\n%s,\n][%s ? 1 : 0]", element, value.mark(element, ""), marked)
 	})
 	local := unique(name, func(name string) bool { return names.isTaken(c.module, "local."+name) })
 	names["local."+local] = true
-	w.backend.locals = append(w.backend.locals, local+" = "+restored)
+	w.markedLocals = append(w.markedLocals, local+" = "+restored)
 	return "local." + local
 }

@@ -120,8 +120,10 @@ func (w *writer) mayMove(name string, needed []string) bool {
 	isReachable := slices.ContainsFunc(w.uses, func(u *pathUse) bool {
 		return isWildcard(u.pattern) && u.isCertain && tree.Holds(w.baseOf(u), name) && w.isUnresolved(u)
 	})
-	isOwn := tree.Holds(w.Old, name) && !w.isLinked(path.Dir(name))
-	return isOwn && !isNeeded && !isReachable
+	isOwn := tree.Holds(w.Old, name) || slices.ContainsFunc(w.halves(), func(h half) bool {
+		return tree.Holds(h.Dir, name) && w.isDividedInPlace(h.Dir)
+	})
+	return isOwn && !w.isLinked(path.Dir(name)) && !isNeeded && !isReachable
 }
 
 // isDividedInPlace reports whether a folder holds a divided module that is edited in place.

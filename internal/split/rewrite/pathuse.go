@@ -111,7 +111,7 @@ func (w *writer) findPathsIn(n *graph.Node, declaration model.Declaration) {
 		var found []*pathUse
 		switch syntax := syntax.(type) {
 		case *hclsyntax.TemplateExpr:
-			found = pathsInTemplate(declaration.File, syntax)
+			found = pathsInTemplate(declaration.File, syntax, isPathOfFunction(place.With(syntax)))
 		case *hclsyntax.ScopeTraversalExpr:
 			if _, inTemplate := place[len(place)-1].(*hclsyntax.TemplateExpr); !inTemplate && anchorOf(syntax) != "" {
 				found = []*pathUse{{anchor: syntax}}
@@ -179,19 +179,7 @@ var alternatives = regexp.MustCompile(`\{.*\}|\[.*\]|\?`)
 
 // filesetPattern widens a pattern of fileset to one with only stars.
 func filesetPattern(expr hclsyntax.Expression) string {
-	template, ok := expr.(*hclsyntax.TemplateExpr)
-	if !ok {
-		return "*"
-	}
-	var pattern strings.Builder
-	for _, part := range template.Parts {
-		if literal := hcledit.Constant(part); literal != "" {
-			pattern.WriteString(literal)
-		} else {
-			pattern.WriteString("*")
-		}
-	}
-	return strings.ReplaceAll(alternatives.ReplaceAllString(pattern.String(), "*"), "**/", "*")
+	return strings.ReplaceAll(alternatives.ReplaceAllString(patternOf(expr), "*"), "**/", "*")
 }
 
 // anchorOf returns module, root or cwd for a reference to that path, and else nothing.
@@ -207,7 +195,8 @@ func anchorOf(expr hclsyntax.Expression) string {
 var wordOrBreak = regexp.MustCompile(`[^\s"'=;|&<>(),]+|[\s"'=;|&<>(),]+`)
 
 // pathsInTemplate returns each word of a string as a possible path, since a string may be a command.
-func pathsInTemplate(file *hcledit.File, template *hclsyntax.TemplateExpr) (words []*pathUse) {
+// A string that is known to be one path is not divided.
+func pathsInTemplate(file *hcledit.File, template *hclsyntax.TemplateExpr, isOnePath bool) (words []*pathUse) {
 	var current *pathUse
 	start := func(u *pathUse) {
 		current = u
@@ -223,6 +212,11 @@ func pathsInTemplate(file *hcledit.File, template *hclsyntax.TemplateExpr) (word
 			current = &pathUse{pattern: "*"}
 		case !isLiteral:
 			current.pattern += "*"
+		case isOnePath:
+			if current == nil {
+				start(&pathUse{})
+			}
+			current.extend(file, part.Range(), hcledit.Constant(part))
 		default:
 			for _, word := range wordOrBreak.FindAllString(hcledit.Constant(part), -1) {
 				if strings.ContainsAny(word, " \t\r\n\"'=;|&<>(),") {

@@ -77,7 +77,9 @@ func (w *writer) providersFile() []byte {
 			blocks = append(blocks, w.edit(root, file).Edited(block.Range()))
 		}
 	}
-	blocks = append(blocks, strings.TrimSpace(string(w.editors[root][w.backend.file].Bytes())))
+	if state := w.editors[root][w.stateFile]; state != nil {
+		blocks = append(blocks, strings.TrimSpace(string(state.Bytes())))
+	}
 	isCopied := func(n *graph.Node) bool { return n.On(graph.New) && !n.HoldsObjects() }
 	providers := slices.DeleteFunc(slices.Clone(w.Root.Nodes), func(n *graph.Node) bool {
 		return n.Kind != graph.Provider || !isCopied(n)

@@ -1,19 +1,17 @@
-// Package rewrite turns a placed graph into changes to the repository: the old root
-// without what moves, and the new root with it.
+// Package rewrite turns placed graphs into changes to the repository: each old root
+// without what moves, a new root with it, and the other roots that read what moves.
 package rewrite
 
 import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"path"
 	"slices"
 	"strconv"
 
 	"github.com/plangate/plangate/internal/hcledit"
 	"github.com/plangate/plangate/internal/migrate/manifest"
-	"github.com/plangate/plangate/internal/source"
+	"github.com/plangate/plangate/internal/repo"
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/tree"
 )
@@ -23,7 +21,15 @@ const Suffix = "workloads"
 
 var sides = []graph.Side{graph.Old, graph.New}
 
-// Options are what cannot be read from the root module.
+// Root is one of the root modules that are split.
+type Root struct {
+	*graph.Graph
+	OpenTofu bool
+	// Unit is nil unless a wrapper such as Terragrunt deploys the module.
+	Unit *Unit
+}
+
+// Options are what cannot be read from the root modules.
 type Options struct {
 	// NewRoot is the new root's folder in the repository. Empty means beside the old one.
 	NewRoot string
@@ -34,45 +40,86 @@ type Options struct {
 	Pins map[string]string
 }
 
-// Result is the split's code, and what its reader must be told.
-type Result struct {
+// Patch is the split's code, and what its reader must be told.
+type Patch struct {
 	Changes tree.Changes
+	// Results has one entry for each root, in order.
+	Results []*Result
+	// Copies holds, by their new paths, the files that a new root needs and that may hold
+	// secrets. They stay out of the patch.
+	Copies map[string]manifest.Copy
+	// Forks are the modules that were copied, because not all their callers are split.
+	Forks []Fork
+	// UnknownCallers are the folders with a source that is not known, and so could be any module.
+	UnknownCallers []string
+	// Readers are the data sources elsewhere in the repository that read an output which moves.
+	Readers []Reader
+	// UnreadReaders are the folders that read some state, and whose code could not be read or edited.
+	UnreadReaders []string
+}
+
+// Result describes the split of one root.
+type Result struct {
 	// Old and New are the roots' folders in the repository.
 	Old, New string
 	State    State
-	// Reader is the address of the data source by which the new root reads the old one's outputs.
+	// Reader is the address of the data source by which the new root reads the old one's
+	// outputs. It is empty if there is none.
 	Reader string
 	// Environments says how the team runs each root.
 	Environments []manifest.Environment
-	// Outputs names the outputs that the new root reads.
+	// Outputs names the outputs that the new root reads, and Secrets holds those that are or may be sensitive.
 	Outputs []string
-	// CopiedByScript maps each ignored, filtered or generated file that the new root needs to its
-	// place there. Such a file may hold secrets, so it stays out of the patch.
-	CopiedByScript map[string]string
-	// Forks maps a module that others share to the copy that the old root now calls.
-	Forks map[string]string
+	Secrets []Secret
 	// Pinned lists the resources that were given the version in Options.Pins.
 	Pinned []string
 	// Providers is the new root's provider blocks, with the blocks that they use.
 	Providers []byte
 }
 
+// patcher holds what the writers of all the roots share.
+type patcher struct {
+	*Patch
+	ctx        context.Context
+	repo       *tree.WorkTree
+	repository *repo.Repository
+	options    Options
+	writers    []*writer
+
+	// outsideUses are the paths that the rest of the repository refers to.
+	outsideUses []string
+	// otherCallers holds, for a module's folder, the roots that may use it and are not split.
+	otherCallers map[string][]string
+	// dividedDirs holds the folder of each half of a divided module, which all its calls share.
+	dividedDirs map[dividedHalf]string
+	claimedDirs map[string]bool
+	// written holds the content that a half gave each file of a divided module.
+	written map[string][]byte
+}
+
+// writer writes the two halves of one root.
 type writer struct {
+	*patcher
 	*Result
 	*graph.Graph
-	ctx     context.Context
-	repo    *tree.WorkTree
-	options Options
+	root    Root
 	backend *backend
+	link    link
+	// stateFile names the new root's file for the link, and markedLocals are the locals there that restore marks.
+	stateFile    string
+	markedLocals []string
+	// rootNames holds what was added to the root module.
+	rootNames addedNames
 
-	// uses are the paths in this root and its modules, and outsideUses those in the rest of the repository.
-	outsideUses []outsideUse
-	uses        []*pathUse
+	// uses are the paths in this root and its modules.
+	uses []*pathUse
 	// dirs holds each local module's folder on each side.
-	dirs        map[half]string
-	claimedDirs map[string]bool
-	// tfvars holds the old root's variable files by path.
-	tfvars map[string]*hcledit.File
+	dirs map[half]string
+	// varFiles lists the old root's var files, and tfvars holds those that were parsed.
+	varFiles []string
+	tfvars   map[string]*hcledit.File
+	// stateValues holds what is added to the twin of a var file, by the path of the old one.
+	stateValues map[string]Settings
 	// editors holds each half's files by their path from its folder.
 	editors map[half]map[string]*editor
 }
@@ -83,43 +130,68 @@ type half struct {
 	side graph.Side
 }
 
-type editor struct {
-	*hcledit.Editor
-	// isEmpty is set while none of the file's blocks remain.
-	isEmpty bool
-}
-
 // Write returns the changes.
-func Write(ctx context.Context, repo *tree.WorkTree, g *graph.Graph, options Options) (*Result, error) {
-	w := &writer{
-		Result: &Result{
-			Changes:        tree.Changes{},
-			Old:            g.Root.Dir,
-			New:            cmp.Or(options.NewRoot, defaultNewRoot(g.Root.Dir)),
-			CopiedByScript: map[string]string{},
-			Forks:          map[string]string{},
-		},
-		Graph:       g,
-		ctx:         ctx,
-		repo:        repo,
-		options:     options,
-		dirs:        map[half]string{},
-		claimedDirs: map[string]bool{},
-		tfvars:      map[string]*hcledit.File{},
-		editors:     map[half]map[string]*editor{},
+func Write(
+	ctx context.Context, work *tree.WorkTree, repository *repo.Repository, roots []Root, options Options,
+) (*Patch, error) {
+	p := &patcher{
+		Patch:        &Patch{Changes: tree.Changes{}, Copies: map[string]manifest.Copy{}},
+		ctx:          ctx,
+		repo:         work,
+		repository:   repository,
+		options:      options,
+		otherCallers: map[string][]string{},
+		dividedDirs:  map[dividedHalf]string{},
+		claimedDirs:  map[string]bool{},
+		written:      map[string][]byte{},
+	}
+	for _, root := range roots {
+		p.addWriter(root)
 	}
 	steps := []func() error{
-		w.checkNewRoot, w.findBackend, w.deriveBackend,
-		w.readVariableFiles, w.findOutsideUses, w.checkNotCalled, w.findPathUses, w.placeModules,
-		w.filterBlocks, w.writeCrossings, w.writeBackend, w.followPaths, w.writeModules,
-		w.writeVariableFiles, w.writeLockFiles, w.writeDotFiles, w.checkSymlinks,
+		p.each((*writer).checkNewRoot), p.each((*writer).readState), p.findOutsideUses, p.findOtherCallers,
+		p.each((*writer).checkNotCalled), p.each((*writer).findPathUses), p.each((*writer).placeModules),
+		p.each((*writer).filterBlocks), p.each((*writer).writeCrossings), p.each((*writer).writeLink),
+		p.each((*writer).followPaths), p.each((*writer).writeModules),
+		p.each((*writer).writeVariableFiles), p.each((*writer).writeLockFiles), p.each((*writer).writeDotFiles),
+		p.protectCopies, p.repointReaders, p.checkSymlinks,
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
 			return nil, err
 		}
 	}
-	return w.Result, nil
+	return p.Patch, nil
+}
+
+func (p *patcher) addWriter(root Root) {
+	old := root.Root.Dir
+	result := &Result{Old: old, New: cmp.Or(p.options.NewRoot, defaultNewRoot(old))}
+	p.Results = append(p.Results, result)
+	p.claimedDirs[result.New] = true
+	p.writers = append(p.writers, &writer{
+		patcher:     p,
+		Result:      result,
+		Graph:       root.Graph,
+		root:        root,
+		rootNames:   addedNames{},
+		stateValues: map[string]Settings{},
+		dirs:        map[half]string{},
+		tfvars:      map[string]*hcledit.File{},
+		editors:     map[half]map[string]*editor{},
+	})
+}
+
+// each returns a step that every root takes before any takes the next.
+func (p *patcher) each(step func(*writer) error) func() error {
+	return func() error {
+		for _, w := range p.writers {
+			if err := step(w); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
 }
 
 // defaultNewRoot is beside the old root, or inside one that is the top of its repository.
@@ -151,79 +223,6 @@ func (w *writer) halves() (all []half) {
 		}
 	}
 	return all
-}
-
-// edit returns the editor for one of a half's files.
-func (w *writer) edit(h half, file *hcledit.File) *editor {
-	if w.editors[h] == nil {
-		w.editors[h] = map[string]*editor{}
-	}
-	name := tree.Relative(h.Dir, file.Name)
-	if w.editors[h][name] == nil {
-		w.editors[h][name] = &editor{Editor: file.Edit()}
-	}
-	return w.editors[h][name]
-}
-
-// appendTo adds blocks to the file of a half that has the first of the names, or else to a new one.
-func (w *writer) appendTo(h half, blocks string, names ...string) {
-	for _, name := range names {
-		if e := w.editors[h][name]; e != nil {
-			e.Append(blocks)
-			e.isEmpty = false
-			return
-		}
-	}
-	empty, _ := hcledit.Parse(path.Join(h.Dir, names[0]), nil)
-	w.edit(h, empty).Append(blocks)
-}
-
-// writeModules records the edited files of every half.
-func (w *writer) writeModules() error {
-	for _, h := range w.halves() {
-		for _, name := range slices.Sorted(maps.Keys(w.editors[h])) {
-			if !source.IsConfigFile(name) {
-				continue
-			}
-			if err := w.writeFile(h, w.editors[h][name]); err != nil {
-				return err
-			}
-		}
-	}
-	w.Providers = w.providersFile()
-	return nil
-}
-
-func (w *writer) writeFile(h half, e *editor) error {
-	target := path.Join(w.dirs[h], path.Base(e.Name))
-	isInPlace := target == e.Name
-	if isInPlace && !h.Divided {
-		if e.Changed() {
-			return fmt.Errorf("%s would need other paths or another workspace name in the new root, but it is shared; "+
-				"put the new root beside the old one, or pass the value in as a variable", e.Name)
-		}
-		return nil
-	}
-	if e.isEmpty {
-		if isInPlace && len(e.Body.Blocks) > 0 && w.repo.Exists(target) {
-			w.Changes[target] = nil
-		}
-		return nil
-	}
-	content := e.Bytes()
-	if _, err := hcledit.Parse(target, content); err != nil {
-		return fmt.Errorf("internal error: the edited file is not valid (%w); please report it", err)
-	}
-	before, err := w.repo.ReadFile(e.Name)
-	if err == nil && isInPlace && slices.Equal(before, content) {
-		return nil
-	}
-	if err == nil && w.repo.Private(e.Name) {
-		return fmt.Errorf("%s has blocks that the split must change or copy, but git ignores or filters it; "+
-			"commit it in clear or move it away", e.Name)
-	}
-	w.Changes.Write(target, content)
-	return nil
 }
 
 // unique returns the name, with a number after it if it is taken.

@@ -5,23 +5,26 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/plangate/plangate/internal/hcledit"
+	"github.com/plangate/plangate/internal/migrate/manifest"
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/text"
 	"github.com/plangate/plangate/internal/tree"
 )
 
-// variableFileNames lists the tfvars files in the old root, and in those of its folders that are not modules.
-func (w *writer) variableFileNames() []string {
+// findVariableFiles lists the files that get a twin: the var files of the environments, and any
+// other var file or sample of one, in the old root and in those of its folders that are not modules.
+func (w *writer) findVariableFiles() []string {
 	files := w.filesUnder(w.Old)
 	modules := map[string]bool{}
 	for _, name := range files {
@@ -29,20 +32,29 @@ func (w *writer) variableFileNames() []string {
 			modules[path.Dir(name)] = true
 		}
 	}
-	return slices.DeleteFunc(files, func(name string) bool {
+	files = slices.DeleteFunc(files, func(name string) bool {
 		for dir := path.Dir(name); dir != w.Old; dir = path.Dir(dir) {
 			if modules[dir] {
 				return true
 			}
 		}
-		return path.Ext(strings.TrimSuffix(name, ".json")) != ".tfvars"
+		isSample := strings.Contains(path.Base(name), ".tfvars.") && !w.repo.Private(name)
+		return !source.IsVarFile(name) && !isSample
+	})
+	for _, e := range w.backend.environments {
+		files = slices.Concat(files, e.layers, e.varFiles)
+	}
+	slices.Sort(files)
+	return slices.DeleteFunc(slices.Compact(files), func(name string) bool {
+		return !tree.Holds(w.Old, name) || slices.Contains(w.backend.files, name)
 	})
 }
 
 // readVariableFiles parses the tfvars files that the patch may hold. One that does not
 // parse is encrypted or a template, and Terraform could not read it either.
 func (w *writer) readVariableFiles() error {
-	for _, name := range w.variableFileNames() {
+	w.varFiles = w.findVariableFiles()
+	for _, name := range w.varFiles {
 		if w.repo.Private(name) || path.Ext(name) == ".json" {
 			continue
 		}
@@ -66,20 +78,23 @@ func (w *writer) keepsVariable(name string, side graph.Side) bool {
 }
 
 func (w *writer) writeVariableFiles() error {
-	for _, name := range w.variableFileNames() {
+	for _, name := range w.varFiles {
 		var err error
-		switch file := w.tfvars[name]; {
-		case file != nil:
-			w.divideVariables(file)
-		case path.Ext(name) == ".json" && !w.repo.Private(name):
+		switch twin := w.inNew(name); {
+		case w.tfvars[name] != nil:
+			w.divideVariables(w.tfvars[name])
+		case w.repo.Private(name):
+			w.Copies[twin] = manifest.Copy{From: name, To: twin, Set: w.stateValues[name]}
+		case path.Ext(name) == ".json":
 			err = w.divideJSONVariables(name)
 		default:
-			err = w.copyOrMove(name, w.inNew(name), false)
+			err = w.copyOrMove(name, twin, false)
 		}
 		if err != nil {
 			return err
 		}
 	}
+	w.listEnvironments()
 	return nil
 }
 
@@ -90,6 +105,9 @@ func (w *writer) divideVariables(file *hcledit.File) {
 			attribute, ok := item.(*hclsyntax.Attribute)
 			return ok && w.keepsVariable(attribute.Name, side)
 		})
+		if added := w.stateValues[file.Name]; added != nil && side == graph.New {
+			editor.Append(stateComment + added.definition(w.State.Variable))
+		}
 		if editor.Changed() || side == graph.New {
 			w.writeVariables(file.Name, side, editor.Bytes(), kept)
 		}
@@ -98,41 +116,70 @@ func (w *writer) divideVariables(file *hcledit.File) {
 
 func (w *writer) divideJSONVariables(name string) error {
 	content, err := w.repo.ReadFile(name)
-	if err == nil {
-		content, err = text.Decode(content)
-	}
-	var values map[string]jsontext.Value
-	if err != nil || json.Unmarshal(content, &values) != nil {
-		return fmt.Errorf("%s is not a JSON object", name)
+	if err != nil {
+		return err
 	}
 	for _, side := range sides {
-		kept := maps.Clone(values)
-		maps.DeleteFunc(kept, func(name string, _ jsontext.Value) bool { return !w.keepsVariable(name, side) })
-		encoded, err := json.Marshal(kept, json.Deterministic(true), jsontext.WithIndent("  "))
+		var added Settings
+		if side == graph.New {
+			added = w.stateValues[name]
+		}
+		kept := 0
+		edited, isChanged, err := editJSON(name, content, func(variable string) bool {
+			if w.keepsVariable(variable, side) {
+				kept++
+			}
+			return w.keepsVariable(variable, side)
+		}, added)
 		if err != nil {
 			return err
 		}
-		if len(kept) < len(values) || side == graph.New {
-			w.writeVariables(name, side, append(encoded, '\n'), len(kept))
+		if isChanged || side == graph.New {
+			w.writeVariables(name, side, edited, kept)
 		}
 	}
 	return nil
 }
 
-var loadedAutomatically = regexp.MustCompile(`^(terraform|.*\.auto)\.tfvars(\.json)?$`)
+// editJSON filters the members of a file's object, and sets others to constant expressions.
+func editJSON(name string, content []byte, keep func(string) bool, set Settings) (_ []byte, isChanged bool, _ error) {
+	content, err := text.Decode(content)
+	var values map[string]jsontext.Value
+	if err != nil || json.Unmarshal(content, &values) != nil || values == nil {
+		return nil, false, fmt.Errorf("%s is not a JSON object", name)
+	}
+	count := len(values)
+	maps.DeleteFunc(values, func(member string, _ jsontext.Value) bool { return !keep(member) })
+	isChanged = len(values) < count || len(set) > 0
+	for member, source := range set {
+		value, _ := parseExpression(source).Value(nil)
+		if inner, isNested := strings.CutPrefix(member, inWorkspaces); isNested {
+			member = "workspaces"
+			value = cty.ObjectVal(map[string]cty.Value{inner: value})
+		}
+		if values[member], err = (ctyjson.SimpleJSONValue{Value: value}).MarshalJSON(); err != nil {
+			return nil, false, err
+		}
+	}
+	encoded, err := json.Marshal(values, json.Deterministic(true), jsontext.WithIndent("  "))
+	return append(encoded, '\n'), isChanged, err
+}
 
 // writeVariables keeps even an empty file if a pipeline may name it with -var-file.
 func (w *writer) writeVariables(name string, side graph.Side, content []byte, count int) {
-	isNeeded := count > 0 || !loadedAutomatically.MatchString(tree.Relative(w.Old, name))
-	if side == graph.New {
+	isNeeded := count > 0 || path.Dir(name) != w.Old || !source.IsLoadedVarFile(name)
+	switch {
+	case side == graph.New:
 		name = w.inNew(name)
+	case w.rootOf(side) != w.Old:
+		name = path.Join(w.rootOf(side), tree.Relative(w.Old, name))
 	}
 	switch {
 	case isNeeded && len(bytes.TrimSpace(content)) == 0:
 		w.Changes.Write(name, []byte("# This root needs no values from this file.\n"))
 	case isNeeded:
 		w.Changes.Write(name, content)
-	case side == graph.Old:
+	case w.repo.Exists(name):
 		w.Changes[name] = nil
 	}
 }

@@ -1,0 +1,76 @@
+package split
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/plangate/plangate/internal/addr"
+	"github.com/plangate/plangate/internal/hcledit"
+	"github.com/plangate/plangate/internal/model"
+	"github.com/plangate/plangate/internal/repo"
+	"github.com/plangate/plangate/internal/source"
+	"github.com/plangate/plangate/internal/split/graph"
+	"github.com/plangate/plangate/internal/trace"
+	"github.com/plangate/plangate/internal/tree"
+)
+
+// ErrTerragrunt refuses a unit, whose backend and providers are not in its own files.
+var ErrTerragrunt = errors.New("this is a Terragrunt unit, and split cannot write a second one; " +
+	"pass the unit's plan, for the steps to take by hand")
+
+// Root is a root module to split.
+type Root struct {
+	repo.Root
+	// Facts come from its source.
+	Facts []*trace.Facts
+}
+
+// Open returns a folder on disk as a root that can get another beside it. Outside
+// git, the top of its repository is therefore never the folder itself.
+func Open(finder *repo.Finder, dir string) (Root, error) {
+	root, err := finder.Open(dir)
+	if err != nil {
+		return Root{}, err
+	}
+	if !root.IsWorkTree && root.Dir == "." {
+		parent, err := finder.Open(filepath.Dir(root.Top))
+		if err != nil {
+			return Root{}, err
+		}
+		root = parent.At(path.Join(parent.Dir, filepath.Base(root.Top)))
+	}
+	if assemblies, err := root.Assemblies(); err != nil || len(assemblies) > 0 {
+		return Root{}, cmp.Or(err, ErrTerragrunt)
+	}
+	return Root{Root: root}, nil
+}
+
+// forGraph puts the facts of a plan, if there is one, before those of the source.
+func (r Root) forGraph(ctx context.Context, planned *trace.Facts) graph.Root {
+	root := graph.Root{Dir: r.Dir, Facts: r.Facts}
+	if planned != nil {
+		root.Facts = slices.Concat([]*trace.Facts{planned}, r.Facts)
+	}
+	root.Read = func(dir string, changes tree.Changes) (*model.Root, error) {
+		reading, err := r.Sources.In(r.Tree.After(changes)).Read(ctx, dir, source.Options{OpenTofu: true})
+		return reading.Root, err
+	}
+	return root
+}
+
+// isOpenTofu reports whether the root's files or its lock file show that OpenTofu runs it.
+func (r Root) isOpenTofu(g *graph.Graph) bool {
+	for n := range g.Root.AllNodes() {
+		if n.Switch() != "" || (n.Kind == graph.Backend && len(n.References) > 0) {
+			return true
+		}
+	}
+	lock, _ := r.ReadFile(path.Join(r.Dir, ".terraform.lock.hcl"))
+	return bytes.Contains(lock, []byte(addr.OpenTofuRegistry)) ||
+		slices.ContainsFunc(g.Root.Files, func(f *hcledit.File) bool { return path.Ext(f.Name) == ".tofu" })
+}
