@@ -152,6 +152,8 @@ func (v *variants) acrossEnvironments(ctx context.Context) (*variant, error) {
 			candidates = union(candidates, known.findings, sameCause)
 		}
 	}
+	last := &all.readings[len(all.readings)-1]
+	last.notices = slices.Concat(last.notices, unreadFileNotices(deployments))
 	for _, f := range candidates {
 		merged, err := v.merge(ctx, f, deployments)
 		if err != nil {
@@ -162,6 +164,19 @@ func (v *variants) acrossEnvironments(ctx context.Context) (*variant, error) {
 	more, err := v.withoutVarFile(ctx, deployments)
 	all.findings = append(all.findings, more...)
 	return all, err
+}
+
+func unreadFileNotices(deployments []deployment) []string {
+	names := namesOf(withUnreadFiles(deployments))
+	if len(names) == 0 {
+		return nil
+	}
+	const opening = "A var file is encrypted or has a syntax error, so the variables are unknown in: "
+	return []string{opening + someOf(names) + "."}
+}
+
+func withUnreadFiles(deployments []deployment) []deployment {
+	return slices.DeleteFunc(slices.Clone(deployments), func(d deployment) bool { return !isUnknown(d.Environment) })
 }
 
 // merge makes one finding of a cause that several environments have.
@@ -236,7 +251,7 @@ func (v *variant) hasAnyWorkload(workloads []string) bool {
 // withoutVarFile returns those failures of a plan with no -var-file that no environment
 // has, and that still count.
 func (v *variants) withoutVarFile(ctx context.Context, deployments []deployment) ([]finding.Finding, error) {
-	unread := slices.DeleteFunc(slices.Clone(deployments), func(d deployment) bool { return !isUnknown(d.Environment) })
+	unread := withUnreadFiles(deployments)
 	var findings []finding.Finding
 	for _, f := range v.defaults().findings {
 		if f.Level != finding.Fail || slices.ContainsFunc(deployments, func(d deployment) bool { return d.has(f) }) {
