@@ -21,9 +21,12 @@ belongings:
   modules: "(?i)modules/iam-(role-for-service-accounts|assumable-role-with-oidc|eks-role|policy)|eks-pod-identity|eks-iam-role"
 
 # What cannot be made again as it was. If one must move, because it takes a value from a workload, the README says so.
-types_with_data: >-
-  _(db|rds|sql|mssql|mysql|postgresql|database|redis|elasticache|dynamodb|cosmosdb|docdb|opensearch|msk)_\w*(instance|cluster|database|server|table|group|cache|account|domain)$|_(database|bucket|file_system|filestore_instance|storage_account|storage_container|storage_share|disk|volume|kms_key|crypto_key|key_vault|zone|repository|registry|queue|topic|stream|secret|log_group|eip|public_ip|address)$
-modules_with_data: "(?i)rds|sql|elasticache|dynamodb|bucket|storage|gcs|efs|kms|ecr|sqs|secret|zone"
+types_with_data: "(_|^)(db|rds|sql|mssql|mysql|postgresql|database|redis|elasticache|memorydb|dynamodb|cosmosdb|docdb|\
+  neptune|redshift|spanner|bigtable|alloydb|opensearch|elasticsearch|msk|mq|mongodbatlas)_\\w*\
+  (instance|cluster|database|server|table|replication_group|cache|account|domain|broker)$|\
+  _(database|dataset|bucket|file_system|filestore_instance|storage_account|storage_container|storage_share|disk|volume|\
+  kms_key|crypto_key|vault|zone|repository|registry|queue|topic|stream|secret|log_group|eip|public_ip|address)$"
+modules_with_data: "(?i)(^|[^a-z])(rds|sql|elasticache|dynamodb|bucket|storage|gcs|efs|kms|ecr|sqs|secrets?|zones?)([^a-z]|$)"
 
 # Resources whose object is a file on the runner, named by `filename`.
 file_writers: [local_file, local_sensitive_file]

@@ -27,19 +27,50 @@ func (n *Node) mayBelong() bool {
 	})
 }
 
-// mayLeaveSomething reports whether a module that would move whole holds objects that might stay if it were divided.
+// mayLeaveSomething reports whether a module that would move whole holds objects that might stay if it
+// were divided: those that are no workload's, or that something else may need.
 func (p *partition) mayLeaveSomething(n *Node) bool {
-	return n.cause != nil && n.isDivisible() && !p.whole[n.Child.Dir] && n.holdsOthers()
+	if n.cause == nil || !n.isDivisible() || p.whole[n.Child.Dir] {
+		return false
+	}
+	if n.holds(func(inner *Node) bool { return !inner.workload && !inner.mayBelong() }) {
+		return true
+	}
+	isNoWorkload := func(other *Node) bool { return !other.workload }
+	for user := range reach([]*Node{n}, func(n *Node) []*Node { return p.users[n] }, (*Node).isCopyable) {
+		if user.HoldsObjects() && !user.workload {
+			return n.holds(isNoWorkload)
+		}
+	}
+	return false
 }
 
-// holdsOthers reports whether a call holds objects that are neither workloads nor theirs.
-func (n *Node) holdsOthers() bool {
+// holds reports whether a call has objects that pass the test, in the modules that could be divided too.
+func (n *Node) holds(test func(*Node) bool) bool {
 	return slices.ContainsFunc(n.Child.Nodes, func(inner *Node) bool {
 		if inner.isDivisible() {
-			return inner.holdsOthers()
+			return inner.holds(test)
 		}
-		return inner.HoldsObjects() && !inner.workload && !inner.mayBelong()
+		return inner.HoldsObjects() && test(inner)
 	})
+}
+
+// draggingData lists the whole modules through which something that holds data comes to depend on a workload.
+// Divided, they may show that it does not.
+func (p *partition) draggingData() []*Node {
+	var calls []*Node
+	for _, n := range p.units {
+		holdsData := n.holdsData() || (n.isDivisible() && n.holds((*Node).holdsData))
+		if n.cause == nil || !holdsData {
+			continue
+		}
+		for other := n.cause.Other; other != nil; other = other.cause.Other {
+			if other.isDivisible() {
+				calls = append(calls, other)
+			}
+		}
+	}
+	return calls
 }
 
 // moveFollowers moves the lookups of what a workload makes, such as its load balancer. Only

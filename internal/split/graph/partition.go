@@ -163,7 +163,7 @@ func (p *partition) run() (toDivide []*Module, err error) {
 	for p.moveFollowers() {
 		// What moves in one round may have followers of its own.
 	}
-	if doubtful := p.where(p.mayLeaveSomething); len(doubtful) > 0 {
+	if doubtful := append(p.where(p.mayLeaveSomething), p.draggingData()...); len(doubtful) > 0 {
 		return modulesOf(doubtful), nil
 	}
 	for _, n := range p.units {

@@ -51,6 +51,8 @@ type backend struct {
 	environments []*environment
 	// files lists the backend files that the repository shows, used or not.
 	files []string
+	// unused holds those that get a twin although no environment gives them to init, such as samples.
+	unused []*backendFile
 	// oldWorkspace replaces terraform.workspace in the new root, where the two differ.
 	oldWorkspace string
 }

@@ -151,7 +151,8 @@ func (w *writer) crossingOf(r *graph.Reference) *crossing {
 		// An output is evaluated even where the reference would not have been.
 		replaced = hcl.RangeBetween(replaced, selected.Path.SourceRange())
 		c.expression = "try(" + c.expression + ", null)"
-		c.mayBeNull = true
+		// A condition in the root skips a missing output too, and a null host would mean localhost.
+		c.mayBeNull = r.Argument() != "host" || c.module.Call != nil
 	default:
 		replaced = hcl.RangeBetween(replaced, selected.Path.SourceRange())
 		c.mayBeNull = mayBeNull(r, c)

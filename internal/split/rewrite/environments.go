@@ -34,8 +34,10 @@ type environment struct {
 // backendFile is a file for -backend-config.
 type backendFile struct {
 	relocation
-	name, twin           string
-	hasSecrets, isUnread bool
+	name, twin string
+	// isForInit is false for a file that cannot be read, and for one with none of the backend's arguments.
+	isForInit  bool
+	hasSecrets bool
 }
 
 // Pipeline is what the commands of an environment need in the new root, where the repository
@@ -91,9 +93,9 @@ func (w *writer) readEnvironments() error {
 			if files[name] == nil {
 				files[name] = w.readBackendFile(name)
 			}
-			// A plain copy would name the old state, in which the new root would delete the cluster. So
-			// a file that cannot be read gets no twin, and its environment counts as the pipeline's.
-			if !files[name].isUnread {
+			// A plain copy could name the old state, in which the new root would delete the cluster. So a
+			// file that is not understood gets no twin, and its environment counts as the pipeline's.
+			if files[name].isForInit {
 				e.backendFiles = append(e.backendFiles, files[name])
 			}
 		}
@@ -147,13 +149,16 @@ func (w *writer) dropFlagsOf(environments []repo.Environment) (err error) {
 
 func (w *writer) readBackendFile(name string) *backendFile {
 	read, err := w.readFlags([]string{filepath.Join(w.repo.Top, name)}, stateBackend.Private)
-	w.withhold(read.withheld)
-	return &backendFile{
-		relocation: relocation{old: read.settings},
-		name:       name,
-		hasSecrets: len(read.withheld) > 0,
-		isUnread:   err != nil,
+	known := slices.Concat(w.knownBackend().Safe, w.knownBackend().Secret)
+	isArgument := func(setting string) bool {
+		return slices.Contains(known, setting) || strings.HasPrefix(setting, inWorkspaces)
 	}
+	names := slices.AppendSeq(slices.Clone(read.withheld), maps.Keys(read.settings))
+	if err != nil || !slices.ContainsFunc(names, isArgument) {
+		return &backendFile{name: name}
+	}
+	w.withhold(read.withheld)
+	return &backendFile{relocation: relocation{old: read.settings}, name: name, isForInit: true, hasSecrets: len(read.withheld) > 0}
 }
 
 // findPipelines notes the environments whose state cannot be found from the repository alone.
@@ -186,11 +191,13 @@ func (w *writer) findPipelines() {
 
 // writeBackendFiles gives each backend file its twin. One outside the root needs none if nothing in it changes.
 func (w *writer) writeBackendFiles() error {
+	files := slices.Clone(w.backend.unused)
 	for _, e := range w.backend.environments {
-		for _, file := range e.backendFiles {
-			if err := w.writeBackendFile(file); err != nil {
-				return err
-			}
+		files = append(files, e.backendFiles...)
+	}
+	for _, file := range files {
+		if err := w.writeBackendFile(file); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -339,7 +346,7 @@ func (w *writer) ownVarFile(e *environment) (found string) {
 	for _, name := range e.varFiles {
 		isPrivate := w.repo.Private(name)
 		switch {
-		case !tree.Holds(w.Old, name):
+		case !tree.Holds(w.Old, name) || w.isSharedLink(name):
 		case !isPrivate && (w.tfvars[name] != nil || path.Ext(name) == ".json"):
 			return name
 		case isPrivate:

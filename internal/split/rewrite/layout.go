@@ -73,7 +73,9 @@ func (w *writer) placeDivided(h half) {
 	case w.isShared(h.Dir) || (h.Call != nil && tree.Holds(h.Dir, w.Old)):
 		// The next apply of the other callers would delete whatever was taken out of the module.
 		w.dividedDirs[key] = w.claimDir(w.dirOfHalf(h))
-		w.Forks = append(w.Forks, Fork{Module: h.Dir, Copy: w.dividedDirs[key], Callers: w.otherCallers[h.Dir]})
+		// A module that is also a root is no caller of its own.
+		callers := slices.DeleteFunc(slices.Clone(w.otherCallers[h.Dir]), func(dir string) bool { return dir == h.Dir })
+		w.Forks = append(w.Forks, Fork{Module: h.Dir, Copy: w.dividedDirs[key], Callers: callers})
 	default:
 		w.dividedDirs[key] = h.Dir
 	}

@@ -101,7 +101,7 @@ func (p *patcher) checkSymlinks() error {
 	changed := slices.Collect(maps.Keys(p.Changes))
 	for _, link := range p.repo.Files() {
 		_, isRewritten := p.Changes[link]
-		if isRewritten || own[path.Dir(link)] || !p.repo.IsLink(link) {
+		if isRewritten || !p.repo.IsLink(link) {
 			continue
 		}
 		target, _, err := p.repo.Resolve(link)
@@ -110,9 +110,17 @@ func (p *patcher) checkSymlinks() error {
 			continue
 		}
 		isBehindLink := func(name string) bool { return tree.Holds(target, name) && p.repo.Exists(name) }
-		if slices.ContainsFunc(changed, isBehindLink) {
+		if !slices.ContainsFunc(changed, isBehindLink) {
+			continue
+		}
+		content, err := p.repo.ReadFile(link)
+		switch isOwn := own[path.Dir(link)]; {
+		case !isOwn:
 			return fmt.Errorf("%s is a link to %s, which the split must change; replace the link with a copy, "+
 				"so that what reads it keeps its workloads", link, target)
+		case err == nil && !p.repo.Private(link):
+			// This root is split too, and its half needs the file as it is now.
+			p.Changes.Write(link, content)
 		}
 	}
 	return nil

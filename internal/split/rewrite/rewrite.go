@@ -166,7 +166,7 @@ func Write(
 
 func (p *patcher) addWriter(root Root) {
 	old := root.Root.Dir
-	result := &Result{Old: old, New: cmp.Or(p.options.NewRoot, defaultNewRoot(old))}
+	result := &Result{Old: old, New: cmp.Or(p.options.NewRoot, p.defaultNewRoot(old))}
 	p.Results = append(p.Results, result)
 	p.claimedDirs[result.New] = true
 	p.writers = append(p.writers, &writer{
@@ -195,19 +195,23 @@ func (p *patcher) each(step func(*writer) error) func() error {
 }
 
 // defaultNewRoot is beside the old root, or inside one that is the top of its repository.
-func defaultNewRoot(dir string) string {
-	if dir == "." {
-		return Suffix
+func (p *patcher) defaultNewRoot(dir string) string {
+	switch {
+	case dir != ".":
+		return suffixName(dir)
+	case p.hasFiles(Suffix):
+		return suffixName("cluster")
 	}
-	return dir + "-" + Suffix
+	return Suffix
+}
+
+// hasFiles does not count a state, since a rollback leaves an empty one behind.
+func (p *patcher) hasFiles(dir string) bool {
+	return slices.ContainsFunc(p.repo.Files(), func(name string) bool { return tree.Holds(dir, name) && !isState(name) })
 }
 
 func (w *writer) checkNewRoot() error {
-	isInUse := slices.ContainsFunc(w.repo.Files(), func(name string) bool {
-		// A rollback leaves an empty state behind.
-		return tree.Holds(w.New, name) && !isState(name)
-	})
-	if isInUse || tree.Holds(w.New, w.Old) {
+	if w.hasFiles(w.New) || tree.Holds(w.New, w.Old) {
 		return fmt.Errorf("%s already has files; name a new folder with --new-root", w.New)
 	}
 	return nil

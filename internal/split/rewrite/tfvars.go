@@ -55,7 +55,7 @@ func (w *writer) findVariableFiles() []string {
 func (w *writer) readVariableFiles() error {
 	w.varFiles = w.findVariableFiles()
 	for _, name := range w.varFiles {
-		if w.repo.Private(name) || path.Ext(name) == ".json" {
+		if w.repo.Private(name) || w.isSharedLink(name) || path.Ext(name) == ".json" {
 			continue
 		}
 		content, err := w.repo.ReadFile(name)
@@ -66,7 +66,37 @@ func (w *writer) readVariableFiles() error {
 			w.tfvars[name] = file
 		}
 	}
+	w.findBackendSamples()
 	return nil
+}
+
+// isSharedLink reports whether a file is a link to one outside the roots. Both roots then keep the link.
+func (w *writer) isSharedLink(name string) bool {
+	target, _, err := w.repo.Resolve(name)
+	isInRoot := func(other *writer) bool { return tree.Holds(other.Old, target) }
+	return err == nil && w.repo.IsLink(name) && !slices.ContainsFunc(w.writers, isInRoot)
+}
+
+// findBackendSamples takes from the var files those that set the backend's arguments and no variable.
+func (w *writer) findBackendSamples() {
+	for _, name := range slices.Sorted(maps.Keys(w.tfvars)) {
+		isDeclared := func(variable string) bool { return w.Root.Node("var."+variable) != nil }
+		names := slices.Collect(maps.Keys(w.tfvars[name].Body.Attributes))
+		if w.backend.Node == nil || slices.ContainsFunc(names, isDeclared) {
+			continue
+		}
+		sample := w.readBackendFile(name)
+		if !sample.isForInit {
+			continue
+		}
+		// One from which no new place follows gets no twin.
+		if relocated, err := w.relocate(sample.old, nil); err == nil {
+			sample.relocation = relocated
+			w.backend.unused = append(w.backend.unused, sample)
+		}
+		w.varFiles = slices.DeleteFunc(w.varFiles, func(other string) bool { return other == name })
+		delete(w.tfvars, name)
+	}
 }
 
 // keepsVariable says whether a side's tfvars keep a value. The old root keeps any that it does not declare.
@@ -85,7 +115,7 @@ func (w *writer) writeVariableFiles() error {
 			w.divideVariables(w.tfvars[name])
 		case w.repo.Private(name):
 			w.Copies[twin] = manifest.Copy{From: name, To: twin, Set: w.stateValues[name]}
-		case path.Ext(name) == ".json":
+		case path.Ext(name) == ".json" && !w.isSharedLink(name):
 			err = w.divideJSONVariables(name)
 		default:
 			err = w.copyOrMove(name, twin, false)
