@@ -33,7 +33,7 @@ func main() {
 		run  func()
 	}{
 		{"plans", b.plans}, {"policies", b.policies}, {"scan", b.scan}, {"monorepo", b.monorepo},
-		{"scaling", b.scaling}, {"split", b.split}, {"serve", b.serve}, {"audit", b.audit},
+		{"terragrunt", b.terragrunt}, {"scaling", b.scaling}, {"split", b.split}, {"serve", b.serve}, {"audit", b.audit},
 	} {
 		if len(os.Args) == 1 || slices.Contains(os.Args, section.name) {
 			fmt.Printf("\n%s\n\n", section.name)

@@ -5,14 +5,41 @@ package plangate.connection
 import data.plangate.lib
 
 # How each connection comes to use a kubeconfig file on the runner.
-kubeconfig[address] := kubeconfig_use(connection) if some address, connection in input.connections
+kubeconfig[address] := kubeconfig_use(connection) if {
+	some address, connection in input.connections
+	not left_to_unread[address]
+}
 
 uses_kubeconfig := object.keys(kubeconfig)
 
 unconfigured contains address if {
 	some address, connection in input.connections
 	is_unconfigured(connection)
+	not left_to_unread[address]
 }
+
+# The unread parts of a Terragrunt unit that may hold what a connection lacks. Advice to add it would be wrong.
+left_to_unread[address] := parts if {
+	input.unread
+	some address, connection in input.connections
+	_lacks_endpoint(connection)
+	parts := [part | some part in input.unread; _may_configure(part, connection)]
+	count(parts) > 0
+}
+
+_lacks_endpoint(connection) if is_unconfigured(connection)
+
+# With no block at all, some providers read the default kubeconfig.
+_lacks_endpoint(connection) if {
+	connection.implied
+	kubeconfig_use(connection) == "default"
+}
+
+_may_configure(_, connection) if connection.implied
+
+_may_configure(part, _) if part.kind in {"stack", "include", "override"}
+
+_may_configure(part, _) if part.provider
 
 unknown contains address if {
 	some address, connection in input.connections
@@ -110,4 +137,10 @@ _uses_exec if {
 # A role's argument as this provider spells it, such as kubernetes.host for helm.
 spelt(provider, role) := nested(provider, input.providers[provider].arguments[role])
 
-nested(provider, name) := lib.code(trim_left(concat(".", [input.providers[provider].within, name]), "."))
+nested(_, name) := concat(" ", [lib.code(name), "from `env_vars`"]) if {
+	name == upper(name)
+}
+
+nested(provider, name) := lib.code(trim_left(concat(".", [input.providers[provider].within, name]), ".")) if {
+	name != upper(name)
+}

@@ -17,6 +17,8 @@ type Provider struct {
 	// Within is the block or object that holds the connection's arguments.
 	Within    string          `yaml:"within"`
 	Arguments ArgumentsByRole `yaml:"arguments"`
+	// Environment lists, by argument, the variables that the provider reads if that is not set.
+	Environment map[string][]string `yaml:"environment"`
 	// PerResource is set when each resource carries its own connection.
 	PerResource bool `yaml:"per_resource"`
 	// ActiveIf lists arguments of which one must be set for the provider to

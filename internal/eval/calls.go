@@ -18,6 +18,12 @@ func (env Env) call(expr *hclsyntax.FunctionCallExpr, path addr.Path) []Origin {
 	if expr.ExpandFinal {
 		return env.expandedCall(expr, path)
 	}
+	// The content of a file has the file for its origin, whoever reads it.
+	if name != "file" || env.scope.evaluator.defining {
+		if result := env.wrapperCall(expr); result != nil {
+			return env.Origins(result, path)
+		}
+	}
 	if len(args) == 0 {
 		return env.computed(expr, args, path)
 	}
@@ -103,7 +109,7 @@ func (env Env) firstUsable(args model.List, path addr.Path, skipped func(cty.Val
 		}
 		origins = append(origins, found...)
 		// An attribute of a resource that exists is taken to be there, and to be set.
-		doubtful := func(o Origin) bool { return o.Kind != Resource || o.Maybe }
+		doubtful := func(o Origin) bool { return !o.isAttribute() || o.Maybe }
 		if value.IsKnown() || !slices.ContainsFunc(all, doubtful) {
 			return origins
 		}
@@ -126,7 +132,7 @@ func (env Env) lookedUp(args model.List, path addr.Path) []Origin {
 	}
 	key := StepOf(env.Value(args[1]))
 	members := env.Origins(args[0], addr.Path{key})
-	mayLack := func(o Origin) bool { return o.Maybe || (o.Whole && o.Kind != Resource) }
+	mayLack := func(o Origin) bool { return o.Maybe || (o.Whole && !o.isAttribute()) }
 	switch {
 	case len(members) == 0:
 		return env.Origins(args[2], path)

@@ -38,8 +38,7 @@ func (env Env) result(expr model.Expr, inputs []Origin) cty.Value {
 }
 
 func (o Origin) isConstant() bool {
-	isExact := !o.Whole && !o.Loose && !o.Maybe
-	return o.Kind == Literal && isExact && o.Value.IsWhollyKnown()
+	return o.Kind == Literal && o.isExact() && o.Value.IsWhollyKnown()
 }
 
 func (env Env) withConstants(inputs []hclsyntax.Expression) []hclsyntax.Expression {

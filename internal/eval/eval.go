@@ -49,6 +49,11 @@ type Evaluator struct {
 	// withoutVariables treats every root variable as having no value.
 	withoutVariables bool
 
+	// shared is set for a wrapper's files.
+	shared *Shared
+	// defining is set while origins are traced only as far as their definitions.
+	defining bool
+
 	functions   map[string]function.Function
 	decoded     map[*byte]cty.Value
 	work, depth int

@@ -134,12 +134,14 @@ func (m *meter) evaluate(expr metered, ctx *hcl.EvalContext) (cty.Value, hcl.Dia
 
 // measure charges a value's size, and reports whether evaluation may go on.
 func (e *Evaluator) measure(value cty.Value) bool {
-	return e.err == nil && e.spend(size(value, maxWork-e.work))
+	return e.err == nil && e.spend(e.shared.size(value, maxWork-e.work))
 }
+
+func size(value cty.Value, limit int) int { return (*Shared)(nil).size(value, limit) }
 
 // size stops counting once it is past the limit, since values that share their
 // parts can be exponentially larger than the memory they take.
-func size(value cty.Value, limit int) int {
+func (s *Shared) size(value cty.Value, limit int) int {
 	switch {
 	case !value.IsKnown() || value.IsNull():
 		return 1
@@ -152,9 +154,12 @@ func size(value cty.Value, limit int) int {
 	case !value.CanIterateElements():
 		return 1
 	}
+	if known, ok := s.sizeOf(value); ok {
+		return known / sharedDiscount
+	}
 	total := 1
 	for _, element := range value.Elements() {
-		total += 1 + size(element, limit-total)
+		total += 1 + s.size(element, limit-total)
 		if total > limit {
 			break
 		}

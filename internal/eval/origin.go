@@ -20,7 +20,7 @@ const (
 	Resource
 	// File is the content of a file that a function reads.
 	File
-	// Variable is a root variable with no value, or the workspace's name.
+	// Variable is a root variable with no value, the workspace's name, or an environment variable.
 	Variable
 	// Opaque is a value that refers to nothing and that cannot be worked out.
 	Opaque
@@ -30,6 +30,10 @@ const (
 	Module
 	// Undeclared is a reference that names nothing, or that is not understood.
 	Undeclared
+	// OtherState is an output of another state, which a wrapper reads.
+	OtherState
+	// Command is what a command prints that a wrapper runs.
+	Command
 )
 
 // Origin is one place where a value comes from.
@@ -42,7 +46,7 @@ type Origin struct {
 	// Attribute is the part that is taken of a Resource or a File.
 	Attribute addr.Path
 	// Name is the address of a Variable, Local, Module or Undeclared. For a File
-	// it is the path, as Sketch gives it.
+	// it is the path, and for a Command the command line, as Sketch gives them.
 	Name string
 
 	// Whole is set when the origin feeds a value that may hold the wanted part
@@ -56,7 +60,14 @@ type Origin struct {
 	Maybe bool
 	// UndecidedBy names a root variable with no value that leaves the choice open.
 	UndecidedBy string
+
+	// term is set for a definition, where tracing goes no further.
+	term *Term
 }
+
+func (o Origin) isAttribute() bool { return o.Kind == Resource || o.Kind == OtherState }
+
+func (o Origin) isExact() bool { return !o.Whole && !o.Loose && !o.Maybe }
 
 // IsManaged reports whether the origin is an attribute of a managed resource.
 func (o Origin) IsManaged() bool { return o.Kind == Resource && o.Object.Addr.Mode == addr.Managed }
@@ -144,13 +155,14 @@ func distinct(origins []Origin) []Origin {
 		object                          Object
 		name                            string
 		whole, loose, ingredient, maybe bool
+		term                            *Term
 	}
 	if len(origins) < 2 {
 		return origins
 	}
 	seen := map[identity]bool{}
 	return slices.DeleteFunc(slices.Clone(origins), func(o Origin) bool {
-		id := identity{o.Kind, o.Object, o.Name + o.Attribute.String(), o.Whole, o.Loose, o.Ingredient, o.Maybe}
+		id := identity{o.Kind, o.Object, o.Name + o.Attribute.String(), o.Whole, o.Loose, o.Ingredient, o.Maybe, o.term}
 		if o.Kind == Literal {
 			id.name = spell(o.Value)
 		}

@@ -15,6 +15,12 @@ func (env Env) follow(traversal hcl.Traversal, path addr.Path) []Origin {
 		return it.origins(path.Under(addr.PathOf(traversal[1:])...))
 	}
 	s := env.scope
+	if expr, steps, isNamed := s.named(traversal); isNamed {
+		if expr == nil {
+			return opaque(path)
+		}
+		return env.Origins(expr, path.Under(addr.PathOf(traversal)[steps:]...))
+	}
 	ref := addr.ParseRef(traversal)
 	path = path.Under(ref.Rest...)
 	switch ref.Kind {

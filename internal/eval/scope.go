@@ -20,6 +20,8 @@ type Scope struct {
 
 	evaluator *Evaluator
 	instance  callInstance
+	// file is set, in the place of a module, for a file of a wrapper.
+	file *wrapperFile
 
 	values      map[symbol]cty.Value
 	origins     map[symbolPart][]Origin

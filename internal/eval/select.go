@@ -79,6 +79,26 @@ func Select(value cty.Value, path addr.Path) []cty.Value {
 	return nil
 }
 
+// selectSome is Select, but may stop once it has found two values.
+func selectSome(value cty.Value, path addr.Path) []cty.Value {
+	every := slices.Index(path, addr.Every)
+	if every < 0 {
+		return Select(value, path)
+	}
+	collections := Select(value, path[:every])
+	if len(collections) != 1 || !isCollection(collections[0]) {
+		return Select(value, path)
+	}
+	var found []cty.Value
+	for _, element := range collections[0].Elements() {
+		found = append(found, selectSome(element, path[every+1:])...)
+		if len(found) > 1 {
+			break
+		}
+	}
+	return found
+}
+
 func selectMember(value cty.Value, name string, rest addr.Path) []cty.Value {
 	kind := value.Type()
 	switch {

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -21,6 +22,8 @@ func (env Env) Sketch(expr model.Expr) string {
 		return text
 	}
 	switch expr := expr.(type) {
+	case *Term:
+		return expr.sketch()
 	case metered:
 		return env.Sketch(expr.Expression)
 	case *hclsyntax.ParenthesesExpr:
@@ -41,6 +44,10 @@ func (env Env) Sketch(expr model.Expr) string {
 		return env.sketchAll(listOf(expr.Exprs), " ")
 	case *hclsyntax.ScopeTraversalExpr:
 		return env.sketchReference(expr)
+	case *hclsyntax.RelativeTraversalExpr, *hclsyntax.IndexExpr:
+		if env.scope.file != nil {
+			return env.Term(expr).sketch()
+		}
 	}
 	return Unreadable
 }
@@ -120,6 +127,12 @@ func (env Env) sketchTemplate(name model.Expr) string {
 
 func (env Env) sketchReference(expr *hclsyntax.ScopeTraversalExpr) string {
 	s := env.scope
+	if s.file != nil {
+		return env.Term(expr).sketch()
+	}
+	if named, _, isNamed := s.named(expr.Traversal); isNamed {
+		return env.Sketch(named)
+	}
 	ref := addr.ParseRef(expr.Traversal)
 	var source definition
 	switch {
@@ -139,4 +152,20 @@ func (env Env) sketchReference(expr *hclsyntax.ScopeTraversalExpr) string {
 		return Unreadable
 	}
 	return sketch.AsString()
+}
+
+// sketch gives a line to each of the term's definitions.
+func (t *Term) sketch() string {
+	e := t.env.scope.evaluator
+	e.depth++
+	defer func() { e.depth-- }()
+	var lines []string
+	for _, definition := range t.Definitions() {
+		line := definition.env.Sketch(definition.expr)
+		if !e.spend(1 + len(line)) {
+			return Unreadable
+		}
+		lines = append(lines, line)
+	}
+	return cmp.Or(strings.Join(lines, "\n"), Unreadable)
 }

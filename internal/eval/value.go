@@ -39,7 +39,17 @@ func (env Env) attempt(expr model.Expr) (cty.Value, bool) {
 		return cty.ObjectVal(attributes), true
 	case model.List:
 		return env.listValue(expr), true
+	case *Term:
+		defer e.adopt(expr)
+		return expr.Value(), true
+	case part:
+		return expr.value(), true
+	case Origin:
+		return expr.Value, true
 	case hclsyntax.Expression:
+		if env.scope.file != nil {
+			return env.wrapperValue(expr)
+		}
 		return env.writtenValue(expr)
 	}
 	return cty.DynamicVal, true
@@ -104,7 +114,7 @@ func (env Env) context(expr hclsyntax.Expression) *hcl.EvalContext {
 	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
 		e.spend(1)
 		if call, ok := node.(*hclsyntax.FunctionCallExpr); ok {
-			ctx.Functions[call.Name] = e.function(call.Name)
+			ctx.Functions[call.Name] = env.function(call.Name)
 		}
 		return nil
 	})
@@ -123,6 +133,9 @@ func (env Env) resolve(traversal hcl.Traversal) (addr.Path, cty.Value) {
 		return addr.Path{addr.Step(it.name)}, it.value
 	}
 	s := env.scope
+	if expr, steps, isNamed := s.named(traversal); isNamed {
+		return env.resolveNamed(expr, addr.PathOf(traversal), steps)
+	}
 	ref := addr.ParseRef(traversal)
 	value := cty.DynamicVal
 	steps := 0

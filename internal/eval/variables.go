@@ -102,9 +102,8 @@ func (s *Scope) inputOrigins(name string, path addr.Path) []Origin {
 	if given.expr == nil {
 		return s.unresolved(Variable, "var."+name, path)
 	}
-	// A root variable is a constant, unless Terragrunt gives it another unit's output.
-	if s.Parent == nil && len(given.expr.Variables()) == 0 {
-		return literals(s.variableValue(name), path)
+	if s.Parent == nil && !isFromWrapper(given.expr) {
+		return append(literals(s.variableValue(name), path), s.readForPlan(name, path)...)
 	}
 	origins := given.env.Origins(given.expr, path)
 	declared := s.Module.Variables[name]
@@ -129,4 +128,27 @@ func (env Env) unsetVariable(exprs ...model.Expr) string {
 		}
 	}
 	return ""
+}
+
+func isFromWrapper(expr model.Expr) bool {
+	switch expr.(type) {
+	case *Term, either:
+		return true
+	}
+	return false
+}
+
+// readForPlan returns the files and commands from which a wrapper took the value that a plan gives a variable.
+func (s *Scope) readForPlan(name string, path addr.Path) []Origin {
+	root := s.evaluator.root
+	values := Select(s.variableValue(name), path)
+	if root.Plan == nil || root.Wrapper.Inputs == nil || len(values) != 1 || Blank(values[0]) {
+		return nil
+	}
+	input, _ := root.Wrapper.Inputs.(*Term)
+	origins := slices.DeleteFunc(slices.Clone(input.At(addr.Step(name)).Origins(path)), func(o Origin) bool {
+		isRead := o.Kind == File || o.Kind == Command
+		return !isRead || o.Maybe
+	})
+	return yielding(values[0], nil, origins)
 }

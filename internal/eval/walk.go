@@ -25,6 +25,8 @@ func (env Env) Origins(expr model.Expr, path addr.Path) []Origin {
 		return opaque(path)
 	case len(path) > maxPath:
 		return loosely(env.Origins(expr, nil))
+	case e.defining && len(path) == 0 && env.defines(expr):
+		return []Origin{{Kind: Opaque, Value: cty.DynamicVal, term: env.Term(expr)}}
 	}
 	origins := distinct(env.walk(expr, path))
 	e.spend(len(origins))
@@ -47,6 +49,15 @@ func (env Env) walk(expr model.Expr, path addr.Path) []Origin {
 		return env.body(expr, path)
 	case model.List:
 		return env.sequence(expr, path)
+	case *Term:
+		defer env.scope.evaluator.adopt(expr)
+		return expr.Origins(path)
+	case part:
+		return expr.of.Origins(path.Under(expr.path...))
+	case either:
+		return maybe(env.sequence(expr.List, path.Under(addr.Every)), "")
+	case Origin:
+		return expr.at(path)
 	case metered:
 		return env.Origins(expr.Expression, path)
 	case *hclsyntax.ParenthesesExpr:
@@ -104,7 +115,7 @@ func (env Env) computed(expr model.Expr, inputs model.List, path addr.Path) []Or
 // yielding returns the origins of the part at the path of a value that is made
 // from the inputs. They stay origins, but their own values are no longer the result.
 func yielding(value cty.Value, path addr.Path, inputs []Origin) []Origin {
-	parts := Select(value, path)
+	parts := selectSome(value, path)
 	namesNothing := func(o Origin) bool { return o.Kind == Literal || o.Kind == Opaque }
 	origins := slices.DeleteFunc(slices.Clone(inputs), namesNothing)
 	if len(parts) == 0 {
@@ -119,6 +130,7 @@ func yielding(value cty.Value, path addr.Path, inputs []Origin) []Origin {
 	}
 	return marked(origins, func(o *Origin) {
 		o.Value = part
+		o.term = nil
 		o.Whole = o.Whole && !part.IsKnown()
 	})
 }

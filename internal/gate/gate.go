@@ -40,7 +40,6 @@ type inspection struct {
 	certain *trace.Facts
 	input   ast.Value
 	notices []string
-	gaps    gaps
 	// openTofu is set when .tofu files are part of the source.
 	openTofu bool
 }

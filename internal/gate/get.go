@@ -10,7 +10,9 @@ import (
 	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/rules"
 	"github.com/plangate/plangate/internal/source"
+	"github.com/plangate/plangate/internal/terragrunt"
 	"github.com/plangate/plangate/internal/text"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // inspectFetching returns each reading of the source, once the modules that its verdict
@@ -46,6 +48,20 @@ func (g *Gate) inspectFetching(ctx context.Context, subject Subject) ([]inspecti
 			last.notices = append(last.notices, notices...)
 			return readings, context.Cause(ctx)
 		}
+	}
+}
+
+// fetchForUnits is nil unless the user allows modules to be fetched.
+func (g *Gate) fetchForUnits(ctx context.Context) terragrunt.Fetch {
+	if g.Downloads == nil {
+		return nil
+	}
+	return func(module source.Remote) (*tree.Tree, string, error) {
+		outside, err := g.Downloads.Get(ctx, module, false)
+		if err != nil {
+			return nil, "", err
+		}
+		return source.OpenFetched(outside)
 	}
 }
 

@@ -25,7 +25,7 @@ func variantOf(ctx context.Context, readings ...inspection) (*variant, error) {
 		if err != nil {
 			return nil, err
 		}
-		all.findings = union(all.findings, in.gaps.qualify(found), sameCause)
+		all.findings = union(all.findings, found, sameCause)
 	}
 	return all, nil
 }

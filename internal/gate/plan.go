@@ -93,6 +93,8 @@ func (g *Gate) inspectPlan(ctx context.Context, subject Subject, root *model.Roo
 
 func (g *Gate) inspectWithSource(ctx context.Context, subject Subject, planned *model.Root) (inspection, error) {
 	place, err := subject.Source()
+	// A unit's environment counts even where the plan is then judged without its source.
+	planned.Wrapper = place.Wrapper
 	if err != nil {
 		return inspection{}, err
 	}

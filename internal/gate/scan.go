@@ -64,10 +64,7 @@ func (g *Gate) Roots(dir string, recursive bool, values []source.Values) iter.Se
 // PlanSource returns a Subject's Source for a plan that was made in a folder on disk.
 func PlanSource(root repo.Root) func() (Source, error) {
 	return func() (Source, error) {
-		files, dir, err := root.Planned()
-		if err != nil {
-			return Source{}, err
-		}
-		return Source{Reader: root.Sources.In(files), Dir: dir}, nil
+		planned, err := root.Planned()
+		return Source{Reader: root.Sources.In(planned.Tree), Dir: planned.Dir, Wrapper: planned.Wrapper}, err
 	}
 }

@@ -48,7 +48,7 @@ func (g *Gate) inspectSource(
 	if err != nil {
 		return nil, err
 	}
-	layouts, err := place.layouts()
+	layouts, err := place.layouts(g.fetchForUnits(ctx))
 	if err != nil {
 		return nil, err
 	}
@@ -76,7 +76,7 @@ func (g *Gate) inspectLayout(ctx context.Context, subject Subject, l layout) ([]
 		if err != nil {
 			return nil, err
 		}
-		in := g.begin(l, reading)
+		in := l.begin(reading)
 		in.root = reading.Root
 		in.openTofu = openTofu
 		in.facts, err = g.trace(ctx, subject, reading.Root, false)

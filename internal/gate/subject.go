@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/repo"
 	"github.com/plangate/plangate/internal/source"
 )
@@ -78,4 +79,6 @@ type Source struct {
 	// Root is set for a folder that a search found, which may be a Terragrunt unit
 	// or no root module at all.
 	Root *repo.Root
+	// Wrapper is what Terragrunt gave the run that made a plan.
+	Wrapper model.Wrapper
 }

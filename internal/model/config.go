@@ -39,6 +39,8 @@ type Root struct {
 	ReadFile func(path string) ([]byte, error)
 	// ParseTemplate parses the content of a template file. It is nil without source.
 	ParseTemplate func(name string, content []byte) (Expr, error)
+	// Wrapper is zero unless a program such as Terragrunt runs the root module.
+	Wrapper Wrapper
 }
 
 // Basis says where a module's description came from.

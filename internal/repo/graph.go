@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/plangate/plangate/internal/parallel"
+	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/terragrunt"
 	"github.com/plangate/plangate/internal/tree"
 )
@@ -26,6 +27,10 @@ type graph struct {
 	// included holds the folders whose terragrunt.hcl another unit includes, and
 	// parents those of them that lie above such a unit.
 	included, parents map[string]bool
+	// generatedFrom holds the Terraform files that units in other folders read, to generate code from.
+	generatedFrom map[string]bool
+	// templates holds the folders that a stack copies its units or nested stacks from.
+	templates map[string]bool
 
 	roots func() []*folder
 }
@@ -44,8 +49,11 @@ func (r *Repository) graphOf(start string) (*graph, error) {
 		deployers:  map[string][]*folder{},
 		included:   map[string]bool{},
 		parents:    map[string]bool{},
+
+		generatedFrom: map[string]bool{},
 	}
 	g.roots = sync.OnceValue(g.findRoots)
+	g.expandStacks()
 	for _, f := range g.folders {
 		g.byDir[f.dir] = f
 	}
@@ -67,23 +75,8 @@ func (r *Repository) findDependencies(f *folder) {
 	if mayCallLocally(r.Tree, f.files) {
 		f.calls, f.hasUnknownSource = r.Sources.LocalCalls(r.finder.ctx, f.dir)
 	}
-	if !f.isUnit {
-		return
-	}
-	unit, err := r.Units.Read(r.finder.ctx, f.dir)
-	f.hasUnknownSource = f.hasUnknownSource || err != nil
-	f.includes = unit.Includes
-	f.reads = append(f.reads, unit.Reads...)
-	for _, assembly := range unit.Assemblies {
-		if assembly.Module != "" && assembly.Module != f.dir {
-			f.modules = append(f.modules, assembly.Module)
-		}
-		// Generated code can call modules too.
-		if mayCallLocally(assembly.Tree, assembly.Files()) {
-			calls, hasUnknown := r.Sources.In(assembly.Tree).LocalCalls(r.finder.ctx, assembly.Dir)
-			f.calls = append(f.calls, calls...)
-			f.hasUnknownSource = f.hasUnknownSource || hasUnknown
-		}
+	if f.isUnit {
+		r.findUnitDependencies(f)
 	}
 }
 
@@ -122,6 +115,11 @@ func (g *graph) link(f *folder) {
 	for _, dir := range f.modules {
 		g.deployers[dir] = append(g.deployers[dir], f)
 		g.addLeftOut(dir)
+	}
+	for _, file := range f.reads {
+		if f.isUnit && source.IsConfigFile(file) && path.Dir(file) != f.dir {
+			g.generatedFrom[file] = true
+		}
 	}
 	for _, file := range f.includes {
 		if dir := path.Dir(file); dir != f.dir && terragrunt.IsConfigFile(file) {
@@ -176,7 +174,7 @@ func (g *graph) findRoots() []*folder {
 }
 
 // isShared reports whether a folder holds only configuration for other units to include.
-func (g *graph) isShared(f *folder) bool { return g.included[f.dir] && len(f.files) == 0 }
+func (g *graph) isShared(f *folder) bool { return g.included[f.dir] && !g.hasOwnCode(f) }
 
 // rootAt returns a folder as a root that is reached by the path.
 func (g *graph) rootAt(f *folder, path string) Root {
@@ -184,8 +182,8 @@ func (g *graph) rootAt(f *folder, path string) Root {
 }
 
 func (g *graph) isCandidate(f *folder) bool {
-	onlyConfiguresOthers := g.parents[f.dir] && len(f.files) == 0
-	return !f.isLeftOut && !onlyConfiguresOthers
+	onlyConfiguresOthers := g.parents[f.dir] && !g.hasOwnCode(f)
+	return !f.isLeftOut && !onlyConfiguresOthers && !g.templates[f.dir]
 }
 
 // standsAlone reports whether a folder is applied by itself, whoever else uses it.

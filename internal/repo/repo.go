@@ -102,9 +102,9 @@ func (f *Finder) In(checkout *tree.Checkout) *Repository {
 	r := &Repository{
 		Checkout: checkout,
 		Sources:  source.NewReader(checkout.Tree, f.catalog),
-		Units:    terragrunt.NewReader(checkout),
 		finder:   f,
 	}
+	r.Units = terragrunt.NewReader(f.ctx, checkout, r.Sources)
 	r.whole = sync.OnceValues(func() (*graph, error) { return r.graphOf(".") })
 	r.Remote = sync.OnceValue(func() string {
 		if !checkout.IsWorkTree {
@@ -139,6 +139,11 @@ func (f *Finder) Find(paths []string, recursive bool) iter.Seq2[Root, error] {
 
 func (f *Finder) rootsOf(name string, recursive bool) ([]Root, error) {
 	info, err := os.Stat(name)
+	if errors.Is(err, fs.ErrNotExist) {
+		if unit, ok := f.ungenerated(name); ok {
+			return []Root{unit}, nil
+		}
+	}
 	isDeleted := errors.Is(err, fs.ErrNotExist) && f.wasDeleted(name)
 	if isDeleted || (err == nil && !info.IsDir()) {
 		return f.affectedBy(name)
@@ -151,7 +156,7 @@ func (f *Finder) rootsOf(name string, recursive bool) ([]Root, error) {
 		if root.onlyConfiguresOthers() {
 			return nil, source.ErrorAt(finding.Position{File: root.Name()}, source.ErrNoFiles)
 		}
-		return []Root{root}, nil
+		return root.standsFor(), nil
 	}
 	found, err := f.below(root)
 	if err == nil && len(found) == 0 {
@@ -195,54 +200,10 @@ func (r *Repository) graphFrom(dir string) (*graph, error) {
 	return r.graphOf(dir)
 }
 
-// onlyConfiguresOthers reports whether the folder's terragrunt.hcl is there to be
-// included by the units below it, as in Terragrunt's older layout.
-func (r Root) onlyConfiguresOthers() bool {
-	if !r.Units.IsUnit(r.Dir) || r.hasFile(source.IsConfigFile) {
-		return false
-	}
-	g, err := r.graphFrom(r.Dir)
-	return err == nil && g.parents[r.Dir]
-}
-
 // hasFile reports whether the name of any file in the folder passes the test.
 func (r Root) hasFile(test func(name string) bool) bool {
 	entries, _ := r.List(r.Dir)
 	return slices.ContainsFunc(entries, func(entry tree.Entry) bool {
 		return !entry.Type.IsDir() && test(entry.Name)
 	})
-}
-
-// Assemblies returns the root module as Terragrunt would put it together, or
-// nothing if the folder is not Terragrunt's.
-func (r Root) Assemblies() ([]*terragrunt.Assembly, error) {
-	if r.isShared {
-		return []*terragrunt.Assembly{r.Units.Shared(r.Dir)}, nil
-	}
-	if r.Units.IsUnit(r.Dir) {
-		unit, err := r.Units.Read(r.finder.ctx, r.Dir)
-		return unit.Assemblies, err
-	}
-	isStack := r.Has(path.Join(r.Dir, terragrunt.StackFile))
-	if isStack && !r.Has(path.Join(r.Dir, terragrunt.StackFolder)) && !r.hasFile(source.IsConfigFile) {
-		return []*terragrunt.Assembly{r.Units.Stack(r.Dir)}, nil
-	}
-	return nil, nil
-}
-
-// Planned returns the tree, and the folder in it, that the root's plans are made from.
-func (r Root) Planned() (*tree.Tree, string, error) {
-	if r.Units.IsUnit(r.Place()) {
-		return r.Units.Planned(r.finder.ctx, r.Dir)
-	}
-	return r.Tree, r.Dir, nil
-}
-
-// Place is the root's path in the repository, which is part of its name. For a
-// folder in Terragrunt's cache it is that of the unit.
-func (r Root) Place() string {
-	if unit, isCached := terragrunt.UnitOf(r.Dir); isCached {
-		return unit
-	}
-	return r.Dir
 }

@@ -32,7 +32,7 @@ type folder struct {
 	place
 	// files are the paths of its Terraform files.
 	files []string
-	// isUnit is set by a terragrunt.hcl, and isStack by a stack that is not generated.
+	// isUnit is set by a terragrunt.hcl, or by the stack that generates it, and isStack by a stack's file.
 	isUnit, isStack bool
 	// isLeftOut is set if it is known only as a module that another calls.
 	isLeftOut bool
@@ -158,7 +158,7 @@ func (r *Repository) describe(at place, entries []tree.Entry) *folder {
 		case terragrunt.IsConfigFile(entry.Name):
 			found.isUnit = true
 		case entry.Name == terragrunt.StackFile:
-			found.isStack = !r.Has(path.Join(at.dir, terragrunt.StackFolder))
+			found.isStack = true
 		}
 		if entry.Type == fs.ModeSymlink {
 			target, _, _ := r.Resolve(name)

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"path"
 	"strings"
 
 	"github.com/plangate/plangate/internal/model"
@@ -15,6 +16,51 @@ func RemoteOf(call *model.Call) Remote { return Remote{Source: call.Source, Vers
 
 // FetchedCall is the name under which a root module outside the checkout calls a fetched module.
 const FetchedCall = "fetched"
+
+// redirectToDownload handles a missing folder that terraform get would make for another call:
+//
+//	source = "./.terraform/modules/eks/modules/karpenter"
+//
+// The call is given that one's remote source, so that it can be fetched or described like any other.
+func (l *loader) redirectToDownload(from string, call *model.Call) {
+	inner, isInside := tree.Within(path.Join(l.root, path.Dir(manifestPath)), localPath(from, call.Source))
+	name, subfolder, _ := strings.Cut(inner, "/")
+	other := l.rootCalls[name]
+	if !call.Local() || !isInside || other == nil || other.Local() || other.Source == "" {
+		return
+	}
+	call.Source = InPackage(other.Source, subfolder)
+	call.Version = other.Version
+}
+
+// SplitSource takes a source apart, as in PACKAGE//SUBFOLDER?QUERY.
+func SplitSource(written string) (pack, subfolder, query string) {
+	address, query, _ := strings.Cut(written, "?")
+	rest := address
+	if _, afterScheme, hasScheme := strings.Cut(address, "://"); hasScheme {
+		rest = strings.TrimPrefix(afterScheme, "/")
+	}
+	before, subfolder, _ := strings.Cut(rest, "//")
+	return address[:len(address)-len(rest)+len(before)], subfolder, query
+}
+
+// InPackage returns the source of a folder in the same package as another source.
+func InPackage(written, subfolder string) string {
+	address, _, query := SplitSource(written)
+	if subfolder != "" {
+		address += "//" + subfolder
+	}
+	return strings.TrimSuffix(address+"?"+query, "?")
+}
+
+// OpenFetched returns the tree and the folder that hold the whole package of a fetched module.
+func OpenFetched(outside string) (*tree.Tree, string, error) {
+	checkout, root, err := tree.OpenDir(outside)
+	if err != nil {
+		return nil, "", err
+	}
+	return checkout.Tree, path.Join(root, path.Dir(manifestPath), FetchedCall), nil
+}
 
 // followFetched reads a call's module from the downloads of such a root module.
 func (l *loader) followFetched(outside string, call *model.Call, calls []string) error {

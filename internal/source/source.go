@@ -79,9 +79,9 @@ type Options struct {
 	Planned map[string]model.Expr
 	// Fetched holds, for each module that was fetched, the folder outside the tree that has it.
 	Fetched map[Remote]string
-	// Inputs and Remote come from a wrapper such as Terragrunt.
-	Inputs Inputs
-	Remote *RemoteModule
+	// Wrapper and Remote come from a program such as Terragrunt.
+	Wrapper model.Wrapper
+	Remote  *RemoteModule
 }
 
 // Reading is a root module as one of the two programs reads it.
@@ -134,18 +134,17 @@ func (r *Reader) Read(ctx context.Context, dir string, options Options) (Reading
 // come before the calls, whose sources they may choose.
 func (l *loader) complete(reading *Reading, m decoded, options Options) (err error) {
 	root := reading.Root
-	if options.Remote != nil {
-		reading.KnowsRemote, err = l.addRemote(root.Module, *options.Remote, options.Inputs)
-		if err != nil {
-			return err
-		}
+	reading.KnowsRemote, err = l.wrap(root, options)
+	if err != nil {
+		return err
 	}
 	root.Variables = options.Planned
 	if options.Planned == nil {
 		if err := l.setVariables(root, l.root, options.Values); err != nil {
 			return err
 		}
-		options.Inputs.apply(root)
+		applyInputs(root)
+		l.rootCalls = root.Module.Calls
 	}
 	root.Locked, err = l.locked(l.root)
 	if err != nil {
@@ -163,6 +162,8 @@ type loader struct {
 	downloads map[string]download
 	fetched   map[Remote]string
 	origins   *originReader
+	// rootCalls is nil where a plan decides what each call is.
+	rootCalls map[string]*model.Call
 	// modules is keyed by folder. A nil entry is a module that is being read.
 	modules map[string]*model.Module
 	// sizes counts the modules in and below each, once for every call.
@@ -248,6 +249,7 @@ func (l *loader) follow(from string, call *model.Call, calls []string, downloade
 			return err
 		}
 	}
+	l.redirectToDownload(from, call)
 	if outside := l.fetched[RemoteOf(call)]; outside != "" {
 		return l.followFetched(outside, call, calls)
 	}

@@ -22,8 +22,7 @@ import (
 // Values gives root variables their values, as one --var or --var-file does.
 type Values struct {
 	file model.Object
-	// unknown is set for a --var whose value is not known here. Without a name, it is
-	// set for what may give any variable a value, such as a file that the runner decrypts.
+	// unknown is set for what may give any variable a value, such as a file that the runner decrypts.
 	unknown bool
 	// name and text are those of a --var, whose meaning depends on the
 	// variable's type.
@@ -39,8 +38,8 @@ func Var(assignment string) (Values, error) {
 	return Values{name: name, text: text}, nil
 }
 
-// UnknownVar is a --var whose value cannot be seen.
-func UnknownVar(name string) Values { return Values{name: name, unknown: true} }
+// VarFrom is a --var whose value only a run could tell.
+func VarFrom(name string, value model.Expr) Values { return Values{file: model.Object{name: value}} }
 
 // UnknownValues is a tfvars file or a flag that cannot be seen at all.
 func UnknownValues() Values { return Values{unknown: true} }
@@ -147,7 +146,7 @@ func (r *Reader) setVariables(root *model.Root, dir string, given []Values) erro
 }
 
 func (v Values) setFile(root *model.Root) {
-	if v.unknown && v.name == "" {
+	if v.unknown {
 		// It may replace any value that came before it.
 		clear(root.Variables)
 		root.VariablesUnknown = true
@@ -160,10 +159,6 @@ func (v Values) setFlag(root *model.Root) error {
 	declared := root.Module.Variables[v.name]
 	switch {
 	case declared == nil:
-	case v.unknown:
-		// The entry keeps a wrapper's input from taking the flag's place.
-		root.Variables[v.name] = nil
-		declared.Default = nil
 	case declared.Type == cty.NilType || declared.Type.IsPrimitiveType():
 		root.Variables[v.name] = model.Constant(cty.StringVal(v.text))
 	default:

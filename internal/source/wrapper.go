@@ -1,14 +1,12 @@
 package source
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
-	"github.com/hashicorp/hcl/v2/hclsyntax"
 	"github.com/zclconf/go-cty/cty"
-	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/eval"
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/model"
@@ -47,64 +45,35 @@ func ErrorAt(position finding.Position, err error) error { return failure(positi
 // ParseVarFile reads the content of a tfvars file.
 func ParseVarFile(name string, content []byte) (Values, error) { return varFile(name, content) }
 
-// Inputs are the values that a wrapper passes in TF_VAR_ variables, so every
-// tfvars file and flag wins over them.
-type Inputs struct {
-	// Values has a nil entry for a variable that is set to something unknown.
-	Values model.Object
-	// Partial is set when any other variable may be set too.
-	Partial bool
-	// Others, unless nil, is the value of those that have no default and so must be set.
-	Others model.Expr
-}
-
-// MakeUnknown allows for something that was not read, and that may replace any input.
-func (in *Inputs) MakeUnknown() {
-	clear(in.Values)
-	in.Partial = true
-	in.Others = nil
-}
-
-// apply gives values to the root variables that have none yet.
-func (in Inputs) apply(root *model.Root) {
-	if root.VariablesUnknown {
+// applyInputs gives the wrapper's inputs to the root variables that have no value yet.
+func applyInputs(root *model.Root) {
+	inputs, _ := root.Wrapper.Inputs.(*eval.Term)
+	if inputs == nil || root.VariablesUnknown {
 		return
 	}
-	variables := root.Variables
 	for name, declared := range root.Module.Variables {
-		input, isSet := in.Values[name]
-		_, isGiven := variables[name]
-		switch {
-		case isGiven:
-		case input != nil:
-			variables[name] = fromEnvironment(input, declared.Type)
-		case !isSet && in.Others != nil && declared.Default == nil:
-			variables[name] = in.Others
-		case isSet || in.Partial:
-			declared.Default = nil
+		input := inputs.At(addr.Step(name))
+		switch _, isGiven := root.Variables[name]; {
+		case isGiven || input == nil:
+		case declared.Default != nil && inputs.Has(addr.Step(name)) == eval.Possible:
+			root.Variables[name] = input.Or(declared.Default)
+		default:
+			root.Variables[name] = fromEnvironment(input, declared.Type)
 		}
 	}
 }
 
-// fromEnvironment gives a constant the meaning that it has after passing through
+// fromEnvironment gives an input the meaning that it has after passing through
 // the environment as text: a collection arrives as JSON, and only a variable of a
 // collection type parses it.
-func fromEnvironment(input model.Expr, declared cty.Type) model.Expr {
-	constant, isConstant := input.(*hclsyntax.LiteralValueExpr)
-	if !isConstant || declared == cty.DynamicPseudoType {
-		return input
-	}
-	value := constant.Val
-	if value.IsNull() || !value.IsWhollyKnown() {
-		return input
-	}
+func fromEnvironment(input *eval.Term, declared cty.Type) model.Expr {
+	value := input.Value()
 	takesText := declared == cty.NilType || declared.IsPrimitiveType()
-	if takesText && !value.Type().IsPrimitiveType() {
-		if encoded, err := ctyjson.Marshal(value, value.Type()); err == nil {
-			return model.Constant(cty.StringVal(string(encoded)))
-		}
-	}
-	if !takesText && value.Type() == cty.String {
+	switch {
+	case declared == cty.DynamicPseudoType || value.IsNull() || !value.IsKnown():
+	case takesText && !value.Type().IsPrimitiveType() && value.IsWhollyKnown():
+		return input.Apply("jsonencode")
+	case !takesText && value.Type() == cty.String:
 		if parsed, ok := expression(value.AsString()); ok {
 			return eval.Meter(parsed)
 		}
@@ -114,35 +83,49 @@ func fromEnvironment(input model.Expr, declared cty.Type) model.Expr {
 
 // RemoteModule is a module that a wrapper downloads and runs as the root.
 type RemoteModule struct {
-	Source, Version string
+	Remote
 	// Position is where the wrapper's configuration names it.
 	Position finding.Position
 }
 
+// wrap gives the root what a wrapper adds, and reports whether the catalogue stands in for its module.
+func (l *loader) wrap(root *model.Root, options Options) (hasStub bool, err error) {
+	root.Wrapper = options.Wrapper
+	if options.Remote != nil {
+		hasStub, err = l.addRemote(root, *options.Remote)
+	}
+	if hasStub {
+		isModule := func(unread model.Unread) bool { return unread.Kind == model.UnreadModule }
+		root.Wrapper.Unread = slices.DeleteFunc(slices.Clone(root.Wrapper.Unread), isModule)
+	}
+	return hasStub, err
+}
+
 // addRemote adds the catalogue's stub of a remote module to the root's own files,
 // and reports whether there is one.
-func (l *loader) addRemote(root *model.Module, remote RemoteModule, inputs Inputs) (bool, error) {
-	entry, ok := l.catalog.Module(remote.Source, remote.Version, slices.Collect(maps.Keys(inputs.Values)))
+func (l *loader) addRemote(wrapped *model.Root, remote RemoteModule) (bool, error) {
+	inputs, _ := wrapped.Wrapper.Inputs.(*eval.Term)
+	names, _ := inputs.Keys()
+	entry, ok := l.catalog.Module(remote.Source, remote.Version, names)
 	if !ok {
 		return false, nil
 	}
+	// A stub asks only which arguments are set. It reads their values from its variables.
 	arguments := model.Object{}
-	for name, value := range inputs.Values {
-		if value == nil {
-			value = model.Constant(cty.DynamicVal)
-		}
-		arguments[name] = value
+	for _, name := range names {
+		arguments[name] = model.Constant(cty.DynamicVal)
 	}
 	call := &model.Call{Meta: model.Meta{Position: remote.Position, Body: model.Fixed(arguments)}}
 	stub, err := stubOf(entry, call)
 	if err != nil {
 		return false, err
 	}
+	root := wrapped.Module
 	addMissing(root.Resources, stub.Resources)
 	addMissing(root.Calls, stub.Calls)
 	addMissing(root.Variables, stub.Variables)
 	addMissing(root.Locals, stub.Locals)
-	for name := range inputs.Values {
+	for _, name := range names {
 		if root.Variables[name] == nil {
 			root.Variables[name] = &model.Variable{}
 		}

@@ -44,7 +44,7 @@ func Open(finder *repo.Finder, dir string) (Root, error) {
 		}
 		root = parent.At(path.Join(parent.Dir, filepath.Base(root.Top)))
 	}
-	if assemblies, err := root.Assemblies(); err != nil || len(assemblies) > 0 {
+	if assemblies, err := root.Assemblies(nil); err != nil || len(assemblies) > 0 {
 		return Root{}, cmp.Or(err, ErrTerragrunt)
 	}
 	return Root{Root: root}, nil

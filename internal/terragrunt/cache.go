@@ -2,7 +2,6 @@ package terragrunt
 
 import (
 	"bytes"
-	"context"
 	"crypto/sha1"
 	"encoding/base64"
 	"errors"
@@ -14,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/plangate/plangate/internal/source"
+	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/tree"
 )
 
@@ -44,10 +43,10 @@ type workingCopy struct {
 }
 
 // workingCopies lists a unit's working copies, the newest first.
-func (r *Reader) workingCopies(unit string, s moduleSource) []workingCopy {
-	configFile := r.configIn(unit)
+func (r *reading) workingCopies(s moduleSource) []workingCopy {
 	var copies []workingCopy
-	for _, outer := range r.foldersIn(path.Join(unit, CacheFolder)) {
+	for _, outer := range r.foldersIn(path.Join(r.unit, CacheFolder)) {
+		configFile := r.original(configIn(r.files, r.unit))
 		for _, download := range r.foldersIn(outer) {
 			dir := path.Join(download, s.subfolder)
 			if !s.isKnown {
@@ -113,18 +112,16 @@ func (r *Reader) modified(name string) time.Time {
 	return info.ModTime()
 }
 
-// useDownloadedModule takes a remote module from a current working copy, without
-// the files that were generated into it.
-func (r *reading) useDownloadedModule(a *Assembly) bool {
-	copies := r.workingCopies(r.unit, a.source)
+// useWorkingCopy takes the module from a current working copy, without the files that were generated into it.
+func (r *reading) useWorkingCopy(a *Assembly, s moduleSource) bool {
+	copies := r.workingCopies(s)
 	i := slices.IndexFunc(copies, func(c workingCopy) bool { return c.isCurrent })
 	if i < 0 {
 		return false
 	}
 	a.Dir = copies[i].dir
 	for _, name := range configFilesIn(r.checkout.Tree, a.Dir) {
-		content, _ := r.checkout.ReadFile(path.Join(a.Dir, name))
-		if isSigned := len(withoutSignature(content)) < len(content); isSigned {
+		if content, _ := r.checkout.ReadFile(path.Join(a.Dir, name)); isSigned(content) {
 			a.overlay.Files[name] = nil
 		}
 	}
@@ -134,7 +131,7 @@ func (r *reading) useDownloadedModule(a *Assembly) bool {
 // mountDownloads adds the modules that terraform init last fetched for the unit.
 // The source reader checks each against its call.
 func (r *reading) mountDownloads(a *Assembly) {
-	for _, copied := range r.workingCopies(r.unit, a.source) {
+	for _, copied := range r.workingCopies(a.source) {
 		if data := path.Join(copied.dir, ".terraform"); r.checkout.Has(data) {
 			a.overlay.Mounts = append(a.overlay.Mounts, tree.Mount{From: data, To: ".terraform"})
 			return
@@ -142,67 +139,67 @@ func (r *reading) mountDownloads(a *Assembly) {
 	}
 }
 
-func configFilesIn(tree *tree.Tree, dir string) []string {
-	entries, _ := tree.List(dir)
-	var names []string
-	for _, entry := range entries {
-		if source.IsConfigFile(entry.Name) && entry.Name != declarationsFile {
-			names = append(names, entry.Name)
-		}
+func isSigned(content []byte) bool {
+	first, _, _ := bytes.Cut(content, []byte("\n"))
+	return bytes.Contains(first, []byte(signature))
+}
+
+// bare returns a file without what Terragrunt adds or reformats.
+func bare(content []byte) []byte {
+	if isSigned(content) {
+		_, content, _ = bytes.Cut(content, []byte("\n"))
 	}
-	return names
+	return bytes.Join(bytes.Fields(content), nil)
 }
 
-func withoutSignature(content []byte) []byte {
-	first, rest, _ := bytes.Cut(content, []byte("\n"))
-	if bytes.Contains(first, []byte(signature)) {
-		return rest
-	}
-	return content
+// Planned is the root module that a unit's plan was made from.
+type Planned struct {
+	Tree *tree.Tree
+	Dir  string
+	// Wrapper is set even where the files are not to be had.
+	Wrapper model.Wrapper
 }
 
-// sameCode compares two files without what Terragrunt adds or reformats.
-func sameCode(a, b []byte) bool {
-	return bytes.Equal(withoutSpaces(withoutSignature(a)), withoutSpaces(withoutSignature(b)))
-}
-
-// Planned returns the root module that a unit's plan was made from, and its folder
-// in the tree. The given folder is the unit, or a working copy in its cache.
+// Planned finds the source of a plan. The folder is the unit, or a working copy in its cache.
 //
 // A working copy shows what a run filled in, so it is preferred to the assembled
 // unit. If the two disagree, the plan may come from either, and the wrong one could
-// hide a hazard. So could a guess at a gap. The result is then ErrNoWorkingCopy.
-func (r *Reader) Planned(ctx context.Context, dir string) (*tree.Tree, string, error) {
+// hide a hazard. So could a guess at what was not read. The result is then ErrNoWorkingCopy.
+func (r *Reader) Planned(dir string) (Planned, error) {
 	unitDir, isCached := UnitOf(dir)
 	if !isCached {
 		unitDir = dir
 	}
-	unit, err := r.Read(ctx, unitDir)
+	current := r.newReading(unitDir, nil)
+	unit, err := current.read()
 	if err != nil {
-		return nil, "", err
+		return Planned{}, err
 	}
 	first := unit.Assemblies[0]
-	cached := func(dir string) (*tree.Tree, string, error) {
-		return r.checkout.WithOrigin(r.origin(first, unitDir, r.checkout.Tree, dir)), dir, nil
+	wrapper := first.Options.Wrapper
+	isWhole := len(unit.Assemblies) == 1 && len(wrapper.Unread) == 0
+	wrapper.Unread = nil
+	cached := func(dir string) (Planned, error) {
+		return Planned{r.checkout.WithOrigin(current.origin(first, r.checkout.Tree, dir)), dir, wrapper}, nil
 	}
 	if isCached {
 		return cached(dir)
 	}
-	isWhole := len(unit.Assemblies) == 1 && len(first.Gaps) == 0
-	copies := r.workingCopies(unitDir, first.source)
-	// Where every file can be compared, an edit that changes none of them does not matter.
-	isComparable := isWhole && first.isExact()
-	for _, copied := range copies {
-		if (copied.isCurrent || isComparable) && r.agrees(unit, copied.dir) {
-			return cached(copied.dir)
+	var copies []workingCopy
+	for _, a := range unit.Assemblies {
+		// Where every file can be compared, an edit that changes none of them does not matter.
+		isComparable := isWhole && a.isExact()
+		for _, copied := range current.workingCopies(a.source) {
+			if (copied.isCurrent || isComparable) && r.agrees(a, copied.dir) {
+				return cached(copied.dir)
+			}
+			copies = append(copies, copied)
 		}
 	}
 	if !isWhole || len(copies) > 0 {
-		return nil, "", ErrNoWorkingCopy
+		return Planned{Wrapper: wrapper}, ErrNoWorkingCopy
 	}
-	// The plan has no trace of what stands in for unknown values.
-	withoutDeclarations := tree.Overlay{Dir: first.Dir, Files: map[string][]byte{declarationsFile: nil}}
-	return first.Tree.With(withoutDeclarations), first.Dir, nil
+	return Planned{first.Tree, first.Dir, wrapper}, nil
 }
 
 // ErrNoWorkingCopy means that a plan's source is neither in the cache nor in the repository.
@@ -216,21 +213,18 @@ func (a *Assembly) isExact() bool {
 			return false
 		}
 	}
-	return a.Module != "" || !a.HasSource
+	return a.Module != "" || !a.source.isSet()
 }
 
 // agrees reports whether a working copy has each of the unit's files that is known for certain.
-func (r *Reader) agrees(unit *Unit, dir string) bool {
-	a := unit.Assemblies[0]
+func (r *Reader) agrees(a *Assembly, dir string) bool {
 	for _, name := range configFilesIn(a.Tree, a.Dir) {
-		file, isGenerated := a.generated[name]
-		isCertain := file.isExact && len(unit.Assemblies) == 1
-		if isGenerated && !isCertain {
+		if file, isGenerated := a.generated[name]; isGenerated && !file.isExact {
 			continue
 		}
 		copied, err := r.checkout.ReadFile(path.Join(dir, name))
 		expected, _ := a.Tree.ReadFile(path.Join(a.Dir, name))
-		if err != nil || !sameCode(copied, expected) {
+		if err != nil || !bytes.Equal(bare(copied), bare(expected)) {
 			return false
 		}
 	}

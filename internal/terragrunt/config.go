@@ -1,16 +1,16 @@
 package terragrunt
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
-	"github.com/zclconf/go-cty/cty"
 
+	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/eval"
-	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/source"
 )
@@ -18,12 +18,17 @@ import (
 // file is a configuration file as one unit sees it.
 type file struct {
 	*reading
+	eval.Env
 	name string
+	body model.Object
 	// dir is what get_terragrunt_dir gives: for an included file, the includer's folder.
 	dir        string
 	isIncluded bool
 	included   []include
-	functions  map[string]eval.Function
+	// names are those that its expressions can refer to.
+	names model.Object
+	// templateDepth counts the templates through which a template was reached.
+	templateDepth int
 }
 
 // include is an include block.
@@ -31,298 +36,342 @@ type include struct {
 	label string
 	// path is empty if the file could not be found.
 	path     string
-	strategy mergeStrategy
+	strategy string
 	config   config
 }
 
-// config is what a file sets, with its includes merged in. An attribute that is
-// not set is cty.NilVal.
+// config is what a file sets, with its includes merged in.
 type config struct {
-	locals cty.Value
-	inputs cty.Value
-	// source and version are those of the terraform block.
-	source, version cty.Value
-	sourceAt        finding.Position
-	generate        map[string]cty.Value
-	extraArguments  []labelled[cty.Value]
-	// others are the names of the file's other blocks and attributes.
+	locals model.Object
+	inputs *eval.Term
+	// hasTerraform is set by a terraform block, which holds the fields up to hooks.
+	hasTerraform    bool
+	source, version *eval.Term
+	excludeFromCopy []*eval.Term
+	extraArguments  []block
+	hooks           []block
+	generate        []block
+	// others are the names of all the file's blocks and attributes.
 	others []string
 }
 
-// labelled is a block with its label.
-type labelled[T any] struct {
-	label string
-	body  T
+// block is a labelled block.
+type block struct {
+	kind, label string
+	*eval.Term
+	// isOwn is set if it is written for this unit, and not in an included file.
+	isOwn bool
 }
 
-// load evaluates a configuration file.
-func (r *reading) load(name, dir string, isIncluded bool) (config, error) {
-	r.noteRead(name)
+var (
+	// dependency stands for the outputs of other units. Their mocks are not what an apply gets.
+	dependency = eval.Unknown(eval.OtherState, "dependency")
+	unknown    = eval.Unknown(eval.Opaque, "")
+)
+
+// openFile parses a file, and gives it the names that every kind of file has.
+func (r *reading) openFile(name, dir string) (*file, error) {
 	body, err := r.parse(name)
+	f := &file{reading: r, name: name, body: body, dir: dir, names: model.Object{"dependency": dependency}}
+	f.Env = r.evaluator.File(f.names, f.function)
+	locals := model.Object{}
+	for _, definitions := range source.Blocks(body["locals"]) {
+		maps.Copy(locals, f.bound(definitions))
+	}
+	f.names["local"] = locals
+	if path.Base(name) != valuesFile {
+		f.names["values"] = r.valuesIn(dir)
+	}
+	return f, err
+}
+
+// bound makes a term of each member, so that it is evaluated once.
+func (f *file) bound(object model.Object) model.Object {
+	terms := make(model.Object, len(object))
+	for name, expr := range object {
+		terms[name] = f.Term(expr)
+	}
+	return terms
+}
+
+// loadUnit evaluates the unit's configuration, with what its stack adds.
+func (r *reading) loadUnit() (config, error) {
+	if found := r.componentAt(r.unit); found != nil && !r.enter(found) {
+		return config{}, nil
+	}
+	c, err := r.load(configIn(r.files, r.unit), r.unit, nil)
+	if err != nil {
+		return c, err
+	}
+	name := path.Join(r.unit, autoincludeFile)
+	if placed := r.placed[r.unit]; placed.autoinclude() != nil {
+		c = r.merged(c, r.stackFile(placed.file).settings(placed.autoinclude()), shallow)
+	} else if r.noteRead(name) {
+		added, err := r.load(name, r.unit, nil)
+		if err != nil {
+			return c, err
+		}
+		c = r.merged(c, added, shallow)
+	}
+	// This finds every file that a later question about an input could read.
+	c.inputs.Value()
+	return c, nil
+}
+
+// load evaluates a configuration file. The includer is nil unless the file is included.
+func (r *reading) load(name, dir string, includer *file) (config, error) {
+	f, err := r.openFile(name, dir)
 	if err != nil {
 		return config{}, err
 	}
-	f := &file{reading: r, name: name, dir: dir, isIncluded: isIncluded}
-	f.functions = f.functionTable()
-	s := scope{file: f}.with("dependency", dependency).with("values", f.stackValues())
+	f.isIncluded = includer != nil
+	f.addFeatures(includer)
 	// Terragrunt allows only one level of includes.
-	if !isIncluded {
-		if err := s.loadIncludes(body["include"]); err != nil {
+	if !f.isIncluded {
+		if err := f.loadIncludes(); err != nil {
 			return config{}, err
 		}
 	}
-	s = s.with("include", f.exposed()).with("feature", s.features(body["feature"]))
-	locals := s.locals(body["locals"])
-	own := s.with("local", locals).settings(body)
-
 	// The file wins over its includes, and a later include over an earlier one.
-	result := own
-	inputs := merged(shallow, own.inputs)
+	result := f.settings(f.body)
 	for _, include := range slices.Backward(f.included) {
 		if include.strategy != noMerge {
-			result = include.config.overriddenBy(result)
-			inputs = merged(include.strategy, include.config.inputs, inputs)
+			result = r.merged(include.config, result, include.strategy)
 		}
 	}
-	result.inputs = inputs
-	result.locals = locals
+	result.locals = f.names["local"].(model.Object)
+	// Terragrunt evaluates every local, and so stops at a broken file that any of them reads.
+	if dir == r.unit {
+		for _, name := range slices.Sorted(maps.Keys(result.locals)) {
+			f.Value(result.locals[name])
+		}
+	}
 	return result, nil
 }
 
+// addFeatures takes each flag at its default, as scan does with variables. A unit and its includes share them.
+func (f *file) addFeatures(includer *file) {
+	features := model.Object{}
+	if includer != nil {
+		features = includer.names["feature"].(model.Object)
+	}
+	for _, flag := range f.blocks("feature", f.body) {
+		if value := flag.At("default"); value != nil && features[flag.label] == nil {
+			features[flag.label] = model.Object{"value": value}
+		}
+	}
+	f.names["feature"] = features
+}
+
 // loadIncludes evaluates each path as if there were no includes, as Terragrunt does.
-func (s scope) loadIncludes(expr model.Expr) error {
+func (f *file) loadIncludes() (err error) {
 	var all []include
-	for _, block := range includeBlocks(expr) {
-		strategy, _ := knownText(s.value(block.body["merge_strategy"]))
-		found := include{label: block.label, strategy: mergeStrategy(strategy)}
-		name, ok := s.locate(s.dir, s.value(block.body["path"]))
-		if ok && s.exists(name) {
+	exposed := model.Object{}
+	for _, block := range f.blocks("include", f.body) {
+		found := include{label: block.label, config: config{inputs: f.Term(unknown)}}
+		found.strategy, _ = block.At("merge_strategy").Text()
+		exposed[block.label] = unknown
+		if name, ok := f.locate(f.dir, block.At("path")); ok && f.noteRead(name) {
 			found.path = name
-			var err error
-			found.config, err = s.load(name, s.dir, true)
+			found.config, err = f.load(name, f.dir, f)
 			if err != nil {
 				return err
 			}
-			if s.name == s.configIn(s.unit) {
-				s.includes = append(s.includes, name)
-			}
-		} else {
-			found.config.inputs = unknown
-			s.addGap(s.missingInclude(block.body))
+			exposed[block.label] = found.config.exposed()
+		}
+		if f.dir == f.unit {
+			f.noteInclude(found, block)
 		}
 		all = append(all, found)
 	}
-	s.included = all
+	f.included = all
+	f.names["include"] = exposed
+	if unlabelled := exposed[""]; unlabelled != nil {
+		f.names["include"] = unlabelled
+	}
 	return nil
 }
 
-func (s scope) missingInclude(block model.Object) Gap {
-	gap := Gap{
-		Kind:     MissingSettings,
-		Position: s.position(block["path"]),
-		Cause:    "a file that this Terragrunt unit includes was not found, or its path is known only in a run",
-		Fix:      "Scan a checkout that holds the included file, or check the unit's plan with `plangate test`.",
+func (f *file) noteInclude(found include, written block) {
+	if found.path != "" {
+		f.includes = append(f.includes, f.original(found.path))
+		return
 	}
-	body, _ := s.parse(s.name)
-	usesValues := slices.ContainsFunc(body.Variables(), func(t hcl.Traversal) bool { return t.RootName() == "values" })
-	if usesValues && isPlaceholder(s.variables["values"]) {
-		gap.Kind = MissingStack
-		gap.Cause = "this is a template for the units of a stack, and its includes are not found from here"
-		gap.Fix = "Run `terragrunt stack generate` and scan the units that it writes. `--ignore` leaves the template out."
+	unread := model.Unread{Kind: model.UnreadInclude, Position: f.shown(written.At("path"))}
+	if f.lacksValues() {
+		unread.Kind = model.UnreadStack
 	}
-	return gap
+	f.unread = append(f.unread, unread)
 }
 
-// exposed is the value of the variable include.
-func (f *file) exposed() cty.Value {
-	all := map[string]cty.Value{}
-	for _, include := range f.included {
-		value := unknown
-		if include.path != "" {
-			value = include.config.value()
-		}
-		if include.label == "" {
-			return value
-		}
-		all[include.label] = value
+// lacksValues reports whether the file is written for a stack, and none gives it values.
+func (f *file) lacksValues() bool {
+	none, isObject := f.names["values"].(model.Object)
+	if !isObject || len(none) > 0 || f.placed[f.dir].body != nil {
+		return false
 	}
-	return cty.ObjectVal(all)
+	return slices.ContainsFunc(f.body.Variables(), func(t hcl.Traversal) bool { return t.RootName() == "values" })
 }
 
-// stackValues returns what a stack wrote beside the unit when it generated it.
-func (f *file) stackValues() cty.Value {
-	name := path.Join(f.dir, valuesFile)
-	if !f.exists(name) {
-		return unknown
+// blocks returns a body's blocks of one kind. An include may have no label.
+func (f *file) blocks(kind string, body model.Object) []block {
+	var all []block
+	for _, written := range labelled(body[kind]) {
+		all = append(all, block{kind, written.label, f.Term(f.bound(written.body)), !f.isIncluded})
 	}
-	body, err := f.parse(name)
-	if err != nil {
-		f.fail(err)
-		return unknown
-	}
-	return scope{file: f}.value(body)
+	return all
 }
 
-// features takes each flag at its default, as scan does with variables.
-func (s scope) features(expr model.Expr) cty.Value {
-	all := map[string]cty.Value{}
-	for _, block := range labelledBlocks(expr) {
-		if value := s.value(block.body["default"]); isSet(value) {
-			all[block.label] = cty.ObjectVal(map[string]cty.Value{"value": value})
-		}
-	}
-	for _, include := range s.included {
-		if slices.Contains(include.config.others, "feature") {
-			all[otherKeys] = unknown
-		}
-	}
-	return cty.ObjectVal(all)
+type labelledBody struct {
+	label string
+	body  model.Object
 }
 
-// locals evaluates each local after those that it refers to.
-func (s scope) locals(expr model.Expr) cty.Value {
-	definitions := model.Object{}
-	for _, block := range source.Blocks(expr) {
-		maps.Copy(definitions, block)
-	}
-	names := slices.Sorted(maps.Keys(definitions))
-	values := map[string]cty.Value{}
-	var evaluate func(name string) cty.Value
-	evaluate = func(name string) cty.Value {
-		if _, started := values[name]; started {
-			return values[name]
-		}
-		// A local that refers to itself, directly or not, finds this value.
-		values[name] = unknown
-		needed := map[string]cty.Value{}
-		for _, other := range localsIn(definitions[name], names) {
-			needed[other] = evaluate(other)
-		}
-		values[name] = s.with("local", cty.ObjectVal(needed)).value(definitions[name])
-		return values[name]
-	}
-	for _, name := range names {
-		evaluate(name)
-	}
-	return cty.ObjectVal(values)
-}
-
-// localsIn returns those of the sorted names that an expression may use as locals.
-func localsIn(expr model.Expr, names []string) []string {
-	var used []string
-	for _, traversal := range expr.Variables() {
-		if traversal.RootName() != "local" {
-			continue
-		}
-		if len(traversal) == 1 {
-			return names
-		}
-		var name string
-		switch step := traversal[1].(type) {
-		case hcl.TraverseAttr:
-			name = step.Name
-		case hcl.TraverseIndex:
-			name, _ = textOf(step.Key)
-		}
-		if _, defined := slices.BinarySearch(names, name); defined {
-			used = append(used, name)
-		}
-	}
-	return used
-}
-
-// settings evaluates what a file itself sets.
-func (s scope) settings(body model.Object) config {
-	own := config{
-		inputs:   s.value(body["inputs"]),
-		generate: s.generateBlocks(body["generate"]),
-		others:   slices.Sorted(maps.Keys(body)),
-	}
-	for _, terraform := range source.Blocks(body["terraform"]) {
-		own.source = s.value(terraform["source"])
-		own.version = s.value(terraform["version"])
-		own.sourceAt = s.position(terraform["source"])
-		for _, block := range labelledBlocks(terraform["extra_arguments"]) {
-			own.extraArguments = append(own.extraArguments, labelled[cty.Value]{block.label, s.value(block.body)})
-		}
-	}
-	return own
-}
-
-// overriddenBy returns the configuration with the blocks of another laid over its own.
-func (c config) overriddenBy(over config) config {
-	if isSet(over.source) {
-		c.source = over.source
-		c.sourceAt = over.sourceAt
-	}
-	if isSet(over.version) {
-		c.version = over.version
-	}
-	generate := map[string]cty.Value{}
-	maps.Copy(generate, c.generate)
-	maps.Copy(generate, over.generate)
-	c.generate = generate
-	c.extraArguments = slices.Clone(c.extraArguments)
-	for _, block := range over.extraArguments {
-		i := slices.IndexFunc(c.extraArguments, func(other labelled[cty.Value]) bool { return other.label == block.label })
-		if i < 0 {
-			c.extraArguments = append(c.extraArguments, block)
-		} else {
-			c.extraArguments[i] = block
-		}
-	}
-	c.others = slices.Concat(c.others, over.others)
-	return c
-}
-
-// value is the configuration as read_terragrunt_config and an exposed include give it.
-func (c config) value() cty.Value {
-	all := map[string]cty.Value{}
-	for _, name := range c.others {
-		all[name] = unknown
-	}
-	if _, ok := all["dependency"]; ok {
-		all["dependency"] = dependency
-	}
-	all["locals"] = c.locals
-	all["inputs"] = c.inputs
-	all["generate"] = cty.ObjectVal(c.generate)
-	if isSet(c.source) {
-		all["terraform"] = cty.ObjectVal(map[string]cty.Value{"source": c.source, otherKeys: unknown})
-	}
-	return cty.ObjectVal(all)
-}
-
-// position returns an expression's place in the tree. JSON gives no lines.
-func (f *file) position(expr model.Expr) finding.Position {
-	position := finding.Position{File: f.name}
-	if native, ok := expr.(hclsyntax.Expression); ok {
-		position.Line = native.Range().Start.Line
-	}
-	return position
-}
-
-func labelledBlocks(expr model.Expr) []labelled[model.Object] {
-	var all []labelled[model.Object]
+func labelled(expr model.Expr) []labelledBody {
+	var all []labelledBody
 	for _, byLabel := range source.Blocks(expr) {
+		before := len(all)
 		for _, label := range slices.Sorted(maps.Keys(byLabel)) {
 			for _, body := range source.Blocks(byLabel[label]) {
-				all = append(all, labelled[model.Object]{label, body})
+				all = append(all, labelledBody{label, body})
 			}
+		}
+		if len(all) == before {
+			all = append(all, labelledBody{body: byLabel})
 		}
 	}
 	return all
 }
 
-// includeBlocks also accepts the old form, which has no label.
-func includeBlocks(expr model.Expr) []labelled[model.Object] {
-	var all []labelled[model.Object]
-	for _, block := range source.Blocks(expr) {
-		if labelledOnes := labelledBlocks(block); len(labelledOnes) > 0 {
-			all = append(all, labelledOnes...)
+// settings returns what a body itself sets.
+func (f *file) settings(body model.Object) config {
+	own := config{inputs: f.Term(body["inputs"]), others: slices.Collect(maps.Keys(body))}
+	for _, terraform := range source.Blocks(body["terraform"]) {
+		own.hasTerraform = true
+		own.source = f.Term(terraform["source"])
+		own.version = f.Term(terraform["version"])
+		own.excludeFromCopy, _ = f.Term(terraform["exclude_from_copy"]).Elements()
+		own.extraArguments = f.blocks("extra_arguments", terraform)
+		own.hooks = append(f.blocks("before_hook", terraform), f.blocks("after_hook", terraform)...)
+	}
+	if _, isAttribute := body["generate"].(hclsyntax.Expression); !isAttribute {
+		own.generate = f.blocks("generate", body)
+		return own
+	}
+	all := f.Term(body["generate"])
+	labels, isComplete := all.Keys()
+	for _, label := range labels {
+		own.generate = append(own.generate, block{"generate", label, all.At(addr.Step(label)), !f.isIncluded})
+	}
+	if !isComplete {
+		own.generate = append(own.generate, block{kind: "generate", Term: all})
+	}
+	return own
+}
+
+// The values of an include's merge_strategy. Any other counts as shallow.
+const (
+	shallow = "shallow"
+	deep    = "deep"
+	noMerge = "no_merge"
+)
+
+// merged lays one configuration over another.
+func (r *reading) merged(under, over config, strategy string) config {
+	c := config{
+		inputs:          r.mergedInputs(under.inputs, over.inputs, strategy),
+		hasTerraform:    under.hasTerraform || over.hasTerraform,
+		source:          cmp.Or(over.source, under.source),
+		version:         cmp.Or(over.version, under.version),
+		excludeFromCopy: under.excludeFromCopy,
+		extraArguments:  overridden(under.extraArguments, over.extraArguments),
+		hooks:           overridden(under.hooks, over.hooks),
+		generate:        overridden(under.generate, over.generate),
+		others:          slices.Concat(under.others, over.others),
+	}
+	if c.source.Value().IsNull() {
+		c.source = under.source
+	}
+	// A shallow merge of two terraform blocks drops the upper one's list.
+	if strategy == deep || !under.hasTerraform {
+		c.excludeFromCopy = slices.Concat(under.excludeFromCopy, over.excludeFromCopy)
+	}
+	return c
+}
+
+func overridden(under, over []block) []block {
+	all := slices.Clone(under)
+	for _, b := range over {
+		if i := slices.IndexFunc(all, func(other block) bool { return other.kind == b.kind && other.label == b.label }); i >= 0 {
+			all[i] = b
 		} else {
-			all = append(all, labelled[model.Object]{body: block})
+			all = append(all, b)
 		}
+	}
+	return all
+}
+
+func (r *reading) mergedInputs(under, over *eval.Term, strategy string) *eval.Term {
+	if under == nil || over == nil {
+		return cmp.Or(over, under)
+	}
+	if strategy != deep {
+		return r.evaluator.Apply("merge", under, over)
+	}
+	// A deep merge also merges the objects and joins the lists that both have.
+	keys, _ := over.Keys()
+	common := model.Object{}
+	for _, key := range keys {
+		a := under.At(addr.Step(key))
+		b := over.At(addr.Step(key))
+		switch {
+		case a == nil || b == nil:
+		case isObject(b) && (isObject(a) || !a.Value().IsKnown()):
+			common[key] = r.mergedInputs(a, b, deep)
+		case isList(a) && isList(b):
+			common[key] = r.evaluator.Apply("concat", a, b)
+		}
+	}
+	return r.evaluator.Apply("merge", under, over, r.term(common))
+}
+
+func isObject(t *eval.Term) bool {
+	kind := t.Value().Type()
+	return !t.Value().IsNull() && (kind.IsObjectType() || kind.IsMapType())
+}
+
+func isList(t *eval.Term) bool {
+	return !t.Value().IsNull() && t.Value().CanIterateElements() && !isObject(t)
+}
+
+func isTrue(t *eval.Term) bool {
+	text, _ := t.Text()
+	return text == "true"
+}
+
+// term makes a term of an expression that refers to nothing.
+func (r *reading) term(expr model.Expr) *eval.Term { return r.evaluator.Root().Env().Term(expr) }
+
+// exposed is the configuration as read_terragrunt_config and an exposed include give it.
+func (c config) exposed() model.Object {
+	all := model.Object{}
+	for _, name := range c.others {
+		all[name] = unknown
+	}
+	if all["dependency"] != nil {
+		all["dependency"] = dependency
+	}
+	generate := model.Object{}
+	for _, b := range c.generate {
+		generate[b.label] = b.Term
+	}
+	all["generate"] = generate
+	all["locals"] = c.locals
+	if c.inputs != nil {
+		all["inputs"] = c.inputs
+	}
+	if c.source != nil {
+		all["terraform"] = model.Object{"source": c.source}
 	}
 	return all
 }

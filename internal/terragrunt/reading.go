@@ -2,64 +2,134 @@ package terragrunt
 
 import (
 	"cmp"
+	"errors"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/plangate/plangate/internal/eval"
+	"github.com/plangate/plangate/internal/finding"
+	"github.com/plangate/plangate/internal/model"
+	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/tree"
 )
 
-// reading is one evaluation of one unit, under one set of assumptions.
+// reading is one evaluation of one unit, or of one stack.
 type reading struct {
 	*Reader
-	evaluator eval.Standalone
+	evaluator *eval.Evaluator
+	fetch     Fetch
 	// unit is the unit's folder.
-	unit string
+	unit   string
+	runner runner
 
-	assumedFalse assumptions
-	// conditions are the unknown ones that chose among code.
-	conditions []condition
-	// peeking is set while a branch is evaluated only to see what it holds.
-	peeking bool
+	// files is the checkout with the mounts, which are the copies that a stack or a download would make.
+	files  *tree.Tree
+	mounts []tree.Mount
+	// placed holds, by folder, the block of the stack that generates it.
+	placed map[string]stackBlock
+	// configs holds the results of read_terragrunt_config, and stackFiles the stacks' files, by path.
+	configs    map[string]model.Expr
+	stackFiles map[string]*file
+	// paths leads from a file's name in a range back to its path.
+	paths map[string]string
 
-	// configs holds the results of read_terragrunt_config that are this reading's own.
-	configs map[string]cty.Value
-	// unshareable counts the results so far that could differ for another unit or reading.
-	// A file that does not raise the count is evaluated once for all units.
-	unshareable int
-	// rendering holds the templates that are being rendered.
-	rendering map[string]bool
-	reads     []string
-	includes  []string
-	gaps      []Gap
+	reads, includes []string
+	unread          []model.Unread
+	notices         []string
 	// err is the first error in a file that a function read.
 	err error
 }
 
-func (r *Reader) newReading(evaluator eval.Standalone, unit string, assumedFalse assumptions) *reading {
+// runner is what a reading assumes of the machine that runs Terragrunt. Each assumes what those before it do.
+type runner int
+
+const (
+	// anyRunner may have further files, and any environment.
+	anyRunner runner = iota
+	withoutFiles
+	withoutVariables
+)
+
+func (r *Reader) newReading(unit string, fetch Fetch) *reading {
 	return &reading{
-		Reader:       r,
-		evaluator:    evaluator,
-		unit:         unit,
-		assumedFalse: assumedFalse,
-		configs:      map[string]cty.Value{},
-		rendering:    map[string]bool{},
+		Reader:     r,
+		evaluator:  eval.ForWrapper(r.ctx, &r.shared),
+		fetch:      fetch,
+		unit:       unit,
+		files:      r.checkout.Tree,
+		placed:     map[string]stackBlock{},
+		configs:    map[string]model.Expr{},
+		stackFiles: map[string]*file{},
+		paths:      map[string]string{},
 	}
 }
 
-func (r *reading) fail(err error) {
-	r.unshareable++
-	r.err = cmp.Or(r.err, err)
+func (r *reading) fail(err error) { r.err = cmp.Or(r.err, err) }
+
+// mount copies a folder, of the checkout if the tree is nil, to another.
+func (r *reading) mount(from *tree.Tree, dir, to string) {
+	if from == nil {
+		dir = r.original(dir)
+	}
+	r.mounts = append(slices.Clip(r.mounts), tree.Mount{Tree: from, From: dir, To: to})
+	r.files = r.checkout.With(tree.Overlay{Dir: ".", Mounts: r.mounts})
 }
 
-// addGap takes a gap with a position in the tree, and records it as findings show it.
-func (r *reading) addGap(gap Gap) {
-	gap.Position = r.checkout.Position(gap.Position.File, gap.Position.Line)
-	r.unshareable++
-	r.gaps = append(r.gaps, gap)
+// original returns the path in the checkout of a file that a stack copies. Any other path stays as it is.
+func (r *reading) original(name string) string {
+	for _, mount := range slices.Backward(r.mounts) {
+		rest, isInside := tree.Within(mount.To, name)
+		if from := path.Join(mount.From, rest); isInside && mount.Tree == nil && r.checkout.Has(from) {
+			return from
+		}
+	}
+	return name
+}
+
+// position returns a line of a file as findings show it.
+func (r *reading) position(name string, line int) finding.Position {
+	return r.checkout.Position(r.original(name), line)
+}
+
+// place returns where a term is written, by a path in the checkout.
+func (r *reading) place(t *eval.Term) finding.Position {
+	written := t.Range()
+	if name, ok := r.paths[written.Filename]; ok {
+		return finding.Position{File: name, Line: written.Start.Line}
+	}
+	return finding.Position{File: r.original(configIn(r.files, r.unit))}
+}
+
+// shown returns where a term is written, as findings show it.
+func (r *reading) shown(t *eval.Term) finding.Position {
+	place := r.place(t)
+	return r.position(place.File, place.Line)
+}
+
+// open notes that the unit depends on a file, and returns its original and that one's name in findings.
+func (r *reading) open(name string) (original, shown string) {
+	original = r.original(name)
+	shown = r.checkout.Show(original)
+	r.paths[shown] = original
+	r.noteRead(name)
+	return original, shown
+}
+
+func (r *reading) parse(name string) (model.Object, error) {
+	original, shown := r.open(name)
+	return once(&r.bodies, original, func() (model.Object, error) {
+		content, err := r.files.ReadFile(name)
+		if err != nil {
+			return nil, source.ErrorAt(finding.Position{File: shown}, err)
+		}
+		body, err := source.ParseFile(shown, content)
+		if invalid, ok := errors.AsType[*source.Error](err); ok {
+			invalid.Cause = strings.Replace(invalid.Cause, "terraform validate", "terragrunt hcl validate", 1)
+		}
+		return body, err
+	})
 }
 
 // absolute spells a path of the tree as Terragrunt's functions do.
@@ -68,12 +138,12 @@ func (r *reading) absolute(name string) string {
 }
 
 // locate returns the path in the tree that a known string names from a folder.
-func (r *reading) locate(from string, value cty.Value) (string, bool) {
-	name, ok := knownText(value)
+func (r *reading) locate(from string, name *eval.Term) (string, bool) {
+	text, ok := name.Text()
 	if !ok {
 		return "", false
 	}
-	return r.pathFrom(from, name)
+	return r.pathFrom(from, text)
 }
 
 // pathFrom reports false for a path that leads out of the tree.
@@ -88,17 +158,15 @@ func (r *reading) pathFrom(from, name string) (string, bool) {
 }
 
 // noteRead records that the unit depends on a file, and on its target if it is a link.
-func (r *reading) noteRead(name string) {
-	r.reads = append(r.reads, name)
-	if resolved, _, err := r.checkout.Resolve(name); err == nil && resolved != name {
+// It reports whether the file is there.
+func (r *reading) noteRead(name string) (exists bool) {
+	original := r.original(name)
+	r.reads = append(r.reads, original)
+	resolved, _, err := r.checkout.Resolve(original)
+	if err == nil && resolved != original {
 		r.reads = append(r.reads, resolved)
 	}
-}
-
-// exists also notes that the unit depends on the answer.
-func (r *reading) exists(name string) bool {
-	r.noteRead(name)
-	return r.checkout.Has(name)
+	return err == nil || (len(r.mounts) > 0 && r.files.Has(name))
 }
 
 // seesOnlyTheUnit reports whether the tree is no more than the unit's own folder.

@@ -1,71 +1,100 @@
 package terragrunt
 
 import (
-	"bytes"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/plangate/plangate/internal/catalog"
+	"github.com/plangate/plangate/internal/eval"
+	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/source"
 )
 
-// In the assembled module, placeholders become references to these two. A variable
-// with no value is unknown, and a remote state's output is another state's.
-const (
-	declarationsFile    = "terragrunt_unknown_values.tf"
-	unknownReference    = "var.terragrunt_unknown"
-	dependencyReference = "data.terraform_remote_state.terragrunt_dependency.outputs.value"
-	declarations        = `variable "terragrunt_unknown" {}
-data "terraform_remote_state" "terragrunt_dependency" {}
-`
-)
+// In generated code, each unknown value becomes a reference such as terragrunt.value0, through
+// which the evaluator finds where the value comes from.
+const referenceRoot = "terragrunt"
 
-var (
-	asReferences     = strings.NewReplacer(unknownText, unknownReference, dependencyText, dependencyReference)
-	asInterpolations = strings.NewReplacer(
-		unknownText, "${"+unknownReference+"}", dependencyText, "${"+dependencyReference+"}")
-)
-
-// withReferences turns the placeholders in generated code into references. One that
-// stands for whole lines is dropped, and gapsIn then names the provider whose block
-// it was in, or has "" if it was elsewhere. Code that then does not parse is dropped whole.
-func withReferences(name, contents string) (code []byte, gapsIn []string) {
-	if strings.HasSuffix(name, ".json") {
-		code = []byte(asInterpolations.Replace(contents))
-	} else {
-		code, gapsIn = replaceTokens([]byte(contents))
-	}
-	if _, err := source.ParseFile(name, code); err != nil {
-		return []byte{}, []string{""}
-	}
-	slices.Sort(gapsIn)
-	return code, slices.Compact(gapsIn)
+// hole is the place of a value in generated code.
+type hole struct {
+	offset int
+	eval.Piece
 }
 
-func replaceTokens(contents []byte) (code []byte, gapsIn []string) {
-	tokens, _ := hclsyntax.LexConfig(contents, "", hcl.InitialPos)
-	var place codePlace
-	code = []byte{}
-	copied := 0
+// withReferences joins the pieces of generated code. An unknown one that stands for whole lines
+// is dropped, and gapsIn then names the provider whose block it was in, or has "" if it was
+// elsewhere. Code that then does not parse is dropped whole.
+func (a *Assembly) withReferences(name string, pieces []eval.Piece) (code string, gapsIn []string) {
+	// A letter in each hole lets the lexer tell whether it is in a string, in a comment or in code.
+	var draft strings.Builder
+	var holes []hole
+	for _, piece := range pieces {
+		if piece.Unknown || isFromKubeconfig(piece) {
+			holes = append(holes, hole{draft.Len(), piece})
+			piece.Text = "x"
+		}
+		draft.WriteString(piece.Text)
+	}
+	if len(holes) == 0 {
+		return draft.String(), nil
+	}
+	code, gapsIn = a.fill(draft.String(), holes)
+	if _, err := source.ParseFile(name, []byte(code)); err != nil {
+		return "", []string{""}
+	}
+	return code, slices.Compact(slices.Sorted(slices.Values(gapsIn)))
+}
+
+// isFromKubeconfig reports whether a known value is read as a part of a kubeconfig. As mere
+// text, it would no longer show that.
+func isFromKubeconfig(piece eval.Piece) bool {
+	return slices.ContainsFunc(piece.Term.Origins(nil), func(o eval.Origin) bool {
+		const shortest = 4 // The document, a section, an entry and its key.
+		if o.Kind != eval.File || len(o.Attribute) < shortest || o.Attribute[0] != eval.Decoded {
+			return false
+		}
+		return catalog.Builtin().Kubeconfig.Sections[o.Attribute[1]] == o.Attribute[3]
+	})
+}
+
+func (a *Assembly) fill(draft string, holes []hole) (code string, gapsIn []string) {
+	tokens, _ := hclsyntax.LexConfig([]byte(draft), "", hcl.InitialPos)
+	var (
+		filled strings.Builder
+		place  codePlace
+		copied int
+	)
 	for i, token := range tokens {
 		place.advance(tokens, i)
-		if !bytes.Contains(token.Bytes, []byte(placeholderPrefix)) {
-			continue
-		}
-		code = append(code, contents[copied:token.Range.Start.Byte]...)
-		copied = token.Range.End.Byte
-		switch {
-		case token.Type != hclsyntax.TokenIdent:
-			code = append(code, asInterpolations.Replace(string(token.Bytes))...)
-		case place.isInBody() && standsAlone(tokens, i):
-			gapsIn = append(gapsIn, place.provider)
-		default:
-			code = append(code, asReferences.Replace(string(token.Bytes))...)
+		for ; len(holes) > 0 && holes[0].offset < token.Range.End.Byte; holes = holes[1:] {
+			filled.WriteString(draft[copied:holes[0].offset])
+			copied = holes[0].offset + 1
+			switch {
+			case token.Type == hclsyntax.TokenComment:
+			case token.Type != hclsyntax.TokenIdent:
+				filled.WriteString("${" + a.referenceTo(holes[0].Term) + "}")
+			case place.isInBody() && standsAlone(tokens, i):
+				gapsIn = append(gapsIn, place.provider)
+			default:
+				filled.WriteString(a.referenceTo(holes[0].Term))
+			}
 		}
 	}
-	return append(code, contents[copied:]...), gapsIn
+	return filled.String() + draft[copied:], gapsIn
+}
+
+func (a *Assembly) referenceTo(value *eval.Term) string {
+	wrapper := &a.Options.Wrapper
+	if wrapper.Values == nil {
+		wrapper.Values = model.Object{referenceRoot: model.Object{}}
+	}
+	values := wrapper.Values[referenceRoot].(model.Object)
+	name := "value" + strconv.Itoa(len(values))
+	values[name] = value
+	return referenceRoot + "." + name
 }
 
 // codePlace follows where a token of generated code stands.

@@ -1,34 +1,35 @@
 // Package terragrunt puts a unit's root module together as Terragrunt would: the
 // files of terraform.source, the unit's own files over them, the generated files
-// over those, and the inputs.
+// over those, and the inputs. Package eval evaluates the expressions.
 //
-// It runs nothing and downloads nothing. What only a run could tell, such as the
-// result of get_env or run_cmd, is unknown. What it could not read is a Gap, so
-// that no caller takes part of a unit for the whole.
+// It runs nothing. What only a run could tell, such as the result of get_env, is
+// unknown. What it could not read is listed as model.Unread, for the rules to judge.
 package terragrunt
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path"
 	"slices"
-	"strings"
-	"sync"
+
+	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/plangate/plangate/internal/eval"
-	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/model"
+	"github.com/plangate/plangate/internal/parallel"
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/tree"
 )
 
 // The names that Terragrunt gives its files and folders.
 const (
-	CacheFolder = ".terragrunt-cache"
-	StackFolder = ".terragrunt-stack"
-	StackFile   = "terragrunt.stack.hcl"
-	valuesFile  = "terragrunt.values.hcl"
+	CacheFolder          = ".terragrunt-cache"
+	StackFolder          = ".terragrunt-stack"
+	StackFile            = "terragrunt.stack.hcl"
+	valuesFile           = "terragrunt.values.hcl"
+	autoincludeFile      = "terragrunt.autoinclude.hcl"
+	stackAutoincludeFile = "terragrunt.autoinclude.stack.hcl"
 )
 
 // configNames are in the order in which Terragrunt looks for them.
@@ -37,10 +38,10 @@ var configNames = []string{"terragrunt.hcl.json", "terragrunt.hcl"}
 // IsConfigFile reports whether a file of this name makes its folder a unit.
 func IsConfigFile(name string) bool { return slices.Contains(configNames, path.Base(name)) }
 
-// Unit is a folder with a terragrunt.hcl.
+// Unit is a folder with a terragrunt.hcl, or one that a stack would generate.
 type Unit struct {
-	// Assemblies has one entry, unless an unknown condition chooses among the
-	// generated code. Each branch is then in at least one of them.
+	// Assemblies has one entry, unless an unknown condition chooses among sources
+	// or generated code. Each branch is then in at least one of them.
 	Assemblies []*Assembly
 	// Includes are the files that the unit includes.
 	Includes []string
@@ -48,162 +49,234 @@ type Unit struct {
 	Reads []string
 }
 
-// Assembly is a root module that is ready to be read.
+// Assembly is a root module that is ready to be read. Those of one unit are not safe for concurrent use.
 type Assembly struct {
 	Tree *tree.Tree
 	// Dir is the root module's folder in Tree.
 	Dir     string
 	Options source.Options
 	// Module is the folder that terraform.source names, if that is a local one.
-	Module string
-	// HasSource is set when terraform.source is.
-	HasSource bool
-	Gaps      []Gap
-	// Notice, unless empty, says why there is nothing to read.
-	Notice string
+	Module  string
+	Notices []string
 
 	overlay   tree.Overlay
 	generated map[string]generated
 	source    moduleSource
+	// ownCode names the Terraform files in the unit's own folder.
+	ownCode []string
 }
 
-// Files lists the paths of the root module's Terraform files in Tree.
-func (a *Assembly) Files() []string {
-	names := configFilesIn(a.Tree, a.Dir)
-	for i, name := range names {
-		names[i] = path.Join(a.Dir, name)
+// AddedFiles lists the paths in Tree of the root module's Terraform files, apart from those of a local module.
+func (a *Assembly) AddedFiles() []string {
+	var names []string
+	for _, name := range configFilesIn(a.Tree, a.Dir) {
+		_, isGenerated := a.generated[name]
+		if isGenerated || a.Module == "" || slices.Contains(a.ownCode, name) {
+			names = append(names, path.Join(a.Dir, name))
+		}
 	}
 	return names
 }
 
-// Gap is a part of a unit that could not be read.
-type Gap struct {
-	Kind     GapKind
-	Position finding.Position
-	// Cause and Fix are prose, as in a built-in finding.
-	Cause, Fix string
-	// Provider is set if the gap lies inside the block of that provider.
-	Provider string
+// MayDeployAny reports whether its source is unknown, and so could be any folder.
+func (a *Assembly) MayDeployAny() bool {
+	isHidden := func(u model.Unread) bool { return u.Kind == model.UnreadInclude || u.Kind == model.UnreadStack }
+	return a.source.mayBeAnyFolder || (!a.source.isSet() && slices.ContainsFunc(a.Options.Wrapper.Unread, isHidden))
 }
 
-// GapKind says how much a gap could hide.
-type GapKind int
+func (a *Assembly) lacks(unread model.Unread) {
+	a.Options.Wrapper.Unread = append(a.Options.Wrapper.Unread, unread)
+}
 
-// The kinds of gap.
-const (
-	// MissingModule is the module itself.
-	MissingModule GapKind = iota
-	// MissingStack is the stack that would make a unit of a template, and give it its providers.
-	MissingStack
-	// MissingSettings could change any part of the unit that was read.
-	MissingSettings
-	// MissingCode could only add to what was read.
-	MissingCode
-)
+func (a *Assembly) lacksModule() bool {
+	return slices.ContainsFunc(a.Options.Wrapper.Unread, func(u model.Unread) bool { return u.Kind == model.UnreadModule })
+}
 
 // Reader reads the units of one checkout. It is safe for concurrent use.
 type Reader struct {
+	ctx      context.Context
 	checkout *tree.Checkout
-	// files maps a path to its func() (model.Object, error), since units share includes.
-	files sync.Map
-	// sharedConfigs maps a path to its readConfig, where that is the same for every unit.
-	sharedConfigs sync.Map
+	sources  *source.Reader
+
+	// Units share includes, templates and documents, so each file is read and parsed once.
+	bodies    parallel.Memo[string, loaded[model.Object]]
+	templates parallel.Memo[string, loaded[model.Expr]]
+	texts     parallel.Memo[string, loaded[*hclsyntax.LiteralValueExpr]]
+	shared    eval.Shared
+	stacks    parallel.Memo[string, *Stack]
 }
 
-// NewReader returns a reader of the checkout.
-func NewReader(checkout *tree.Checkout) *Reader { return &Reader{checkout: checkout} }
+// NewReader returns a reader of the checkout, which stops when the context ends.
+func NewReader(ctx context.Context, checkout *tree.Checkout, sources *source.Reader) *Reader {
+	return &Reader{ctx: ctx, checkout: checkout, sources: sources}
+}
 
-// IsUnit reports whether the folder has a Terragrunt configuration.
-func (r *Reader) IsUnit(dir string) bool { return r.configIn(dir) != "" }
+type loaded[T any] struct {
+	content T
+	err     error
+}
 
-func (r *Reader) configIn(dir string) string {
+func once[T any](files *parallel.Memo[string, loaded[T]], name string, load func() (T, error)) (T, error) {
+	file := files.Get(name, func() loaded[T] {
+		content, err := load()
+		return loaded[T]{content, err}
+	})
+	return file.content, file.err
+}
+
+// IsUnit reports whether the folder has a Terragrunt configuration, or gets one from a stack.
+func (r *Reader) IsUnit(dir string) bool {
+	return configIn(r.checkout.Tree, dir) != "" || r.componentAt(dir) != nil
+}
+
+// LacksValues reports whether a unit is written for a stack, and is not where one generates it.
+func (r *Reader) LacksValues(dir string) bool {
+	f, err := r.newReading(dir, nil).openFile(configIn(r.checkout.Tree, dir), dir)
+	return err == nil && f.lacksValues() && r.componentAt(dir) == nil
+}
+
+func configIn(files *tree.Tree, dir string) string {
 	for _, name := range configNames {
 		file := path.Join(dir, name)
-		if _, mode, err := r.checkout.Resolve(file); err == nil && !mode.IsDir() {
+		if _, mode, err := files.Resolve(file); err == nil && !mode.IsDir() {
 			return file
 		}
 	}
 	return ""
 }
 
-func (r *Reader) parse(name string) (model.Object, error) {
-	parse, _ := r.files.LoadOrStore(name, sync.OnceValues(func() (model.Object, error) {
-		shown := r.checkout.Show(name)
-		content, err := r.checkout.ReadFile(name)
-		if err != nil {
-			return nil, source.ErrorAt(finding.Position{File: shown}, err)
-		}
-		body, err := source.ParseFile(shown, content)
-		if invalid, ok := errors.AsType[*source.Error](err); ok {
-			invalid.Cause = strings.Replace(invalid.Cause, "terraform validate", "terragrunt hcl validate", 1)
-		}
-		return body, err
-	}))
-	return parse.(func() (model.Object, error))()
+// Fetch downloads a remote module, and returns the tree and the folder that hold its whole package.
+type Fetch func(source.Remote) (*tree.Tree, string, error)
+
+// maxCases bounds the ways in which one unit is put together.
+const maxCases = 256
+
+// Read assembles the unit in a folder. Nothing is downloaded if fetch is nil. With an
+// error, the unit still lists the files that were read on the way.
+func (r *Reader) Read(dir string, fetch Fetch) (*Unit, error) {
+	return r.newReading(dir, fetch).read()
 }
 
-// maxAssemblies bounds the readings of one unit.
-const maxAssemblies = 32
-
-// Read assembles the unit in a folder. With an error, the unit still lists the
-// files that were read on the way.
-func (r *Reader) Read(ctx context.Context, dir string) (unit *Unit, err error) {
+func (r *reading) read() (unit *Unit, err error) {
+	unit = &Unit{}
 	// A panic fails this unit alone, and not the whole search for roots. Its value is
 	// left out, since it can quote the input.
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%s: internal error (%T) in this unit; please report it", r.checkout.Show(dir), cause)
+			err = fmt.Errorf("%s: internal error (%T) in this unit; please report it", r.checkout.Show(r.unit), cause)
 		}
 	}()
-	unit = &Unit{}
-	evaluator := eval.NewStandalone(ctx)
-	// The first reading takes each unknown condition to be true. Each one that is met adds
-	// a reading in which it is false.
-	tried := map[condition]bool{}
-	for queue := []assumptions{{}}; len(queue) > 0; queue = queue[1:] {
-		if len(unit.Assemblies) == maxAssemblies {
-			cause := fmt.Sprintf("the generated code hangs on more than the limit of %d unknown conditions", maxAssemblies-1)
-			return unit, &source.Error{Position: r.checkout.Position(r.configIn(dir), 0), Cause: cause}
+	c, err := r.loadUnit()
+	if err == nil {
+		unit.Assemblies, err = r.assembleAll(c)
+	}
+	unit.Includes = r.includes
+	unit.Reads = r.reads
+	if stopped := r.evaluator.Err(); stopped != nil {
+		return unit, source.ErrorAt(r.position(configIn(r.files, r.unit), 0), stopped)
+	}
+	return unit, cmp.Or(err, r.err)
+}
+
+// assembleAll assembles the unit in each case that its unknown conditions call for.
+func (r *reading) assembleAll(c config) ([]*Assembly, error) {
+	var (
+		cases          eval.Cases
+		kept, rejected []*Assembly
+		count          int
+	)
+	for when := range cases.All() {
+		count++
+		if count > maxCases {
+			cause := fmt.Sprintf("the unknown conditions in the generated code call for more than the limit of %d cases", maxCases)
+			return nil, &source.Error{Position: r.position(configIn(r.files, r.unit), 0), Cause: cause}
 		}
-		assumedFalse := queue[0]
-		current := r.newReading(evaluator, dir, assumedFalse)
-		assembly, err := current.assemble()
-		unit.Includes = current.includes
-		unit.Reads = append(unit.Reads, current.reads...)
-		if err != nil {
-			return unit, err
-		}
-		unit.Assemblies = append(unit.Assemblies, assembly)
-		for _, met := range current.conditions {
-			if !tried[met] {
-				tried[met] = true
-				queue = append(queue, assumedFalse.withFalse(met))
-			}
+		a := r.assemble(c, when)
+		if when.HasChoices() && !r.isValid(a) {
+			cases.Reject(when)
+			rejected = append(rejected, a)
+		} else if cases.Keep(when) {
+			kept = append(kept, a)
 		}
 	}
-	return unit, nil
+	if len(kept) == 0 {
+		// Reading it will name the fault.
+		return rejected[:1], nil
+	}
+	return preferRead(kept), nil
 }
 
-// Stack stands for the units of a terragrunt.stack.hcl that are not generated yet.
-func (r *Reader) Stack(dir string) *Assembly {
-	a := r.empty(dir)
-	a.Gaps = []Gap{{
-		Kind:     MissingModule,
-		Position: r.checkout.Position(path.Join(dir, StackFile), 0),
-		Cause:    "the units of this Terragrunt stack are not generated, so they were not read",
-		Fix:      "Run `terragrunt stack generate` before the scan, or check each unit's plan with `plangate test`.",
-	}}
+// isValid reports whether Terraform would accept the root module's own files.
+func (r *reading) isValid(a *Assembly) bool {
+	_, err := r.sources.In(a.Tree).Summarize(r.ctx, a.Dir)
+	return err == nil
+}
+
+// preferRead leaves a notice in the place of the sources that were not read, if another was.
+func preferRead(all []*Assembly) []*Assembly {
+	read := slices.DeleteFunc(slices.Clone(all), (*Assembly).lacksModule)
+	if len(read) == 0 {
+		// The first one's finding is reported, and a source that is known can be fetched.
+		if i := slices.IndexFunc(all, func(a *Assembly) bool { return a.source.isKnown }); i > 0 {
+			all[0], all[i] = all[i], all[0]
+		}
+		return all
+	}
+	if len(read) == len(all) {
+		return all
+	}
+	last := read[len(read)-1]
+	last.Notices = append(last.Notices, "Only a run can tell which source this unit takes. "+
+		"It was checked with those that are at hand, and not with the others.")
+	return read
+}
+
+// emptyFile makes a module of a folder that has no Terraform files.
+const emptyFile = "terragrunt_empty.tf"
+
+// assemble lays out the root module.
+func (r *reading) assemble(c config, when *eval.Case) *Assembly {
+	a := &Assembly{
+		Dir:       r.unit,
+		overlay:   tree.Overlay{Files: map[string][]byte{}},
+		generated: map[string]generated{},
+	}
+	a.Options.Wrapper.Unread = slices.Clone(r.unread)
+	r.placeModule(a, c, when)
+	r.generate(a, c.generate, when)
+	r.addVariables(a, c)
+	r.addHooks(a, c.hooks)
+	a.Notices = append(a.Notices, slices.Compact(slices.Clone(r.notices))...)
+	if len(configFilesIn(r.assembled(a), a.Dir)) == 0 {
+		a.overlay.Files[emptyFile] = []byte{}
+		if len(a.Options.Wrapper.Unread) == 0 {
+			a.Notices = append(a.Notices, "This unit has no Terraform files, so there was nothing to check.")
+		}
+	}
+	a.Tree = r.assembled(a)
+	a.Tree = a.Tree.WithOrigin(r.origin(a, a.Tree, a.Dir))
 	return a
 }
 
-// Shared stands for a terragrunt.hcl that units elsewhere include.
-func (r *Reader) Shared(dir string) *Assembly {
-	a := r.empty(dir)
-	a.Notice = "Other units include this `terragrunt.hcl`, so it is checked through them."
-	return a
+// assembled returns the tree with the root module as far as it is laid out.
+func (r *reading) assembled(a *Assembly) *tree.Tree {
+	a.overlay.Dir = a.Dir
+	return r.files.With(a.overlay)
 }
 
-func (r *Reader) empty(dir string) *Assembly {
-	overlay := tree.Overlay{Dir: dir, Files: map[string][]byte{declarationsFile: {}}}
-	return &Assembly{Tree: r.checkout.With(overlay), Dir: dir}
+// Empty stands for a folder that is not checked itself, for the reason in the notice.
+func (r *Reader) Empty(dir, notice string) *Assembly {
+	overlay := tree.Overlay{Dir: dir, Files: map[string][]byte{emptyFile: {}}}
+	return &Assembly{Tree: r.checkout.With(overlay), Dir: dir, Notices: []string{notice}}
+}
+
+func configFilesIn(files *tree.Tree, dir string) []string {
+	entries, _ := files.List(dir)
+	var names []string
+	for _, entry := range entries {
+		if source.IsConfigFile(entry.Name) && entry.Name != emptyFile {
+			names = append(names, entry.Name)
+		}
+	}
+	return names
 }

@@ -128,6 +128,7 @@ func (c *connector) describeConfig(config inherit.Config) *connection {
 	}
 	found := c.describe(config.Address(), config.Scope, config.Block.Body, read)
 	found.Label = config.Label()
+	found.Implied = config.Block.Implied
 	found.Position = config.Block.Meta.Position
 	found.setVersion(read, selected)
 	switch {

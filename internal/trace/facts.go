@@ -39,6 +39,8 @@ type Facts struct {
 	AccessEntries []*access.Entries `json:"access_entries,omitempty"`
 	// UnseenModules could hold a cluster or workloads, and were not read.
 	UnseenModules []*UnseenModule `json:"unseen_modules"`
+	// Unread lists what is missing of a Terragrunt unit.
+	Unread []*Unread `json:"unread,omitempty"`
 }
 
 // Cluster is a cluster in this state.
@@ -104,6 +106,8 @@ type Connection struct {
 	Provider string           `json:"provider"`
 	Label    string           `json:"label"`
 	Position finding.Position `json:"position"`
+	// Implied is set when no block is written for the configuration.
+	Implied bool `json:"implied,omitzero"`
 	// FromPlan is set when no source stands behind the configuration.
 	FromPlan bool `json:"from_plan"`
 	// FromCaller is set when the caller of a reusable module supplies it.

@@ -60,6 +60,7 @@ func Trace(ctx context.Context, root *model.Root, options Options) (*Facts, erro
 	facts.Groups = group(held, connections, access.NewOrder(held, linker, options.Catalog))
 	facts.Connections = connections.factsOf(inUse)
 	facts.UnseenModules = unseenModules(held, connections, options)
+	facts.Unread = unreadParts(connections)
 	facts.Offered = connections.factsOf(onlyOffered)
 	facts.Providers = spellings(connections.all)
 	facts.Clusters = clusters(held, connections.all, linker)

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"cmp"
 	"io/fs"
 	"path"
 	"slices"
@@ -10,7 +11,7 @@ import (
 // Overlay is what a tool such as Terragrunt puts into a folder before it runs
 // Terraform there. Each field wins over those before it.
 type Overlay struct {
-	// Dir is the folder that is filled. It has no link in its path.
+	// Dir is the folder that is filled, and made if need be. It has no link in its path.
 	Dir string
 	// Mounts copy other files and folders of the tree into it.
 	Mounts []Mount
@@ -20,9 +21,12 @@ type Overlay struct {
 	Links map[string]bool
 }
 
-// Mount copies the file or folder From, a path in the tree, to the path To from
-// the overlay's folder.
-type Mount struct{ From, To string }
+// Mount copies the file or folder From to the path To from the overlay's folder.
+type Mount struct {
+	// Tree holds From. It is nil for the tree that the overlay lies on.
+	Tree     *Tree
+	From, To string
+}
 
 // With returns the tree as it would be after the overlay was written.
 func (t *Tree) With(overlay Overlay) *Tree {
@@ -30,18 +34,18 @@ func (t *Tree) With(overlay Overlay) *Tree {
 }
 
 // copied returns the file or folder that the overlay copies to a path in the tree.
-func (o Overlay) copied(base *Tree, name string) (string, bool) {
+func (o overlaid) copied(name string) (*Tree, string, bool) {
 	inner, ok := Within(o.Dir, name)
 	if !ok {
-		return "", false
+		return nil, "", false
 	}
 	for _, mount := range slices.Backward(o.Mounts) {
 		rest, ok := Within(mount.To, inner)
-		if from := path.Join(mount.From, rest); ok && base.Has(from) {
-			return from, true
+		if files, from := cmp.Or(mount.Tree, o.base), path.Join(mount.From, rest); ok && files.Has(from) {
+			return files, from, true
 		}
 	}
-	return "", false
+	return nil, "", false
 }
 
 type overlaid struct {
@@ -67,28 +71,38 @@ func (o overlaid) stat(name string) (fs.FileMode, string, error) {
 		return 0, "", nil
 	}
 	// A copy holds what a link leads to, so links are followed where they were.
-	if from, ok := o.copied(o.base, name); ok {
-		_, mode, err := o.base.Resolve(from)
+	if files, from, ok := o.copied(name); ok {
+		_, mode, err := files.Resolve(from)
 		return mode, "", err
 	}
 	mode, target, err := o.base.store.stat(name)
-	if err != nil && len(o.writtenIn(name)) > 0 {
+	if err != nil && (Holds(name, o.Dir) || len(o.writtenIn(name)) > 0) {
 		return fs.ModeDir, "", nil
 	}
 	return mode, target, err
 }
 
-// writtenIn names what the overlay's own files add to a folder, with the folders on the way to them.
+// writtenIn names what the overlay's files and mounts add to a folder, with the folders on the way to them.
 func (o overlaid) writtenIn(dir string) []string {
 	inner, inside := Within(o.Dir, dir)
 	if !inside {
 		return nil
 	}
 	var names []string
-	for name, content := range o.Files {
-		if rest, ok := Within(inner, name); ok && content != nil && rest != "." {
+	add := func(name string) {
+		if rest, ok := Within(inner, name); ok && rest != "." {
 			first, _, _ := strings.Cut(rest, "/")
 			names = append(names, first)
+		}
+	}
+	for name, content := range o.Files {
+		if content != nil {
+			add(name)
+		}
+	}
+	for _, mount := range o.Mounts {
+		if Holds(inner, mount.To) && cmp.Or(mount.Tree, o.base).Has(mount.From) {
+			add(mount.To)
 		}
 	}
 	return names
@@ -102,12 +116,10 @@ func (o overlaid) list(dir string) ([]string, error) {
 	}
 	for _, mount := range o.Mounts {
 		if rest, ok := Within(mount.To, inner); ok {
-			entries, _ := o.base.List(path.Join(mount.From, rest))
+			entries, _ := cmp.Or(mount.Tree, o.base).List(path.Join(mount.From, rest))
 			for _, entry := range entries {
 				names = append(names, entry.Name)
 			}
-		} else if path.Dir(mount.To) == inner && o.base.Has(mount.From) {
-			names = append(names, path.Base(mount.To))
 		}
 	}
 	names = append(names, o.writtenIn(dir)...)
@@ -125,8 +137,8 @@ func (o overlaid) read(name string) ([]byte, error) {
 	if content, ok := o.written(name); ok {
 		return content, nil
 	}
-	if from, ok := o.copied(o.base, name); ok {
-		return o.base.ReadFile(from)
+	if files, from, ok := o.copied(name); ok {
+		return files.ReadFile(from)
 	}
 	return o.base.store.read(name)
 }

@@ -26,6 +26,17 @@ providers:
       kubeconfig: [config_path, config_paths]
       context: [config_context, config_context_cluster, config_context_auth_info, config_context_user]
       load_kubeconfig: [load_config_file]
+    environment: &variables
+      host: [KUBE_HOST]
+      cluster_ca_certificate: [KUBE_CLUSTER_CA_CERT_DATA]
+      token: [KUBE_TOKEN]
+      client_certificate: [KUBE_CLIENT_CERT_DATA]
+      client_key: [KUBE_CLIENT_KEY_DATA]
+      config_path: [KUBE_CONFIG_PATH]
+      config_paths: [KUBE_CONFIG_PATHS]
+      config_context: [KUBE_CTX]
+      config_context_cluster: [KUBE_CTX_CLUSTER]
+      config_context_auth_info: [KUBE_CTX_AUTH_INFO]
     default_kubeconfig: "< 2.0.0"
     uids:
       - types: [kubernetes_*]
@@ -42,10 +53,12 @@ providers:
         attribute: metadata.uid
 
   - name: kubernetes-alpha
+    environment: *variables
     official: true
     arguments: *standard
 
   - name: helm
+    environment: *variables
     official: true
     within: kubernetes
     arguments:
@@ -59,6 +72,10 @@ providers:
     uids: [{types: [helm_release], attribute: metadata.first_deployed}]
 
   - name: kubectl
+    environment:
+      <<: *variables
+      config_path: [KUBE_CONFIG, KUBECONFIG, KUBE_CONFIG_PATH]
+      load_config_file: [KUBE_LOAD_CONFIG_FILE]
     arguments: *standard
     default_kubeconfig: ">= 0.0.0"
     exec_skips_kubeconfig: ">= 1.13.2"
@@ -70,6 +87,7 @@ providers:
     uids: [{types: [kubectl_manifest], attribute: live_uid}]
 
   - name: flux
+    environment: {config_path: [KUBE_CONFIG_PATH], config_paths: [KUBE_CONFIG_PATHS]}
     within: kubernetes
     arguments: *standard
     offline: [data.flux_install, data.flux_sync]
@@ -77,6 +95,7 @@ providers:
       - {versions: "< 0.25.0", chosen_by: [host, config_path, config_paths, config_context], arguments: *standard}
 
   - name: kustomization
+    environment: {kubeconfig_path: [KUBECONFIG_PATH], context: [KUBECONFIG_CONTEXT]}
     arguments:
       raw_kubeconfig: [kubeconfig_raw]
       kubeconfig: [kubeconfig_path]
@@ -89,6 +108,7 @@ providers:
   # With server_addr it talks to Argo CD, and its own config_path and context
   # belong to the Argo CD command line.
   - name: argocd
+    environment: *variables
     active_if: [core, port_forward, port_forward_with_namespace]
     within: kubernetes
     arguments:

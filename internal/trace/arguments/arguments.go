@@ -144,11 +144,14 @@ func (r reader) role(role catalog.Role) (Summary, []Argument) {
 	var given []Argument
 	for _, name := range r.provider.Arguments[role.Name] {
 		a := r.argument(role, name, addr.ParsePath(r.provider.Within, name))
+		if a.State == Unset || a.State == Hidden {
+			a = r.orFromEnvironment(a)
+		}
 		if a.State.outranks(summary.State) {
 			summary.State = a.State
 		}
 		if a.State == Set {
-			summary.Names = append(summary.Names, name)
+			summary.Names = append(summary.Names, a.Name)
 			summary.Guessed = summary.Guessed || !a.Evaluated
 		}
 		if a.State == Set || a.State == Hidden {

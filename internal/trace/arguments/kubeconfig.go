@@ -85,10 +85,10 @@ func (r reader) isReadAsKubeconfig(attribute addr.Path) bool {
 	return isSection && (key == entryKey || key == "name" || key == addr.Every)
 }
 
-// printsKubeconfig reports whether a data source runs a program that prints the runner's kubeconfig.
+// printsKubeconfig reports whether a data source or a wrapper runs a program that prints the runner's kubeconfig.
 func (r reader) printsKubeconfig(origin eval.Origin) bool {
 	if origin.Kind != eval.Resource {
-		return false
+		return origin.Kind == eval.Command && r.Catalog.Kubeconfig.PrintedBy.Match(origin.Name)
 	}
 	argument := r.Catalog.Programs[origin.Object.Addr.Kind()]
 	return argument != "" && r.Catalog.Kubeconfig.PrintedBy.Match(strings.Join(origin.Object.Sketches(argument), " "))

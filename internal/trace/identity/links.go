@@ -209,12 +209,12 @@ func (l *Linker) gaps(config arguments.Config, e evidence) []Gap {
 
 // showsEndpoint reports whether a reference in a hidden object can be taken for its endpoint.
 func (l *Linker) showsEndpoint(s Source) bool {
-	if isLookup(s) {
+	if isLookup(s) || l.isOtherState(s) {
 		return true
 	}
 	if s.Kind != eval.Resource || s.IsManaged() || l.catalog.Files[s.Object.Addr.Kind()].Path != "" {
 		return false
 	}
 	namesPath := slices.ContainsFunc(s.Attribute, l.catalog.IsPathAttribute)
-	return l.catalog.OtherStates.Has(s.Object.Addr) || (l.catalog.IsAddress(s.Attribute) && !namesPath)
+	return l.catalog.IsAddress(s.Attribute) && !namesPath
 }

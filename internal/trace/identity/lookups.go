@@ -78,9 +78,12 @@ func (l *Linker) nameFromSources(id *identity, naming []Source) {
 // fromOtherState reports whether the sources are another state's outputs, with
 // at most constants beside them.
 func (l *Linker) fromOtherState(sources []Source) bool {
-	isOtherState := func(s Source) bool { return s.Kind == eval.Resource && l.catalog.OtherStates.Has(s.Object.Addr) }
-	isAnythingElse := func(s Source) bool { return !isOtherState(s) && s.Kind != eval.Literal }
-	return slices.ContainsFunc(sources, isOtherState) && !slices.ContainsFunc(sources, isAnythingElse)
+	isAnythingElse := func(s Source) bool { return !l.isOtherState(s) && s.Kind != eval.Literal }
+	return slices.ContainsFunc(sources, l.isOtherState) && !slices.ContainsFunc(sources, isAnythingElse)
+}
+
+func (l *Linker) isOtherState(s Source) bool {
+	return s.Kind == eval.OtherState || (s.Kind == eval.Resource && l.catalog.OtherStates.Has(s.Object.Addr))
 }
 
 // awaitedModules returns the unread modules that a lookup waits for, and that may

@@ -17,6 +17,7 @@ violations contains violation if some violation in _failures
 # Nothing points at a hazard, so the whole root gets one warning.
 violations contains object.union(_about_module(module, message), {"advisory": true}) if {
 	count(_failures) == 0
+	not _worst_unread
 	[module, address] := [[module, address] |
 		some module in input.unseen_modules
 		some address in module.inherits
