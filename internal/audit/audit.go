@@ -65,27 +65,39 @@ func (s *Survey) report(outcomes []outcome, now time.Time) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Report{Subject: s.subject, Date: settings.DateOf(now), Task: s.task, checked: checked}
-	for i, o := range outcomes {
+	r := &Report{
+		Subject:        s.subject,
+		Date:           settings.DateOf(now),
+		SettingsDigest: s.gate.Settings.Digest(),
+		Task:           s.task,
+		checked:        checked,
+		grouping:       groupingOf(outcomes, s.organization != ""),
+		teamsByName:    map[string]string{},
+	}
+	r.TeamKind = r.grouping.kind
+	for i := range outcomes {
+		o := &outcomes[i]
+		o.origin.Team = r.grouping.teamOf(o.name, o.origin)
 		o.origin.Advisory = s.gate.Settings.IsAdvisory(o.name)
+		r.teamsByName[o.name] = o.origin.Team
 		if o.err != nil {
 			r.Unread = append(r.Unread, Unread{Name: o.name, Cause: o.err.Error(), Origin: o.origin})
 			continue
 		}
 		w := o.workspace()
-		outcomes[i].partlyRead = w.isPartlyRead()
+		o.partlyRead = w.isPartlyRead()
 		r.Workspaces = append(r.Workspaces, w)
 	}
 	slices.SortFunc(r.Workspaces, compareWorkspaces)
 	slices.SortFunc(r.Unread, func(a, b Unread) int { return cmp.Compare(a.Name, b.Name) })
-	r.Rules = totals(r.Workspaces)
+	r.count()
 
-	usage := waiverUsage{survey: s, outcomes: outcomes, checked: checked, now: now}
-	r.Waivers = usage.waivers()
-	for _, w := range r.Waivers {
-		if w.Spare {
-			r.UnusedWaivers = append(r.UnusedWaivers, w.Waiver)
-		}
+	r.setWaivers(waiverUsage{survey: s, outcomes: outcomes, checked: checked, now: now}.waivers())
+	for _, o := range s.gate.Settings.Overrides {
+		r.Overrides = append(r.Overrides, Override{
+			Workspace: o.Workspace, Organization: o.Organization, Until: o.Until.UTC(), Reason: o.Reason, Owner: o.Owner,
+			Line: o.Line, Status: o.StatusAt(now), Team: r.teamsByName[o.Workspace],
+		})
 	}
 	return r, nil
 }

@@ -13,44 +13,6 @@ import (
 	"github.com/plangate/plangate/internal/text"
 )
 
-// Comparison says what changed since an earlier report. A waived finding is
-// still debt, so a waiver never makes one fixed.
-type Comparison struct {
-	// Subject and Date are the earlier report's.
-	Subject string        `json:"subject"`
-	Date    settings.Date `json:"date"`
-
-	New       []Change `json:"new"`
-	Fixed     []Change `json:"fixed"`
-	Remaining []Change `json:"remaining"`
-	// Removed were in workspaces that the audit no longer finds.
-	Removed []Change `json:"removed"`
-	// Unknown could not be seen by one of the two audits.
-	Unknown []Change `json:"unknown"`
-}
-
-// Change is one rule in one workspace.
-type Change struct {
-	Workspace string       `json:"workspace"`
-	Rule      finding.Rule `json:"rule"`
-	Before    Counts       `json:"before"`
-	After     Counts       `json:"after"`
-}
-
-// Group is the changes of one kind.
-type Group struct {
-	// Key is the name in JSON, and Label the one in prose.
-	Key, Label string
-	Changes    []Change
-}
-
-// Groups lists the kinds of change, leaving out the unusual ones if they are empty.
-func (c *Comparison) Groups() []Group {
-	usual := []Group{{"new", "new", c.New}, {"fixed", "fixed", c.Fixed}, {"remaining", "still there", c.Remaining}}
-	unusual := []Group{{"removed", "workspace gone", c.Removed}, {"unknown", "not comparable", c.Unknown}}
-	return append(usual, slices.DeleteFunc(unusual, func(g Group) bool { return len(g.Changes) == 0 })...)
-}
-
 // ReadReport reads what --json wrote, in this version or an earlier one.
 func ReadReport(name string) (*Report, error) {
 	file, err := os.Open(name)
@@ -69,18 +31,20 @@ func ReadReport(name string) (*Report, error) {
 // view is what one report knows of each workspace.
 type view struct {
 	read map[string]Workspace
-	// unsure holds the workspaces in which a finding could have gone unseen.
-	unsure map[string]bool
+	// gaps says why a finding could have gone unseen in a workspace, if one could.
+	gaps map[string]string
 }
 
 func viewOf(r *Report) view {
-	v := view{read: map[string]Workspace{}, unsure: map[string]bool{}}
+	v := view{read: map[string]Workspace{}, gaps: map[string]string{}}
 	for _, w := range r.Workspaces {
 		v.read[w.Name] = w
-		v.unsure[w.Name] = w.isPartlyRead()
+		if w.isPartlyRead() {
+			v.gaps[w.Name] = "not fully read"
+		}
 	}
 	for _, w := range r.Unread {
-		v.unsure[w.Name] = true
+		v.gaps[w.Name] = "not read"
 	}
 	return v
 }
@@ -108,48 +72,134 @@ func (r *Report) rename(earlier *Report) {
 	}
 }
 
-// Compare adds the comparison with the earlier report.
-func (r *Report) Compare(earlier *Report) {
+// align gives an earlier report this one's names and teams, so that a workspace
+// that has moved counts for one team in both.
+func (r *Report) align(earlier *Report) {
 	r.rename(earlier)
+	for e := range earlier.entries() {
+		team, exists := r.teamsByName[e.name]
+		if !exists {
+			team = r.grouping.teamOf(e.name, *e.Origin)
+		}
+		e.Team = team
+	}
+	earlier.count()
+	if r.Team != "" {
+		earlier.keepWorkspacesOf(r.Team)
+	}
+}
+
+// Compare adds the comparison with the earlier report, which it changes.
+func (r *Report) Compare(earlier *Report) {
+	r.align(earlier)
+	c := &Comparison{Subject: earlier.Subject, Date: earlier.Date, Totals: earlier.Totals, Settings: r.settingsLike(earlier)}
+	if earlier.Version != r.Version {
+		c.Version = earlier.Version
+	}
+	c.addStatuses(earlier, r)
+	c.addChanges(earlier, r)
+	r.Comparison = c
+	for i := range r.Teams {
+		team := &r.Teams[i]
+		team.Before = &Totals{}
+		if at := slices.IndexFunc(earlier.Teams, func(t Team) bool { return t.Name == team.Name }); at >= 0 {
+			team.Before = &earlier.Teams[at].Totals
+		}
+	}
+}
+
+// settingsLike goes by what a released report has, where that has no digest.
+func (r *Report) settingsLike(earlier *Report) Likeness {
+	sameWaiver := func(a, b Waiver) bool { return a.Waiver != nil && *a.Waiver == *b.Waiver }
+	switch {
+	case earlier.Waivers == nil:
+		// The first release wrote nothing of its settings.
+		return Untold
+	case !slices.Equal(earlier.Policies, r.Policies), (earlier.Settings == "") != (r.Settings == ""):
+		return Different
+	case earlier.SettingsDigest == r.SettingsDigest:
+		return Same
+	case earlier.SettingsDigest != "":
+		return Different
+	case r.Team == "" && !slices.EqualFunc(earlier.Waivers, r.Waivers, sameWaiver):
+		return Different
+	}
+	return Untold
+}
+
+func (c *Comparison) addStatuses(earlier, now *Report) {
+	statuses := map[string]Status{}
+	for e := range earlier.entries() {
+		statuses[e.name] = e.status
+	}
+	for e := range now.entries() {
+		switch before, existed := statuses[e.name]; {
+		case before == e.status, before == NotRead:
+		case e.status == Blocked:
+			c.NewlyBlocked = append(c.NewlyBlocked, e.name)
+		case e.status == NotRead && existed:
+			c.NewlyUnread = append(c.NewlyUnread, e.name)
+		case before == Blocked:
+			c.Unblocked = append(c.Unblocked, e.name)
+		}
+	}
+}
+
+func (c *Comparison) addChanges(earlier, now *Report) {
 	before := viewOf(earlier)
-	after := viewOf(r)
-	c := &Comparison{Subject: earlier.Subject, Date: earlier.Date}
-	for _, w := range r.Workspaces {
-		for _, change := range changes(w.Name, before.read[w.Name].Findings, w.Findings) {
+	after := viewOf(now)
+	for _, w := range now.Workspaces {
+		for _, change := range changes(w, before.read[w.Name].Findings, w.Findings) {
+			isNew := change.Before == Counts{}
+			isGone := change.After == Counts{}
 			switch {
-			case change.After != Counts{} && change.Before != Counts{}:
-				c.Remaining = append(c.Remaining, change)
-			case change.Before == Counts{} && !before.unsure[w.Name]:
+			case isNew && before.gaps[w.Name] != "":
+				c.Unknown = append(c.Unknown, change.unseen(before.gaps[w.Name]))
+			case isNew:
 				c.New = append(c.New, change)
-			case change.After == Counts{} && !after.unsure[w.Name] && r.checked[change.Rule]:
+			case !isGone:
+				change.Trend = trendOf(change.Before, change.After)
+				c.Remaining = append(c.Remaining, change)
+			case after.gaps[w.Name] == "" && now.checked[change.Rule]:
 				c.Fixed = append(c.Fixed, change)
 			default:
-				c.Unknown = append(c.Unknown, change)
+				c.Unknown = append(c.Unknown, change.unseen(cmp.Or(after.gaps[w.Name], "rule not run")))
 			}
 		}
 	}
+	c.addLost(earlier, after)
+}
+
+// addLost adds the findings of the workspaces that only the earlier audit read.
+func (c *Comparison) addLost(earlier *Report, after view) {
 	for _, w := range earlier.Workspaces {
-		_, isRead := after.read[w.Name]
-		switch {
-		case isRead:
-		case after.unsure[w.Name]:
-			c.Unknown = append(c.Unknown, changes(w.Name, w.Findings, nil)...)
-		default:
-			c.Removed = append(c.Removed, changes(w.Name, w.Findings, nil)...)
+		if _, isRead := after.read[w.Name]; isRead {
+			continue
+		}
+		for _, change := range changes(w, w.Findings, nil) {
+			if gap := after.gaps[w.Name]; gap != "" {
+				c.Unknown = append(c.Unknown, change.unseen(gap))
+			} else {
+				c.Removed = append(c.Removed, change.unseen("not found"))
+			}
 		}
 	}
-	r.Comparison = c
+}
+
+func (c Change) unseen(why string) Change {
+	c.Unseen = why
+	return c
 }
 
 // changes counts a workspace's findings by rule. A user's rule that has gained
 // an ID since the earlier report is the same rule.
-func changes(workspace string, before, after []Finding) []Change {
+func changes(w Workspace, before, after []Finding) []Change {
 	var all []Change
 	of := func(rule finding.Rule) *Change {
 		i := slices.IndexFunc(all, func(c Change) bool { return c.Rule == rule })
 		if i < 0 {
 			i = len(all)
-			all = append(all, Change{Workspace: workspace, Rule: rule})
+			all = append(all, Change{Workspace: w.Name, Team: w.Team, Rule: rule})
 		}
 		return &all[i]
 	}

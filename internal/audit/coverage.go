@@ -50,6 +50,9 @@ func (e Enforcement) Meaning() string {
 	}[e]
 }
 
+// AdvisoryMeaning is the Meaning of a place in the settings' advisory list.
+const AdvisoryMeaning = "the settings make the built-in rules advisory"
+
 // Task is what an organization says of plangate's run task.
 type Task struct {
 	Name    string `json:"name"`
@@ -153,6 +156,44 @@ func (t *Task) stagesIn(w *tfe.Workspace) (all, mandatory []tfe.Stage) {
 		add(own.EnforcementLevel, []tfe.Stage{own.Stage}) //nolint:staticcheck // Older releases have one stage.
 	}
 	return all, mandatory
+}
+
+// Gap is the workspaces in which the gate is not fully on, for one reason.
+type Gap struct {
+	// Key is an Enforcement, or "settings" for the advisory list.
+	Key, Meaning string
+	Workspaces   []string
+}
+
+// GapKeys returns the keys of the gaps that a workspace is in.
+func (o Origin) GapKeys() []string {
+	var keys []string
+	if o.Enforcement != "" && o.Enforcement != Mandatory {
+		keys = append(keys, string(o.Enforcement))
+	}
+	if o.Advisory {
+		keys = append(keys, inSettings)
+	}
+	return keys
+}
+
+const inSettings = "settings"
+
+// Gaps leaves out the reasons that apply to no workspace.
+func (r *Report) Gaps() []Gap {
+	var gaps []Gap
+	for _, e := range Enforcements {
+		gaps = append(gaps, Gap{Key: string(e), Meaning: e.Meaning()})
+	}
+	gaps = append(gaps, Gap{Key: inSettings, Meaning: AdvisoryMeaning})
+	for e := range r.entries() {
+		for i := range gaps {
+			if slices.Contains(e.GapKeys(), gaps[i].Key) {
+				gaps[i].Workspaces = append(gaps[i].Workspaces, e.name)
+			}
+		}
+	}
+	return slices.DeleteFunc(gaps, func(g Gap) bool { return len(g.Workspaces) == 0 })
 }
 
 // Coverage is where in an organization the run task is enforced.

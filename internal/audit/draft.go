@@ -10,7 +10,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/plangate/plangate/internal/finding"
-	"github.com/plangate/plangate/internal/rules"
 	"github.com/plangate/plangate/internal/settings"
 )
 
@@ -32,7 +31,8 @@ func (r *Report) WriteWaivers(w io.Writer, now time.Time) error {
 				Rule: f.Rule, Workspace: workspace.Name, Address: f.Address, Owner: "unassigned",
 				Reason: "found by the audit of " + string(r.Date), Expires: settings.DateOf(now.Add(term)),
 			}
-			needsWaiver := f.Level == finding.Fail && !f.Existing && !isAboutOneRun(f.Rule)
+			help, _ := helpOf(f.Rule)
+			needsWaiver := f.Level == finding.Fail && !f.Existing && !help.IsAboutOneRun()
 			if needsWaiver && !drafted[waiver] {
 				drafted[waiver] = true
 				draft.Waivers = append(draft.Waivers, waiver)
@@ -46,11 +46,4 @@ func (r *Report) WriteWaivers(w io.Writer, now time.Time) error {
 	encoder := yaml.NewEncoder(w)
 	encoder.SetIndent(2)
 	return encoder.Encode(draft)
-}
-
-// isAboutOneRun reports whether a built-in rule judges a harmful run, and not a layout. Only a plan shows one.
-func isAboutOneRun(rule finding.Rule) bool {
-	// An error here would have failed every check before there was a report.
-	builtin, _ := rules.Help()
-	return slices.ContainsFunc(builtin, func(help finding.Help) bool { return help.Rule == rule && help.NeedsPlan })
 }

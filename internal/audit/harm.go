@@ -5,26 +5,36 @@ import (
 	"slices"
 
 	"github.com/plangate/plangate/internal/finding"
+	"github.com/plangate/plangate/internal/rules"
+	"github.com/plangate/plangate/internal/settings"
 )
 
-// otherRules stands in byHarm for every rule that is not listed, such as users' own.
-const otherRules finding.Rule = "*"
-
-// byHarm puts first the runs that would lose a cluster or its objects now, then
-// the providers that may reach the wrong cluster, then the layouts that lead to both.
-var byHarm = []finding.Rule{
-	"cluster-teardown", "unforgotten-workloads", "unstable-connection",
-	"kubeconfig-provider", "unconfigured-provider", "errored-plan",
-	"same-state-cluster", "untraced-connection", otherRules,
-	"crossed-clusters", "ambient-kubectl", "unordered-access", "deferred-lookup",
-	"conflicting-auth", "removed-exec-api", "expiring-token", "expiring-waiver",
+func helpOf(rule finding.Rule) (help finding.Help, rank int) {
+	// An error here would have failed every check before there was a report.
+	all, _ := rules.Help()
+	rank = slices.IndexFunc(all, func(h finding.Help) bool { return h.Rule == rule })
+	if rule == settings.ExpiringWaiver {
+		return settings.ExpiringWaiverHelp, len(all)
+	}
+	if rank < 0 {
+		// Users' own rules come after the built-in ones of their kind.
+		return finding.Help{Level: finding.Fail}, len(all)
+	}
+	return all[rank], rank
 }
 
-func harmRank(rule finding.Rule) int {
-	if rank := slices.Index(byHarm, rule); rank >= 0 {
-		return rank
-	}
-	return slices.Index(byHarm, otherRules)
+// compareHarm goes by the rules' metadata. First come the runs that would do harm now, then the
+// providers that may reach the wrong cluster, and then the layouts that lead to both.
+func compareHarm(a, b finding.Rule) int {
+	first, firstRank := helpOf(a)
+	second, secondRank := helpOf(b)
+	trueFirst := []bool{true, false}
+	return cmp.Or(
+		compareIn([]finding.Level{finding.Fail, finding.Warn}, first.Level, second.Level),
+		compareIn(trueFirst, first.IsAboutOneRun(), second.IsAboutOneRun()),
+		compareIn(trueFirst, first.WrongCluster, second.WrongCluster),
+		cmp.Compare(firstRank, secondRank),
+	)
 }
 
 // compareIn orders two values as the list does.
@@ -39,14 +49,14 @@ func compareStatuses(a, b Counts) int {
 func compareFindings(a, b Finding) int {
 	return cmp.Or(
 		compareIn([]finding.Level{finding.Fail, finding.Warn, finding.Waived}, a.Level, b.Level),
-		cmp.Compare(harmRank(a.Rule), harmRank(b.Rule)),
+		compareHarm(a.Rule, b.Rule),
 	)
 }
 
 func compareRules(a, b RuleTotal) int {
 	return cmp.Or(
 		compareStatuses(a.Counts, b.Counts),
-		cmp.Compare(harmRank(a.Rule), harmRank(b.Rule)),
+		compareHarm(a.Rule, b.Rule),
 		cmp.Compare(b.Workspaces, a.Workspaces),
 		cmp.Compare(a.Rule, b.Rule),
 	)

@@ -1,8 +1,12 @@
 package audit
 
 import (
+	"bytes"
 	"cmp"
+	"compress/gzip"
 	"embed"
+	"encoding/base64"
+	"errors"
 	"html/template"
 	"io"
 	"regexp"
@@ -28,64 +32,98 @@ func (r *Report) WriteHTML(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return parsed.Execute(w, newPage(r))
+	p := newPage(r)
+	var lists bytes.Buffer
+	if err := parsed.ExecuteTemplate(&lists, "lists", p); err != nil {
+		return err
+	}
+	if err := p.setLists(lists.Bytes()); err != nil {
+		return err
+	}
+	return parsed.Execute(w, p)
 }
 
 // page is the report as the template reads it.
 type page struct {
 	*Report
-	// Ending holds the waivers that have a last day and may be needed, soonest
-	// first. EndingLater holds the rest of a long list.
-	Ending, EndingLater []Waiver
-	// Changes and Owners are keyed by workspace.
-	Changes map[string][]pageChange
-	Owners  map[string][]string
+	// Ending holds the waivers that have a last day and may be needed, soonest first.
+	Ending []Waiver
+	// Owners holds the waivers' owners, and Moves the changes of status, by workspace.
+	Owners map[string][]string
+	Moves  map[string]string
+	// Lists is the workspaces, changes, waivers and overrides. A large report has Packed in its place.
+	Lists  template.HTML
+	Packed string
+
+	trends map[ruleIn]string
 }
 
-type pageChange struct {
-	Key  string
-	Rule finding.Rule
+// ruleIn is one rule in one workspace.
+type ruleIn struct {
+	workspace string
+	rule      finding.Rule
 }
 
-func newPage(r *Report) page {
-	const mostEnding = 5
-	p := page{Report: r, Changes: map[string][]pageChange{}, Owners: map[string][]string{}}
-	var ending []Waiver
+func newPage(r *Report) *page {
+	p := &page{Report: r, Owners: map[string][]string{}, Moves: map[string]string{}, trends: map[ruleIn]string{}}
 	for _, w := range r.Waivers {
 		if w.Expires != "" && !w.Spare {
-			ending = append(ending, w)
+			p.Ending = append(p.Ending, w)
 		}
 		for _, workspace := range w.Workspaces {
 			p.Owners[workspace] = append(p.Owners[workspace], w.Owner)
 		}
 	}
-	slices.SortStableFunc(ending, func(a, b Waiver) int { return cmp.Compare(a.Expires, b.Expires) })
-	p.Ending = ending[:min(len(ending), mostEnding)]
-	p.EndingLater = ending[len(p.Ending):]
-	if r.Comparison == nil {
-		return p
-	}
-	for _, group := range r.Comparison.Groups() {
-		for _, change := range group.Changes {
-			p.Changes[change.Workspace] = append(p.Changes[change.Workspace], pageChange{group.Key, change.Rule})
-		}
+	slices.SortStableFunc(p.Ending, func(a, b Waiver) int { return cmp.Compare(a.Expires, b.Expires) })
+	if c := r.Comparison; c != nil {
+		p.addChanges(c)
 	}
 	return p
 }
 
-// IsNew reports whether the earlier report lacked the rule in that workspace.
-func (p page) IsNew(workspace string, rule finding.Rule) bool {
-	return slices.Contains(p.Changes[workspace], pageChange{"new", rule})
+func (p *page) addChanges(c *Comparison) {
+	for move, names := range map[string][]string{"blocked": c.NewlyBlocked, "unblocked": c.Unblocked, "unread": c.NewlyUnread} {
+		for _, name := range names {
+			p.Moves[name] = move
+		}
+	}
+	for _, change := range c.New {
+		p.trends[ruleIn{change.Workspace, change.Rule}] = "new"
+	}
+	for _, change := range c.Remaining {
+		p.trends[ruleIn{change.Workspace, change.Rule}] = string(change.Trend)
+	}
+}
+
+// setLists compresses the lists of a large report, which repeat the same advice thousands of
+// times. A small one stays plain, so that it can be read where scripts do not run.
+func (p *page) setLists(lists []byte) error {
+	const largestPlain = 1 << 20
+	if len(lists) <= largestPlain {
+		p.Lists = template.HTML(lists)
+		return nil
+	}
+	var packed bytes.Buffer
+	compressor := gzip.NewWriter(&packed)
+	_, err := compressor.Write(lists)
+	err = errors.Join(err, compressor.Close())
+	p.Packed = base64.StdEncoding.EncodeToString(packed.Bytes())
+	return err
+}
+
+// Trend returns new, worse or better for a rule in a workspace, or nothing.
+func (p *page) Trend(workspace string, rule finding.Rule) string {
+	return p.trends[ruleIn{workspace, rule}]
 }
 
 // Style returns the page's CSS.
-func (page) Style() (template.CSS, error) {
+func (*page) Style() (template.CSS, error) {
 	content, err := pageFiles.ReadFile("page/report.css")
 	return template.CSS(content), err
 }
 
 // Script returns the page's JavaScript.
-func (page) Script() (template.JS, error) {
+func (*page) Script() (template.JS, error) {
 	content, err := pageFiles.ReadFile("page/report.js")
 	return template.JS(content), err
 }

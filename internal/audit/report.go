@@ -2,6 +2,7 @@ package audit
 
 import (
 	"slices"
+	"time"
 
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/settings"
@@ -11,9 +12,18 @@ import (
 type Report struct {
 	Subject string        `json:"subject"`
 	Date    settings.Date `json:"date"`
+	// Version is plangate's.
+	Version string `json:"version,omitempty"`
+	// Team is set if the report is about one team alone.
+	Team string `json:"team,omitempty"`
 	// Settings and Policies are the names of those files, without their folders.
-	Settings string   `json:"settings,omitempty"`
-	Policies []string `json:"policies,omitempty"`
+	Settings       string   `json:"settings,omitempty"`
+	Policies       []string `json:"policies,omitempty"`
+	SettingsDigest string   `json:"settings_digest,omitempty"`
+	Totals         Totals   `json:"totals"`
+	// Teams start with the one that has the most left.
+	Teams    []Team   `json:"teams"`
+	TeamKind TeamKind `json:"teams_by"`
 	// Task is nil for a folder.
 	Task *Task `json:"run_task,omitempty"`
 	// Workspaces are those that were checked, the most harmful first.
@@ -24,20 +34,38 @@ type Report struct {
 	Waivers []Waiver `json:"waivers"`
 	// UnusedWaivers are those that no workspace can need.
 	UnusedWaivers []*settings.Waiver `json:"unused_waivers"`
+	Overrides     []Override         `json:"overrides"`
 	Comparison    *Comparison        `json:"comparison,omitempty"`
 
 	// checked holds the IDs and names of the rules whose findings would show.
-	checked map[finding.Rule]bool
+	checked  map[finding.Rule]bool
+	grouping grouping
+	// teamsByName has every workspace that was surveyed, also after Keep.
+	teamsByName map[string]string
 }
 
-// Count returns how many workspaces have the status.
-func (r *Report) Count(status Status) (n int) {
-	for _, w := range r.Workspaces {
-		if w.Status() == status {
-			n++
+// setWaivers also lists the spare ones.
+func (r *Report) setWaivers(waivers []Waiver) {
+	r.Waivers = waivers
+	r.UnusedWaivers = nil
+	for _, w := range waivers {
+		if w.Spare {
+			r.UnusedWaivers = append(r.UnusedWaivers, w.Waiver)
 		}
 	}
-	return n
+}
+
+// Override is an override in the settings.
+type Override struct {
+	Workspace    string                 `json:"workspace"`
+	Organization string                 `json:"organization,omitempty"`
+	Until        time.Time              `json:"until"`
+	Reason       string                 `json:"reason"`
+	Owner        string                 `json:"owner"`
+	Line         int                    `json:"line"`
+	Status       finding.OverrideStatus `json:"status"`
+	// Team is empty if the audit did not find the workspace.
+	Team string `json:"team,omitempty"`
 }
 
 // Status sums up a workspace, or one rule in a workspace.
@@ -49,6 +77,7 @@ const (
 	Warned  Status = "warned"
 	Waived  Status = "waived"
 	Clean   Status = "clean"
+	NotRead Status = "unread"
 )
 
 // Counts are findings by level.
@@ -82,8 +111,10 @@ func (c Counts) Status() Status {
 	return Clean
 }
 
-// Origin is where a workspace is. A folder gives the first two fields, and HCP Terraform the others.
+// Origin is where a workspace is. A folder gives its path and repository, and HCP Terraform most of the rest.
 type Origin struct {
+	// Team is its project, repository or top folder.
+	Team string `json:"team,omitempty"`
 	// Path leads to the root from the audited folder.
 	Path string `json:"path,omitempty"`
 	// Repository is empty if it has no name.
@@ -201,7 +232,7 @@ type RuleTotal struct {
 	Link           string `json:"link,omitempty"`
 }
 
-func totals(workspaces []Workspace) []RuleTotal {
+func ruleTotals(workspaces []Workspace) []RuleTotal {
 	var all []RuleTotal
 	for _, w := range workspaces {
 		for _, own := range w.Rules() {

@@ -6,45 +6,35 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"text/tabwriter"
+	"time"
 
+	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/text"
 )
 
-// row is the cells of one line.
-type row []string
+type row = text.Row
 
 // WriteTable lists everything but the workspaces that are clean and up to date.
 func (r *Report) WriteTable(w io.Writer) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	for _, section := range [][]row{r.workspaceRows(), r.ruleRows(), r.gapRows(), r.waiverRows(), r.changeRows()} {
-		for _, cells := range section {
-			fmt.Fprintln(table, cells)
-		}
-		if len(section) > 0 {
-			fmt.Fprintln(table)
+	err := text.WriteTables(w,
+		r.workspaceRows(), r.ruleRows(), r.gapRows(), r.taskRows(), r.waiverRows(), r.overrideRows(), r.changeRows(),
+		r.teamRows())
+	if err != nil {
+		return err
+	}
+	var lines []string
+	if r.Team != "" {
+		lines = append(lines, fmt.Sprintf("Only the %s %s is shown.", r.TeamKind, text.Span(r.Team)))
+	}
+	if r.Comparison != nil {
+		lines = append(lines, r.Comparison.summary()...)
+	}
+	for _, line := range append(lines, r.Totals.String()) {
+		if _, err := fmt.Fprintln(w, text.Line(line)); err != nil {
+			return err
 		}
 	}
-	if c := r.Comparison; c != nil {
-		var counts []string
-		for _, group := range c.Groups() {
-			counts = append(counts, fmt.Sprint(len(group.Changes), " ", group.Label))
-		}
-		fmt.Fprintf(table, "Since %s: %s\n", text.Line(string(c.Date)), strings.Join(counts, ", "))
-	}
-	fmt.Fprintf(table, "%s: %d blocked, %d warned, %d waived, %d clean, %d not read\n",
-		text.Count(len(r.Workspaces)+len(r.Unread), "workspace"),
-		r.Count(Blocked), r.Count(Warned), r.Count(Waived), r.Count(Clean), len(r.Unread))
-	return table.Flush()
-}
-
-// String keeps each cell's text from starting a cell or a line.
-func (r row) String() string {
-	cells := make([]string, len(r))
-	for i, cell := range r {
-		cells[i] = strings.ReplaceAll(text.Line(cell), "\t", " ")
-	}
-	return strings.Join(cells, "\t")
+	return nil
 }
 
 func (c Counts) cells() row {
@@ -66,7 +56,7 @@ func (r *Report) workspaceRows() []row {
 	for _, w := range r.Workspaces {
 		var names []string
 		for _, rule := range w.Rules() {
-			names = append(names, string(rule.Rule))
+			names = append(names, string(rule.Rule)+w.environmentsOf(rule.Rule))
 		}
 		if len(names) > 0 {
 			run := strings.TrimSpace(w.Run.ID + " " + string(w.Run.Date))
@@ -78,6 +68,69 @@ func (r *Report) workspaceRows() []row {
 		for i := range rows {
 			rows[i] = slices.Delete(rows[i], runColumn, runColumn+1)
 		}
+	}
+	return rows
+}
+
+// environmentsOf gives " (prod, stage)", or nothing if no finding of the rule names any.
+func (w Workspace) environmentsOf(rule finding.Rule) string {
+	var names []string
+	for _, f := range w.Findings {
+		if f.Rule == rule {
+			names = append(names, f.Environments...)
+		}
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	slices.Sort(names)
+	return " (" + someOf(slices.Compact(names)) + ")"
+}
+
+func (r *Report) teamRows() []row {
+	if !r.HasTeams() {
+		return nil
+	}
+	heading := row{strings.ToUpper(string(r.TeamKind)), "BLOCKED", "WARNED", "WAIVED", "CLEAN", "NOT READ"}
+	if r.Comparison != nil {
+		heading = append(heading, "BLOCKED BEFORE")
+	}
+	rows := []row{heading}
+	for _, t := range r.Teams {
+		cells := row{t.Name}
+		for _, n := range []int{t.Blocked, t.Warned, t.Waived, t.Clean, t.Unread} {
+			cells = append(cells, strconv.Itoa(n))
+		}
+		if t.Before != nil {
+			cells = append(cells, strconv.Itoa(t.Before.Blocked))
+		}
+		rows = append(rows, cells)
+	}
+	return rows
+}
+
+// taskRows lists the workspaces in which a failure would stop nothing.
+func (r *Report) taskRows() []row {
+	var rows []row
+	if r.Task != nil && r.Task.Unknown != "" {
+		rows = append(rows, row{"Where the run task is attached is not known: " + r.Task.Unknown})
+	}
+	for _, gap := range r.Gaps() {
+		// Before a roll-out this would name every workspace.
+		names := "every workspace"
+		if len(gap.Workspaces) < r.Totals.Sum() {
+			names = strings.Join(gap.Workspaces, ", ")
+		}
+		rows = append(rows, row{gap.Meaning, names})
+	}
+	return rows
+}
+
+func (r *Report) overrideRows() []row {
+	var rows []row
+	for _, o := range r.Overrides {
+		owner := o.Owner + ", until " + o.Until.Format(time.RFC3339)
+		rows = append(rows, row{string(o.Status) + " override", fmt.Sprint("line ", o.Line), o.Workspace, owner, o.Reason})
 	}
 	return rows
 }
@@ -119,21 +172,23 @@ func (r *Report) gapRows() []row {
 // waiverRows only counts the waivers that are in use and need no attention.
 func (r *Report) waiverRows() []row {
 	var rows []row
-	inUse := 0
 	for _, w := range r.Waivers {
 		if w.Status == InUse {
-			inUse++
 			continue
 		}
 		owner := w.Owner
 		if w.Expires != "" {
 			owner += ", until " + string(w.Expires)
 		}
-		scope := strings.Join(strings.Fields(fmt.Sprint(w.Rule, " ", w.Workspace, " ", w.Address)), " ")
+		scope := strings.Join(strings.Fields(fmt.Sprint(w.Rule, " ", w.Workspace, " ", w.TerraformWorkspace, " ", w.Address)), " ")
 		rows = append(rows, row{string(w.Status) + " waiver", fmt.Sprint("line ", w.Line), scope, owner, w.Detail})
 	}
-	if inUse > 0 {
-		rows = append(rows, row{text.Count(inUse, "waiver") + " in use"})
+	var counts []string
+	for _, c := range r.WaiverCounts() {
+		counts = append(counts, text.Count(c.Count, "waiver")+" "+strings.ReplaceAll(string(c.Status), "-", " "))
+	}
+	if len(counts) > 0 {
+		rows = append(rows, row{strings.Join(counts, ", ")})
 	}
 	return rows
 }
@@ -145,7 +200,7 @@ func (r *Report) changeRows() []row {
 	var rows []row
 	for _, group := range r.Comparison.Groups() {
 		for _, c := range group.Changes {
-			rows = append(rows, row{group.Label, c.Workspace, string(c.Rule), c.Before.Summary(), c.After.Summary()})
+			rows = append(rows, row{group.Label, c.Workspace, string(c.Rule), c.Was(), c.Is()})
 		}
 	}
 	return headed(row{"CHANGE", "WORKSPACE", "RULE", "BEFORE", "NOW"}, rows)

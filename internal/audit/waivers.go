@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -37,8 +38,34 @@ type Waiver struct {
 	Detail string `json:"detail"`
 	// Workspaces are those in which it covers a finding.
 	Workspaces []string `json:"workspaces,omitempty"`
+	// Teams are those in which it covers a finding or, if there are none, those that it is for.
+	Teams []string `json:"teams,omitempty"`
 	// Spare is set when deleting the waiver changes nothing.
 	Spare bool `json:"spare"`
+}
+
+// waiverStatuses are in the order in which they need attention.
+var waiverStatuses = []WaiverStatus{Expired, Expiring, Unused, Shadowed, Unknown, InUse}
+
+// WaiverCount is how many waivers have one status.
+type WaiverCount struct {
+	Status WaiverStatus
+	Count  int
+}
+
+// WaiverCounts leaves out the statuses that no waiver has.
+func (r *Report) WaiverCounts() []WaiverCount {
+	counts := map[WaiverStatus]int{}
+	for _, w := range r.Waivers {
+		counts[w.Status]++
+	}
+	var all []WaiverCount
+	for _, status := range waiverStatuses {
+		if counts[status] > 0 {
+			all = append(all, WaiverCount{status, counts[status]})
+		}
+	}
+	return all
 }
 
 // waiverUsage works out the waivers' statuses from a survey's outcomes.
@@ -59,8 +86,32 @@ type coverage struct {
 }
 
 func (u waiverUsage) scope(o outcome) settings.Scope {
-	organization := u.survey.organization
-	return settings.Scope{Workspace: o.name, Organization: organization, Planned: organization != "", Now: u.now}
+	scope := settings.Scope{Workspace: o.name, Organization: u.survey.organization, Now: u.now}
+	if scope.Organization != "" {
+		scope.Planned = true
+		scope.TerraformWorkspace = o.name
+	}
+	return scope
+}
+
+// isFor ignores the Terraform workspace, which a folder does not show.
+func (u waiverUsage) isFor(w *settings.Waiver, o outcome) bool {
+	scope := u.scope(o)
+	scope.TerraformWorkspace = cmp.Or(scope.TerraformWorkspace, w.TerraformWorkspace)
+	return w.AppliesIn(scope)
+}
+
+func (u waiverUsage) teamsOf(w Waiver) []string {
+	var teams []string
+	for _, o := range u.outcomes {
+		_, covers := slices.BinarySearch(w.Workspaces, o.name)
+		isIdle := len(w.Workspaces) == 0 && u.isFor(w.Waiver, o)
+		if covers || isIdle {
+			teams = append(teams, o.origin.Team)
+		}
+	}
+	slices.Sort(teams)
+	return slices.Compact(teams)
 }
 
 func (u waiverUsage) waivers() []Waiver {
@@ -79,6 +130,7 @@ func (u waiverUsage) waivers() []Waiver {
 	all := make([]Waiver, len(declared))
 	for i, w := range declared {
 		all[i] = u.withStatus(w, covered[w])
+		all[i].Teams = u.teamsOf(all[i])
 	}
 	return all
 }
@@ -137,7 +189,7 @@ func (u waiverUsage) withStatus(w *settings.Waiver, c *coverage) Waiver {
 		return set(Unknown, doubt)
 	}
 	waiver.Spare = true
-	if !slices.ContainsFunc(u.outcomes, func(o outcome) bool { return w.AppliesIn(u.scope(o)) }) {
+	if !slices.ContainsFunc(u.outcomes, func(o outcome) bool { return u.isFor(w, o) }) {
 		return set(Unused, "the audit found no workspace of that name")
 	}
 	return set(Unused, "it covers no finding")
@@ -154,7 +206,10 @@ func (u waiverUsage) doubt(w *settings.Waiver) string {
 	var unseen []string
 	isHere := w.Workspace == ""
 	for _, o := range u.outcomes {
-		applies := w.AppliesIn(u.scope(o))
+		applies := u.isFor(w, o)
+		if applies && !w.AppliesIn(u.scope(o)) {
+			return "it is for a Terraform workspace, which only a run shows"
+		}
 		if applies && o.hides(w.Rule, u.scope(o)) {
 			unseen = append(unseen, o.name)
 		}

@@ -16,6 +16,7 @@ import (
 	"github.com/plangate/plangate/internal/audit"
 	"github.com/plangate/plangate/internal/gate"
 	"github.com/plangate/plangate/internal/hcp"
+	"github.com/plangate/plangate/internal/text"
 )
 
 // organizationFlags say how to reach an organization.
@@ -50,7 +51,7 @@ type auditFlags struct {
 	names                           nameFlags
 	format                          string
 	jsonFile, htmlFile, waiversFile string
-	earlierFile                     string
+	earlierFile, team               string
 }
 
 func (a *app) auditCommand() *cobra.Command {
@@ -78,7 +79,8 @@ func (a *app) auditCommand() *cobra.Command {
 	flags.StringVar(&f.waiversFile, "waivers", "",
 		"new file to write draft settings to, with a waiver for each failing layout")
 	flags.StringVar(&f.earlierFile, "compare", "",
-		"JSON report of an earlier audit, to show what is new and what is fixed")
+		"JSON report of an earlier audit, to show what has become worse and what better")
+	flags.StringVar(&f.team, "team", "", "report only on this project, repository or top folder, by its exact name")
 	return cmd
 }
 
@@ -100,12 +102,9 @@ func (a *app) audit(cmd *cobra.Command, f *auditFlags, args []string) (err error
 	if err := f.validate(args); err != nil {
 		return err
 	}
-	var earlier *audit.Report
-	if f.earlierFile != "" {
-		earlier, err = audit.ReadReport(f.earlierFile)
-		if err != nil {
-			return fmt.Errorf("--compare: %w", err)
-		}
+	earlier, err := f.earlier()
+	if err != nil {
+		return fmt.Errorf("--compare: %w", err)
 	}
 	g, err := f.gate(cmd.Context(), cmd.Flags())
 	if err != nil {
@@ -125,11 +124,11 @@ func (a *app) audit(cmd *cobra.Command, f *auditFlags, args []string) (err error
 	if err != nil {
 		return err
 	}
-	if earlier != nil {
-		report.Compare(earlier)
+	if err := f.complete(report, earlier); err != nil {
+		return err
 	}
 	err = f.write(a.stdout, report)
-	if report.Count(audit.Blocked) > 0 {
+	if report.Totals.Blocked > 0 {
 		a.code = exitFindings
 	} else if err == nil && len(report.Unread) > 0 {
 		err = fmt.Errorf("%d of the workspaces could not be read", len(report.Unread))
@@ -146,7 +145,21 @@ func (a *app) progress(steps int) func() {
 	return func() { _ = bar.Add(1) }
 }
 
-func (f *auditFlags) write(stdout io.Writer, report *audit.Report) error {
+// earlier returns nil without --compare.
+func (f *auditFlags) earlier() (*audit.Report, error) {
+	if f.earlierFile == "" {
+		return nil, nil
+	}
+	earlier, err := audit.ReadReport(f.earlierFile)
+	if err == nil && earlier.Team != "" && earlier.Team != f.team {
+		return nil, fmt.Errorf("%s is only about %s; pass that as --team", f.earlierFile, text.Span(earlier.Team))
+	}
+	return earlier, err
+}
+
+// complete adds what the flags say to the survey's report.
+func (f *auditFlags) complete(report, earlier *audit.Report) error {
+	report.Version = currentVersion()
 	// The report is passed around, so it names no folder of the auditor's.
 	if f.settings != "" {
 		report.Settings = filepath.Base(f.settings)
@@ -154,6 +167,18 @@ func (f *auditFlags) write(stdout io.Writer, report *audit.Report) error {
 	for _, policies := range f.Policies {
 		report.Policies = append(report.Policies, filepath.Base(policies))
 	}
+	if f.team != "" {
+		if err := report.Keep(f.team); err != nil {
+			return fmt.Errorf("--team: %w", err)
+		}
+	}
+	if earlier != nil {
+		report.Compare(earlier)
+	}
+	return nil
+}
+
+func (f *auditFlags) write(stdout io.Writer, report *audit.Report) error {
 	asJSON := func(w io.Writer) error { return writeJSON(w, report) }
 	printed := report.WriteTable
 	if f.format == "json" {

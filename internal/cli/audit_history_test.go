@@ -161,7 +161,7 @@ func TestAuditSaysWhatEachWaiverIs(t *testing.T) {
 	if len(report.UnusedWaivers) != 3 || report.Settings != "settings.yaml" {
 		t.Errorf("%d unused in %s", len(report.UnusedWaivers), report.Settings)
 	}
-	wantLines(t, table, `^overridden +c `, `^expiring waiver .* o, until `+in(3), `^1 waiver in use`)
+	wantLines(t, table, `^overridden +c `, `^expiring waiver .* o, until `+in(3), `^2 waivers expired, .*, 1 waiver in use`, `^in-force override +line 2 +c +o, until`)
 }
 
 func TestAuditComparesWithAReleasedReport(t *testing.T) {
@@ -183,14 +183,72 @@ func TestAuditComparesWithAReleasedReport(t *testing.T) {
 		slices.Sort(got[group.Key])
 	}
 	if diff := cmp.Diff(map[string][]string{
-		"new": {"added", "worse"}, "fixed": {"fixed"}, "remaining": {"waived"}, "removed": {"deleted"}, "unknown": {"broken", "lost"},
+		"new": {"added", "worse"}, "fixed": {"fixed"}, "better": {"waived"}, "removed": {"deleted"}, "unknown": {"broken", "lost"},
 	}, got); diff != "" {
 		t.Error(diff)
 	}
-	wantLines(t, table, `^still there +waived +same-state-cluster +1 failure +1 waived`, `^Since [\d-]+: 2 new, 1 fixed, 1 still there`)
+	wantLines(t, table, `^better +waived +same-state-cluster +1 failure +1 waived`, `^not comparable +lost +same-state-cluster +1 failure +not read`,
+		`^Since [\d-]+: 2 workspaces newly blocked, 2 no longer blocked, 1 no longer read. The earlier report does not show`,
+		`finding: 2 new, 0 worse, 1 better, 1 fixed, 0 still there`, `^Then, 6 workspaces: 4 blocked`)
 	wantLines(t, string(read(t, dir, "audit.html")), `data-change="fixed" data-name="fixed"`)
 
 	if code, output := run(nil, "audit", dir, "--compare", filepath.Join(top, "examples/same-state/plan.json")); code != 3 || !strings.Contains(output, "not a whole audit report") {
+		t.Errorf("exit %d: %s", code, output)
+	}
+}
+
+// holdsAll reports whether every value of one JSON document is at the same place in another.
+func holdsAll(whole, part any) bool {
+	switch part := part.(type) {
+	case map[string]any:
+		object, _ := whole.(map[string]any)
+		for key, value := range part {
+			if !holdsAll(object[key], value) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		list, _ := whole.([]any)
+		return slices.EqualFunc(list, part, holdsAll)
+	}
+	return whole == part
+}
+
+func TestTheReportOfEachReleaseOpensWhole(t *testing.T) {
+	for _, name := range []string{"testdata/audit-first-release.json", "testdata/audit-second-release.json"} {
+		report, err := audit.ReadReport(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		again, _ := json.Marshal(report)
+		var stored, kept any
+		if json.Unmarshal(read(t, name), &stored) != nil || json.Unmarshal(again, &kept) != nil || !holdsAll(kept, stored) {
+			t.Errorf("%s loses something: %s", name, cmp.Diff(stored, kept))
+		}
+	}
+}
+
+func TestAuditOfOneTeamComparesWithTheSecondRelease(t *testing.T) {
+	sound, mixed := planned(t, "examples/split-state/plan.json"), planned(t, "examples/same-state/plan.json")
+	organization := func() *fakehcp.Organization {
+		return &fakehcp.Organization{Histories: []fakehcp.History{
+			{Name: "fixed", Project: "shop", Runs: []fakehcp.PastRun{{Spec: sound}}},
+			{Name: "waived", Project: "shop", Runs: []fakehcp.PastRun{{Spec: mixed}}},
+			{Name: "worse", Project: "bank", Runs: []fakehcp.PastRun{{Spec: mixed}}},
+		}}
+	}
+	const earlier = "--compare=testdata/audit-second-release.json"
+	_, table := auditOf(t, organization(), earlier)
+	wantLines(t, table, `^PROJECT +BLOCKED .* BLOCKED BEFORE`, `^bank +1 +0 +0 +0 +0 +1$`, `^worse +waived +same-state-cluster +1 waived +1 failure`,
+		`2 workspaces newly blocked, 1 no longer blocked. The settings or the policies differ`, `^the run task is not attached +every workspace`)
+
+	report, table := auditOf(t, organization(), earlier, "--team=shop")
+	wantLines(t, table, `1 workspace newly blocked`, `^Then, 3 workspaces: 1 blocked`, `^2 workspaces: 1 blocked`)
+	content, _ := json.Marshal(report)
+	ofShop := filepath.Join(t.TempDir(), "shop.json")
+	write(t, ofShop, content)
+	if code, output := run(nil, "audit", t.TempDir(), "--compare", ofShop); code != 3 || !strings.Contains(output, "only about `shop`") {
 		t.Errorf("exit %d: %s", code, output)
 	}
 }

@@ -59,8 +59,8 @@ func TestAuditOfAnOrganization(t *testing.T) {
 	if err := json.Unmarshal([]byte(output), &report); err != nil || code != 1 {
 		t.Fatalf("exit %d: %.2000s", code, output)
 	}
-	if report.Count(audit.Blocked) != 3 || report.Count(audit.Clean) != 392 || len(report.Unread) != 5 || len(hcp.Breaches()) > 0 {
-		t.Errorf("%d blocked, %d clean, unread %v, breaches %v", report.Count(audit.Blocked), report.Count(audit.Clean), report.Unread, hcp.Breaches())
+	if report.Totals.Blocked != 3 || report.Totals.Clean != 392 || len(report.Unread) != 5 || len(hcp.Breaches()) > 0 {
+		t.Errorf("%d blocked, %d clean, unread %v, breaches %v", report.Totals.Blocked, report.Totals.Clean, report.Unread, hcp.Breaches())
 	}
 	for _, cause := range []string{"it has no run", "has not finished", "needs admin access"} {
 		if !strings.Contains(output, cause) {

@@ -56,7 +56,7 @@ func Organization(name string, coverage audit.Coverage, s *settings.Settings) Di
 		}
 	}
 	if len(excused) > 0 {
-		d.add(about(excused, "the settings make the built-in rules advisory",
+		d.add(about(excused, audit.AdvisoryMeaning,
 			"Take them out of `advisory` when their teams are ready.", true))
 	}
 	return d

@@ -64,6 +64,8 @@ type Help struct {
 	Fix    string `json:"fix"`
 	// NeedsPlan is set for a built-in rule that has nothing to judge in source alone.
 	NeedsPlan bool `json:"needs_plan,omitzero"`
+	// WrongCluster is set for a built-in rule about a layout that may send requests to another cluster.
+	WrongCluster bool `json:"-"`
 	// RegoName and Link are set only for a user's rule, as in a Finding.
 	RegoName Rule   `json:"rego_name,omitempty"`
 	Link     string `json:"link,omitempty"`

@@ -21,10 +21,11 @@ type metadata struct {
 	Custom struct {
 		Level finding.Level `yaml:"level"`
 		// Rank orders the rules of one level. A rule without one comes last.
-		Rank      int    `yaml:"rank"`
-		NeedsPlan bool   `yaml:"needs_plan"`
-		Impact    string `yaml:"impact"`
-		Fix       string `yaml:"fix"`
+		Rank         int    `yaml:"rank"`
+		NeedsPlan    bool   `yaml:"needs_plan"`
+		WrongCluster bool   `yaml:"wrong_cluster"`
+		Impact       string `yaml:"impact"`
+		Fix          string `yaml:"fix"`
 	} `yaml:"custom"`
 }
 
@@ -47,12 +48,13 @@ var Help = sync.OnceValues(func() ([]finding.Help, error) {
 	help := make([]finding.Help, len(all))
 	for i, m := range all {
 		help[i] = finding.Help{
-			Rule:      m.rule,
-			Level:     m.Custom.Level,
-			Title:     m.Title,
-			Impact:    m.Custom.Impact,
-			Fix:       m.Custom.Fix,
-			NeedsPlan: m.Custom.NeedsPlan,
+			Rule:         m.rule,
+			Level:        m.Custom.Level,
+			Title:        m.Title,
+			Impact:       m.Custom.Impact,
+			Fix:          m.Custom.Fix,
+			NeedsPlan:    m.Custom.NeedsPlan,
+			WrongCluster: m.Custom.WrongCluster,
 		}
 	}
 	return help, nil

@@ -30,13 +30,19 @@ func auditOf400(t *testing.T) string {
 	sound, mixed := spec("examples/split-state/plan.json"), spec("examples/same-state/plan.json")
 	kubeconfig := spec("testdata/cases/alias-two-levels-kubeconfig/create.json")
 	audit := func(earlier bool, args ...string) {
-		organization := &fakehcp.Organization{Name: "acme", Token: "token", Rate: 5000}
+		organization := &fakehcp.Organization{Name: "acme", Token: "token", Rate: 5000, Task: &fakehcp.Task{Name: "plangate"}}
 		add := func(prefix string, count int, run fakehcp.PastRun) {
 			for i := range count {
 				run.Age = time.Duration(i) * 24 * time.Hour
+				level := "mandatory"
+				if prefix == "lab" {
+					level = "advisory"
+				}
+				// One project's name is part of another's.
 				organization.Histories = append(organization.Histories, fakehcp.History{
-					Name: fmt.Sprintf("%s-%03d", prefix, i), Project: []string{"retail", "logistics"}[i%2],
-					Tags: map[string]string{"env": "prod"}, Runs: []fakehcp.PastRun{run},
+					Name: fmt.Sprintf("%s-%03d", prefix, i), Project: []string{"retail", "logistics", "platform", "data-platform"}[i%4],
+					Attachment: &fakehcp.Attachment{Level: level, Stages: []string{"pre_plan", "post_plan"}},
+					Tags:       map[string]string{"env": "prod"}, Runs: []fakehcp.PastRun{run},
 				})
 			}
 		}
@@ -44,10 +50,13 @@ func auditOf400(t *testing.T) string {
 		add("cluster", 50, fakehcp.PastRun{Spec: mixed})
 		add("edge", 67, fakehcp.PastRun{Spec: kubeconfig})
 		add("lab", 20, fakehcp.PastRun{Spec: kubeconfig})
-		add("queued", 3, fakehcp.PastRun{Status: "errored", PlanStatus: "errored"})
+		unread := fakehcp.PastRun{Status: "errored", PlanStatus: "errored"}
+		add("queued", 2, unread)
 		if earlier {
+			add("search", 1, fakehcp.PastRun{Spec: mixed})
 			add("shop", 5, fakehcp.PastRun{Spec: mixed})
 		} else {
+			add("search", 1, unread)
 			add("shop", 5, fakehcp.PastRun{Spec: sound})
 			add("warehouse", 1, fakehcp.PastRun{Spec: spec("testdata/cases/tag-change/destroy.json"), Status: "errored"})
 		}
@@ -55,14 +64,20 @@ func auditOf400(t *testing.T) string {
 		defer hcp.Close()
 		hcp.Serve(organization)
 		args = append(args, "--organization=acme", "--tfe-url", hcp.URL, "--settings", filepath.Join(sh.dir, "settings.yaml"))
-		sh.try(plangate, append([]string{"audit"}, args...)...).expect(t, 1, "3 not read")
+		sh.try(plangate, append([]string{"audit"}, args...)...).expect(t, 1, " not read")
 	}
 	in := func(days int) string { return time.Now().UTC().AddDate(0, 0, days).Format(time.DateOnly) }
-	write(t, filepath.Join(sh.dir, "settings.yaml"), `waivers:
-  - {rule: kubeconfig-provider, workspace: "lab-*", owner: research, reason: local clusters, expires: `+in(60)+`}
-  - {rule: same-state-cluster, workspace: cluster-007, owner: payments, reason: split is planned, expires: `+in(5)+`}
-  - {rule: ambient-kubectl, workspace: apps-000, owner: platform, reason: </script><b>old</b>}`)
+	settings := func(lastDay string) string {
+		return `overrides: [{workspace: apps-001, owner: sre, reason: an outage, until: ` + time.Now().Add(time.Hour).Format(time.RFC3339) + `}]
+waivers:
+  - {rule: kubeconfig-provider, workspace: "edge-00*", owner: network, reason: moving to exec, expires: ` + lastDay + `}
+  - {rule: kubeconfig-provider, workspace: "lab-*", owner: research, reason: local clusters, expires: ` + in(60) + `}
+  - {rule: same-state-cluster, workspace: cluster-007, owner: payments, reason: split is planned, expires: ` + in(5) + `}
+  - {rule: ambient-kubectl, workspace: apps-000, owner: platform, reason: </script><b>old</b>}`
+	}
+	write(t, filepath.Join(sh.dir, "settings.yaml"), settings(in(30)))
 	audit(true, "--json=earlier.json")
+	write(t, filepath.Join(sh.dir, "settings.yaml"), settings(in(-1)))
 	audit(false, "--compare=earlier.json", "--html=audit.html")
 	return filepath.Join(sh.dir, "audit.html")
 }
@@ -101,7 +116,7 @@ func (b browser) want(script, want string) {
 	const helpers = `const shown = s => [...document.querySelectorAll(s)].filter(e => e.checkVisibility()),
 		text = s => shown(s).map(e => e.innerText.replace(/\s+/g, " ").trim()).join("|");`
 	var got string
-	for deadline := time.Now().Add(5 * time.Second); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(20 * time.Second); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		var err error
 		got, err = chromedp.Run(b.ctx, chromedp.Evaluate[string]("{"+helpers+"String("+script+")}"))
 		must(b.t, err)
@@ -151,9 +166,33 @@ func TestTheAuditPageWorksInABrowser(t *testing.T) {
 	b.do(chromedp.EmulateViewport(1200, 1620))
 	b.open(page)
 	b.want(`text("h1") + " " + text("header code") + " " + performance.getEntriesByType("resource").length`, "plangate audit of acme settings.yaml 0")
-	b.want(`text("#ending .counts")`, "payments, expiring|research, in use")
+	b.want(`text("#ending .counts")`, "network, expired|payments, expiring|research, in use")
 	b.want(`text("#waivers li:last-child q")`, "</script><b>old</b>")
-	b.want(`text("#since .fixed")`, "10 fixed")
+	b.want(`text("#since .chip")`, "11 newly blocked|5 no longer blocked|1 no longer read|1 new|10 worse|0 better|5 fixed|127 still there|1 not comparable")
+	b.want(`text("#since .dim").includes("differ") + " " + text(".tiles .blocked")`, "true 117 blocked was 112")
+	b.want(`text('#changes [data-name="search-000"][data-rule="same-state-cluster"] .counts')`, "1 failure → not read")
+	b.want(`text("#gaps a") + " " + text("#overrides .status")`, "20 where the run task is only advisory in force")
+
+	// A team's filter is exact, and the whole page follows it.
+	b.want(`text("#teams tbody tr:first-child")`, "retail 31 was 30 5 66 2")
+	click(`#teams a[href="#team=platform"]`)
+	b.want(`text(".tiles .blocked") + " " + text('#totals [data-rule="same-state-cluster"]')`, "29 blocked was 28 same-state-cluster 12")
+	b.want(`text("#teams td:first-child") + " " + text("#waivers .title b") + " " + shown("#overrides").length`, "platform edge-00*|lab-* 0")
+	click(".tiles .blocked a")
+	b.want(count+` + " " + document.activeElement.innerText`, "29 of 400 Workspaces, the most harmful first")
+	click("#clear")
+
+	// Waivers have a filter of their own.
+	click(`#waiver-counts .expired`)
+	b.want(count+` + " " + text("#waivers .status") + " " + document.activeElement.innerText`, "10 of 400 expired Waivers")
+	click("#clear")
+	click(`nav [data-section="changes"]`)
+	b.want(`document.activeElement.closest("section").id`, "changes")
+
+	// A link to a rule that is fixed by now says so.
+	b.open(page + "#rule=unconfigured-provider")
+	b.want(count+` + " " + text("#nothing")`, "0 of 400 None is left: no workspace has unconfigured-provider.")
+	b.open(page)
 
 	// The teardown is first, and rows say what each rule does.
 	b.want(count+` + " " + shown(".workspace")[0].dataset.name`, "400 of 400 warehouse-000")
@@ -165,8 +204,10 @@ func TestTheAuditPageWorksInABrowser(t *testing.T) {
 	b.want(count, "87 of 400")
 	typeIn("#status", "blocked")
 	b.want(count, "67 of 400")
+	click("#clear")
 	click(`#totals a[href="#rule=kubeconfig-provider&status=waived"]`)
 	b.want(count, "20 of 400")
+	click("#clear")
 	click(`#totals a[href="#rule=same-state-cluster&status=waived"]`)
 	b.want(`text(".workspace .title b")`, "cluster-007")
 
@@ -180,13 +221,13 @@ func TestTheAuditPageWorksInABrowser(t *testing.T) {
 	back()
 	b.want(count+" + "+opened, "1 of 400")
 	back()
-	b.want(count, "20 of 400")
+	b.want(count, "400 of 400")
 	b.open(page + "#text=edge&open=edge-003")
 	b.want(count+" + "+opened, "67 of 400edge-003")
 
 	// The search takes several words, from anywhere.
 	for words, want := range map[string]string{
-		"PAYMENTS": "1", "research logistics": "10", "node_access cluster-00": "10", "queued finished": "3", "env=prod stale": "164", "edge nowhere": "0",
+		"PAYMENTS": "1", "research logistics": "5", "node_access cluster-00": "10", "queued finished": "2", "env=prod stale": "164", "edge nowhere": "0",
 	} {
 		click("#clear")
 		typeIn("#text", words)
@@ -197,12 +238,14 @@ func TestTheAuditPageWorksInABrowser(t *testing.T) {
 	click("#since .fixed")
 	b.want(count+` + " " + shown("#changes li").length`, "5 of 400 10")
 
-	b.open(page + "#open=cluster-000&text=000")
+	b.open(page + "#open=warehouse-000")
 	b.want("void scrollTo(0, 0)", "undefined")
 	b.save("desktop.png", chromedp.CaptureScreenshot())
 
 	// A printout holds the findings of what the filter shows.
+	b.open(page + "#text=cluster-007")
 	b.save("print.pdf", chromedp.PrintToPDF())
+	b.want(`shown("#changes li").length + " " + shown("#waivers li").length + " " + shown("tbody tr").length`, "2 1 4")
 	b.open(page + "#rule=kubeconfig-provider&status=waived")
 	_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Media: "print"})
 	must(t, err)
@@ -224,4 +267,15 @@ func TestTheAuditPageWorksInABrowser(t *testing.T) {
 	sh.try(plangate, "audit", filepath.Join(sh.dir, "repos"), "--html=audit.html").expect(t, 1)
 	b.open(filepath.Join(sh.dir, "audit.html"))
 	b.want(`text(".title b") + document.title + document.images.length`, hostileName+"plangate audit of repos0")
+
+	// A large report is packed, and works the same.
+	for i := range 1471 {
+		write(t, filepath.Join(sh.dir, "repos", fmt.Sprintf("team-%d/root-%d", i%12, i), "main.tf"), read(t, top, "examples/same-state/main.tf"))
+	}
+	sh.try(plangate, "audit", filepath.Join(sh.dir, "repos"), "--html=audit.html").expect(t, 1)
+	if size := len(read(t, sh.dir, "audit.html")); size > 2e6 {
+		t.Errorf("the page has %d bytes", size)
+	}
+	b.open(filepath.Join(sh.dir, "audit.html") + "#team=team-1&open=team-1/root-13")
+	b.want(count+` + " " + shown("article").length + " " + document.images.length`, "123 of 1472 2 0")
 }

@@ -149,7 +149,7 @@ func fakeEKS(t *testing.T, backing *cluster) string {
 				"name": body["name"], "roleArn": body["roleArn"], "tags": body["tags"], "version": "1.33", "status": "ACTIVE", "createdAt": 1,
 				"arn": "arn:aws:eks:eu-west-1:111122223333:cluster/orchard", "endpoint": backing.url, "certificateAuthority": map[string]string{"data": authority},
 				"resourcesVpcConfig": map[string]any{"subnetIds": []string{"subnet-a", "subnet-b"}, "endpointPublicAccess": true},
-				"accessConfig": body["accessConfig"],
+				"accessConfig":       body["accessConfig"],
 			}
 		case current == nil:
 			w.Header().Set("x-amzn-ErrorType", "ResourceNotFoundException")

@@ -3,6 +3,7 @@
 # custom:
 #   level: warn
 #   rank: 6
+#   wrong_cluster: true
 #   impact: >-
 #     The command acts on whichever cluster is current on the runner. Rewriting the file changes that for every
 #     other run on the machine.

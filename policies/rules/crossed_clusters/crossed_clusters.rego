@@ -3,6 +3,7 @@
 # custom:
 #   level: warn
 #   rank: 5
+#   wrong_cluster: true
 #   impact: Requests are refused, or objects that are meant for one cluster land on another.
 #   fix: >-
 #     Take the host, the CA and the credentials from the same cluster. Give each module that holds a cluster its own

@@ -3,6 +3,7 @@
 # custom:
 #   level: fail
 #   rank: 2
+#   wrong_cluster: true
 #   impact: >-
 #     Whoever last edited that file on the runner picks the cluster. A create or a destroy can land on another
 #     cluster with no warning.

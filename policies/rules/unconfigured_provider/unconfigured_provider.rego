@@ -3,6 +3,7 @@
 # custom:
 #   level: fail
 #   rank: 3
+#   wrong_cluster: true
 #   impact: >-
 #     The environment picks the cluster: localhost, whatever `KUBE_CONFIG_PATH` names, or the cluster that the
 #     runner's pod lives in.
