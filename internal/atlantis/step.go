@@ -31,8 +31,9 @@ func CurrentProject() (Project, bool) {
 		workspace: os.Getenv("WORKSPACE"),
 	}
 	repository := os.Getenv("BASE_REPO_NAME")
+	p.RepoID = "/" + os.Getenv("BASE_REPO_OWNER") + "/" + repository
 	if pull, err := url.Parse(os.Getenv("PULL_URL")); err == nil {
-		p.RepoID = pull.Hostname() + "/" + os.Getenv("BASE_REPO_OWNER") + "/" + repository
+		p.RepoID = pull.Hostname() + p.RepoID
 	}
 	return p, repository != "" && p.Plan.File != "" && p.Plan.shown != ""
 }
@@ -128,7 +129,10 @@ func (p Project) Standing() Standing {
 		return Standing{Unknown: err}
 	}
 	repo := config.Resolve(p.RepoID)
-	s := Standing{IsLeftOut: !repo.PolicyCheck.Value}
+	// A run through the API may have no pull request to give the host, and so miss an entry that switches checks on.
+	switchesOn := func(e Entry) bool { return e.PolicyCheck != nil && *e.PolicyCheck }
+	isInDoubt := strings.HasPrefix(p.RepoID, "/") && slices.ContainsFunc(config.Entries, switchesOn)
+	s := Standing{IsLeftOut: !repo.PolicyCheck.Value && !isInDoubt}
 	s.Policies, s.KnowsPolicies = config.PolicyPaths(repo)
 	return s
 }

@@ -32,31 +32,34 @@ func (c *Catalog) With(additions Additions) (*Catalog, error) {
 	return &extended, nil
 }
 
+// check reports every faulty entry.
 func (a Additions) check(roles []Role) error {
+	var errs []error
 	for i, platform := range a.Platforms {
 		if platform == nil || platform.Name == "" || len(platform.Clusters)+len(platform.Lookups) == 0 {
-			return fmt.Errorf("catalog platform %d needs a name, and clusters or lookups", i+1)
+			errs = append(errs, fmt.Errorf("catalog platform %d needs a name, and clusters or lookups", i+1))
+			continue
 		}
 		if !slices.Contains([]Hosting{Cloud, Servers, Local}, platform.Hosting) {
-			return fmt.Errorf("catalog platform %d can have the hosting servers or local, or none for a cloud", i+1)
+			errs = append(errs, fmt.Errorf("catalog platform %d can have the hosting servers or local, or none for a cloud", i+1))
 		}
 	}
 	for i, module := range a.Modules {
 		if len(module.Sources) == 0 {
-			return fmt.Errorf("catalog module %d needs sources", i+1)
+			errs = append(errs, fmt.Errorf("catalog module %d needs sources", i+1))
 		}
 	}
 	for i, role := range roles {
 		if err := role.check(roles[:i]); err != nil {
-			return fmt.Errorf("catalog role %q %w", role.Name, err)
+			errs = append(errs, fmt.Errorf("catalog role %q %w", role.Name, err))
 		}
 	}
 	for i, provider := range a.Providers {
 		if err := provider.check(roles); err != nil {
-			return fmt.Errorf("catalog provider %d %w", i+1, err)
+			errs = append(errs, fmt.Errorf("catalog provider %d %w", i+1, err))
 		}
 	}
-	return nil
+	return errors.Join(errs...)
 }
 
 func hasRole(roles []Role, name RoleName) bool {

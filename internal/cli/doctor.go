@@ -44,6 +44,11 @@ func (a *app) doctorCommand() *cobra.Command {
 }
 
 func (a *app) doctor(cmd *cobra.Command, f *doctorFlags) error {
+	// The variable also serves test and scan, where it only says whose waivers apply.
+	hasOtherSubject := f.repos != "" || (f.settings != "" && !isFromVariable(cmd.Flags(), "settings"))
+	if hasOtherSubject && isFromVariable(cmd.Flags(), "organization") {
+		f.organization = ""
+	}
 	if f.repos == "" && f.organization == "" && f.settings == "" {
 		return errors.New("name what to examine, with --atlantis-repos, --organization or --settings")
 	}

@@ -71,6 +71,16 @@ func TestOnlyACheckedPlanIsApplied(t *testing.T) {
 	}
 }
 
+func TestAPolicyCheckNamesPlangateInAnyFormatThatHasRoom(t *testing.T) {
+	a := newAtlantis(t, "repos-conftest.yaml")
+	a.show("examples/split-state/plan.json")
+	for _, flag := range []string{"--quiet", "-ojson", "-otable", "-otap", "-ogithub", "-omarkdown", "-oazuredevops"} {
+		if a.blocks("prod", flag) || strings.Count(a.comment, "Checked by plangate ") != 1 {
+			t.Errorf("%s: %s", flag, a.comment)
+		}
+	}
+}
+
 func TestACheckWhoseResultAtlantisDropsLeavesNoRecord(t *testing.T) {
 	a := newAtlantis(t, "repos-custom.yaml")
 	a.show("examples/same-state/plan.json")
@@ -106,6 +116,10 @@ func TestTheGuardGivesWayOnlyToTheOperator(t *testing.T) {
 	for id, isLeftOut := range map[string]bool{"github.com/acme/infra": true, "/acme/": true, "github.com/acme/other": false} {
 		t.Setenv("ATLANTIS_REPO_CONFIG_JSON", `{"repos": [{"id": "`+id+`", "policy_check": false}]}`)
 		a.expectApply("policy_check: false for "+id, isLeftOut)
+	}
+	t.Setenv("ATLANTIS_REPO_CONFIG_JSON", `{"repos": [{"id": "/.*/", "policy_check": false}, {"id": "github.com/acme/infra", "policy_check": true}]}`)
+	if output, err := a.execute(append(a.variables("prod"), "PULL_URL="), "plangate", "guard"); err == nil {
+		t.Errorf("a repository whose host is not known counts as left out: %s", output)
 	}
 	t.Setenv("ATLANTIS_ENABLE_POLICY_CHECKS", "false")
 	a.expectApply("a server without policy checks", true)

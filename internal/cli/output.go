@@ -101,7 +101,7 @@ func (a *app) finish(f *outputFlags, results []finding.Result) error {
 
 	// Atlantis drops a step that prints nothing, and takes a pass at the start for the verdict.
 	isAtlantis := a.format == report.Atlantis
-	isSilent := f.quiet && code == exitPass && !isAtlantis
+	isSilent := f.quiet && code == exitPass && !isAtlantis && !a.isPolicyCheck
 	if isSilent || (isAtlantis && err != nil) {
 		return err
 	}

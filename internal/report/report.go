@@ -43,7 +43,7 @@ type Options struct {
 	FailOnWarn bool
 	// Comment writes the text format for a pull request's comment.
 	Comment bool
-	// Signed ends the text with the name and version of what made it.
+	// Signed ends the output with the name and version of what made it.
 	Signed bool
 	// InRepository, unless nil, turns a path into one from the top of the repository.
 	InRepository func(path string) string
@@ -60,19 +60,21 @@ type writer struct {
 	isReadElsewhere bool
 	// isData is set if the output gives the workspace's name and the contact fields, and so needs no advice.
 	isData bool
+	// remark starts a line of free text, in a format that has no place for notices.
+	remark string
 }
 
 var writers = map[Format]writer{
 	Text:          {write: writeText},
 	Atlantis:      {write: writeAtlantis, isReadElsewhere: true},
-	"azuredevops": {write: writeAzure, isReadElsewhere: true},
+	"azuredevops": {write: writeAzure, isReadElsewhere: true, remark: "NOTE -"},
 	"github":      {write: writeGitHub, isReadElsewhere: true},
 	"json":        {write: writeJSON, isData: true},
 	"junit":       {write: writeJUnit},
 	"markdown":    {write: writeMarkdown, isReadElsewhere: true},
 	"sarif":       {write: writeSARIF, isReadElsewhere: true},
-	"table":       {write: writeTable},
-	"tap":         {write: writeTAP},
+	"table":       {write: writeTable, remark: "NOTE -"},
+	"tap":         {write: writeTAP, remark: "#"},
 }
 
 // Formats lists the formats' names.
@@ -103,9 +105,21 @@ func Write(w io.Writer, format Format, results []finding.Result, options Options
 	if !chosen.isData {
 		Advise(results, options.Comment)
 	}
+	isText := format == Text || format == Atlantis
+	if options.Signed && !isText && len(results) > 0 {
+		last := &results[len(results)-1]
+		last.Notices = append(slices.Clip(last.Notices), strings.TrimSpace(options.signature()))
+	}
 	out := bufio.NewWriter(w)
 	if err := chosen.write(out, results, options); err != nil {
 		return err
+	}
+	if options.Signed && chosen.remark != "" {
+		for _, result := range results {
+			for _, notice := range result.Notices {
+				fmt.Fprintln(out, chosen.remark, safeLine(notice))
+			}
+		}
 	}
 	return out.Flush()
 }

@@ -243,16 +243,18 @@ waivers:
   - {rule: errored-plan, reason: r, owner: o, expiry: 2030-01-01}
   - {rule: errored-plan, reason: r}
 contact: #help
+catalog: {platforms: [null, {name: a}]}
 `), known())
 	faults, _ := errors.AsType[settings.Faults](err)
 	want := []string{
 		"s.yaml:1: an override takes an exact name", `s.yaml:1: "soon" is not a time`, `s.yaml:2: "maybe"`, "s.yaml:3: there is no rule",
 		`s.yaml:3: "loud"`, `s.yaml:5: there is no field "expiry" here; did you mean expires?`, "s.yaml:6: a waiver needs", "s.yaml:7: contact must",
+		"s.yaml: catalog platform 1", "s.yaml: catalog platform 2",
 	}
 	if !slices.EqualFunc(faults, want, func(f settings.Fault, start string) bool { return strings.HasPrefix(f.Error(), start) }) {
 		t.Errorf("%q", []settings.Fault(faults))
 	}
-	if !strings.Contains(err.Error(), "and 7 more faults") {
+	if !strings.Contains(err.Error(), "and 9 more faults") {
 		t.Error(err)
 	}
 }
