@@ -176,7 +176,7 @@ replacements:
   - source: *eks
     has: kubernetes_config_map.aws_auth
     file: aws_auth.tf
-    unless: "\\b(iam_role_id|iam_instance_profile_name|platform|iam_path|manage_worker_iam_resources)\\b"
+    unless: "[\\s\"{,](iam_role_id|iam_instance_profile_name|platform|iam_path|manage_worker_iam_resources)\"?\\s*[=:]"
     switches: {manage_aws_auth: "false"}
     defaults: {create_eks: "true", manage_aws_auth: "true"}
     takes: [aws_auth_additional_labels, map_accounts, map_roles, map_users]

@@ -104,12 +104,27 @@ func whyNotLifted(call *Node, recipe *catalog.Replacement) string {
 	switch {
 	case recipe == nil:
 		return "plangate knows no way to take them out of it"
-	case call.MayBeAbsent() || len(call.Declarations) > 1:
-		return "its call has count, for_each, enabled or an override"
+	case len(call.Declarations) > 1 || (call.Repeats() && call.presence() == ""):
+		return "its call has an override, or may have several instances"
 	case recipe.Unless.Match(call.Declarations[0].File.Text(call.Block().Range())):
 		return "its inputs make the workload depend on values that it does not output"
 	}
 	return ""
+}
+
+// presence returns the condition on which a call has its one instance, from enabled or from a count of the
+// form CONDITION ? 1 : 0. It is empty for any other call.
+func (n *Node) presence() string {
+	count, file := n.Argument("count")
+	if count == nil {
+		return n.Switch()
+	}
+	choice, isChoice := count.Expr.(*hclsyntax.ConditionalExpr)
+	usesIndex := strings.Contains(file.Text(n.Block().Range()), "count.index")
+	if !isChoice || usesIndex || file.Text(choice.TrueResult.Range())+file.Text(choice.FalseResult.Range()) != "10" {
+		return ""
+	}
+	return file.Text(choice.Condition.Range())
 }
 
 // replaceOutputs points what reads a workload through one of the module's outputs at the lifted block.
@@ -151,7 +166,7 @@ func (l *lifter) blocks() (string, error) {
 			return "", err
 		}
 		resourceType, name, _ := strings.Cut(workload.Address, ".")
-		from := l.call.Name + "." + workload.Address
+		from := l.addressInCall(workload.Address)
 		to := resourceType + "." + l.Name(name)
 		if condition == "true" {
 			from += "[0]"
@@ -169,12 +184,40 @@ func (l *lifter) blocks() (string, error) {
 		if value == "" {
 			continue
 		}
-		fmt.Fprintf(&locals, "\nlocals {\n# %s\n%s = %s}\n", local.Comment, l.Name(local.Name), value)
+		fmt.Fprintf(&locals, "\nlocals {\n# %s\n%s = %s\n}\n", local.Comment, l.Name(local.Name), l.whilePresent(local, value))
 		if local.Stays {
 			l.lift.oldRootLocals = append(l.lift.oldRootLocals, l.Name(local.Name))
 		}
 	}
 	return locals.String() + resources.String(), nil
+}
+
+func (l *lifter) addressInCall(address string) string {
+	if l.call.Has("count") {
+		return l.call.Name + "[0]." + address
+	}
+	return l.call.Name + "." + address
+}
+
+// whilePresent keeps a local from being evaluated where the call has no instance, as its inputs were not.
+func (l *lifter) whilePresent(local catalog.ReplacementLocal, value string) string {
+	value = strings.TrimSpace(value)
+	switch presence := l.call.presence(); {
+	case presence == "":
+		return value
+	case local.Stays:
+		return fmt.Sprintf("flatten([for %s in %s[*] : %s])", l.Module(), l.call.Name, value)
+	default:
+		return fmt.Sprintf("%s ? %s : null", asTerm(presence), value)
+	}
+}
+
+// asTerm puts brackets around a condition that && would break apart.
+func asTerm(condition string) string {
+	if strings.ContainsAny(condition, "?|") {
+		return "(" + condition + ")"
+	}
+	return condition
 }
 
 // provider names the configuration that the call passes, unless that is the default one.
@@ -189,6 +232,9 @@ func (l *lifter) provider() string {
 // condition joins terms with &&, and leaves out those that are constant.
 func (l *lifter) condition(templates []string) (string, error) {
 	var terms []string
+	if presence := l.call.presence(); presence != "" {
+		terms = append(terms, asTerm(presence))
+	}
 	for _, source := range templates {
 		term, err := l.expand(source)
 		if err != nil {
@@ -199,10 +245,7 @@ func (l *lifter) condition(templates []string) (string, error) {
 		case "false", `"false"`:
 			return "false", nil
 		default:
-			if strings.ContainsAny(term, "?|") {
-				term = "(" + term + ")"
-			}
-			terms = append(terms, term)
+			terms = append(terms, asTerm(term))
 		}
 	}
 	return cmp.Or(strings.Join(terms, " && "), "true"), nil
@@ -258,7 +301,7 @@ func (l *lifter) HasItems(name string) string {
 		return "false"
 	}
 	l.nonEmpty = append(l.nonEmpty, name)
-	return "length(local." + l.Name(name) + ") > 0"
+	return l.length(name) + " > 0"
 }
 
 // IsEmpty returns the opposite of HasItems.
@@ -266,7 +309,14 @@ func (l *lifter) IsEmpty(name string) string {
 	if !l.Sets(name) {
 		return "true"
 	}
-	return "length(local." + l.Name(name) + ") == 0"
+	return l.length(name) + " == 0"
+}
+
+func (l *lifter) length(name string) string {
+	if l.call.presence() != "" {
+		return "try(length(local." + l.Name(name) + "), 0)"
+	}
+	return "length(local." + l.Name(name) + ")"
 }
 
 // Asks reports whether the workload's condition has HasItems for an input.
@@ -275,8 +325,13 @@ func (l *lifter) Asks(name string) bool { return slices.Contains(l.nonEmpty, nam
 // Sets reports whether the call sets any of the inputs.
 func (l *lifter) Sets(names ...string) bool { return slices.ContainsFunc(names, l.call.Has) }
 
-// Module returns the reference to the call.
-func (l *lifter) Module() string { return l.call.Name }
+// Module returns the reference to the call's instance.
+func (l *lifter) Module() string {
+	if l.call.presence() != "" {
+		return "instance"
+	}
+	return l.call.Name
+}
 
 // Name returns the name for a new block, with the call's name before it if the plain one is in use.
 func (l *lifter) Name(name string) string {
@@ -291,6 +346,6 @@ func (l *lifter) Name(name string) string {
 
 // Lifted reports whether a workload that comes earlier in the recipe was lifted.
 func (l *lifter) Lifted(address string) bool {
-	from := l.call.Name + "." + address
+	from := l.addressInCall(address)
 	return l.lift.Objects[from] != "" || l.lift.Objects[from+"[0]"] != ""
 }

@@ -203,7 +203,7 @@ func (n *Node) MayBeAbsent() bool {
 // MayBeNull reports whether a local's value could be null, going by its outermost expression.
 func (n *Node) MayBeNull() bool {
 	call, ok := n.Value().(*hclsyntax.FunctionCallExpr)
-	return !ok || !slices.Contains([]string{"abspath", "basename", "concat", "format", "replace"}, call.Name)
+	return !ok || !slices.Contains([]string{"abspath", "basename", "concat", "flatten", "format", "replace"}, call.Name)
 }
 
 // On reports whether a side has the node after the split.

@@ -35,8 +35,8 @@ func FromMoves(root *model.Root, g *graph.Graph) (*Adoption, error) {
 // addObjects adds the plan's objects that a block's move covers.
 func (a *Adoption) addObjects(m *move, block graph.Move, resources []addr.ConfigResource) error {
 	modulePrefix := strings.TrimSuffix(block.Node.Address(), block.To)
-	// A lifted workload's old address may name its only instance.
-	prefix := modulePrefix + strings.TrimSuffix(block.From, "[0]")
+	// A lifted workload's old address may name its only instance, and its module's.
+	prefix := modulePrefix + strings.ReplaceAll(block.From, "[0]", "")
 	for _, resource := range resources {
 		if !strings.HasPrefix(resource.String()+".", prefix+".") {
 			continue
