@@ -62,7 +62,7 @@ sensitive_attributes:
 # Attributes that no provider is known to mark, as a dotted path without indexes. For an attribute that is in neither
 # list, the patch asks Terraform.
 plain_attribute: >-
-  ^(?:(?:\w+_)?(?:arn|name)|id|(?:vpc|subnet|zone|key|account|project|security_group|unique)_id|email|member|endpoint|address|ip_address|public_ip|port|location|region|project|version|bucket|cidr_block|fqdn|self_link|repository_url|oidc_issuer_url|node_resource_group|certificate_authority\.data|identity\.oidc\.issuer|master_auth\.cluster_ca_certificate|vpc_config\.\w+|(?:kubelet_)?identity\.\w+_id|public_key_(?:pem|openssh)|cert_pem)$
+  ^(?:(?:\w+_)?(?:arn|name)|id|(?:vpc|subnet|zone|key|account|project|security_group|unique|client|principal|tenant|object)_id|hex|b64_url|reader_endpoint|primary_endpoint_address|private_ip_address|email|member|endpoint|address|ip_address|public_ip|port|location|region|project|version|bucket|cidr_block|fqdn|self_link|repository_url|oidc_issuer_url|node_resource_group|certificate_authority\.data|identity\.oidc\.issuer|master_auth\.cluster_ca_certificate|vpc_config\.\w+|(?:kubelet_)?identity\.\w+_id|public_key_(?:pem|openssh)|cert_pem)$
 
 # The same for the outputs of modules that are not downloaded.
 plain_outputs:

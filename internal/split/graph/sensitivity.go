@@ -3,6 +3,7 @@ package graph
 import (
 	"slices"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/plangate/plangate/internal/addr"
@@ -58,6 +59,8 @@ func (g *Graph) ofOutput(r *Reference) Sensitivity {
 	switch {
 	case len(r.Path) == 0:
 		return Uncertain
+	case len(outputs) == 1 && len(r.Path) > 1 && outputs[0].onlyReference() != nil && !outputs[0].Has("sensitive"):
+		return g.Sensitivity(outputs[0].onlyReference().followedBy(r.Path[1:]))
 	case len(outputs) == 1 && (r.Target.Child.Local || g.ofNode(outputs[0]) != Uncertain):
 		return g.ofNode(outputs[0])
 	case !catalog.BuiltinMigration().IsPlainOutput(r.Target.Child.Source(), r.Attribute()):
@@ -69,6 +72,17 @@ func (g *Graph) ofOutput(r *Reference) Sensitivity {
 		}
 	}
 	return Plain
+}
+
+// followedBy returns the reference with more steps after its path.
+func (r *Reference) followedBy(steps hcl.Traversal) *Reference {
+	longer := *r
+	longer.Path = slices.Concat(r.Path, steps)
+	if len(r.Path) == 0 && !r.Keyed && r.Target != nil && r.Target.Repeats() {
+		longer.Keyed = true
+		longer.Path = steps[1:]
+	}
+	return &longer
 }
 
 func (g *Graph) isSensitiveVariable(r *Reference) bool {

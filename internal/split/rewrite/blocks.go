@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"path"
 	"slices"
 
@@ -148,7 +149,7 @@ func (f filter) keepRequirement(item hclsyntax.Node) bool {
 
 // adjust changes the arguments of a node that depend on where it stands.
 func (w *writer) adjust(h half, n *graph.Node) {
-	if n.Kind == graph.Call && n.Child.Local && n.Child.Dir != "" {
+	if n.Kind == graph.Call && n.Child.Local {
 		w.adjustSource(h, n)
 	}
 	if h.side == graph.Old {
@@ -164,8 +165,10 @@ func (w *writer) adjust(h half, n *graph.Node) {
 
 // adjustSource leaves a source as it is written wherever that still leads to the module.
 func (w *writer) adjustSource(h half, call *graph.Node) {
-	child := w.dirs[half{call.Child, h.side}]
-	isUnmoved := w.dirs[h] == h.Dir && child == call.Child.Dir
+	// A folder that is not there, such as a submodule's, stays where it would be.
+	before := cmp.Or(call.Child.Dir, path.Join(h.Dir, call.Child.Source()))
+	child := cmp.Or(w.dirs[half{call.Child, h.side}], before)
+	isUnmoved := w.dirs[h] == h.Dir && child == before
 	if isUnmoved || path.Join(w.dirs[h], call.Child.Source()) == child {
 		return
 	}
