@@ -134,9 +134,13 @@ func (n *Node) declareChild() error {
 	}
 	for _, declaration := range n.Declarations {
 		for _, attribute := range hcledit.Attributes(declaration.Block().Body) {
-			if !slices.Contains(callArguments, attribute.Name) {
-				input := m.declare(Input, n.Name+"."+attribute.Name, model.Declaration{File: declaration.File, Node: attribute})
+			if slices.Contains(callArguments, attribute.Name) {
+				continue
+			}
+			input := m.declare(Input, n.Name+"."+attribute.Name, model.Declaration{File: declaration.File, Node: attribute})
+			if input.Child == nil {
 				input.Child = n.Child
+				n.inputs = append(n.inputs, input)
 			}
 		}
 	}

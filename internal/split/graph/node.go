@@ -71,6 +71,7 @@ type Node struct {
 	// implicit holds what the node needs without a reference: a resource's provider,
 	// the input that sets a variable, or the caller's provider that a module receives.
 	implicit []*Node
+	inputs   []*Node
 	// undeclared holds the subjects of references that name no node. The iterators of
 	// dynamic blocks are among them.
 	undeclared []string
@@ -159,12 +160,7 @@ func (n *Node) Value() hclsyntax.Expression {
 }
 
 // Inputs lists a call's Input nodes.
-func (n *Node) Inputs() []*Node {
-	if n.Kind != Call {
-		return nil
-	}
-	return filter(n.Module.Nodes, func(other *Node) bool { return other.Kind == Input && other.Child == n.Child })
-}
+func (n *Node) Inputs() []*Node { return slices.Clip(n.inputs) }
 
 // visitWithCalls visits the node and each call around it.
 func (n *Node) visitWithCalls(visit func(*Node)) {

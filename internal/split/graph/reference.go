@@ -61,10 +61,13 @@ func (r *Reference) Outputs() []*Node {
 	if r.Target == nil || r.Target.Kind != Call {
 		return nil
 	}
-	readsAll := len(r.Path) == 0
-	return filter(r.Target.Child.Nodes, func(n *Node) bool {
-		return n.Kind == Output && (readsAll || n.Label() == r.Attribute())
-	})
+	if len(r.Path) == 0 {
+		return filter(r.Target.Child.Nodes, func(n *Node) bool { return n.Kind == Output })
+	}
+	if output := r.Target.Child.Node("output." + r.Attribute()); output != nil {
+		return []*Node{output}
+	}
+	return nil
 }
 
 // Attribute is the first step of the path, or nothing.

@@ -76,7 +76,10 @@ func (w *writer) writeFile(h half, e *editor) error {
 		return nil
 	}
 	content := e.Bytes()
-	if earlier, isWritten := w.written[target]; isWritten && !bytes.Equal(earlier, content) {
+	if earlier, isWritten := w.written[target]; isWritten {
+		if bytes.Equal(earlier, content) {
+			return nil
+		}
 		return fmt.Errorf("the callers of %s need different halves of it; split them one at a time", h.Dir)
 	}
 	w.written[target] = content

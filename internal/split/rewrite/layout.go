@@ -113,7 +113,7 @@ func (w *writer) dirOfHalf(h half) string {
 // rootsCalling counts the roots that are split and that use the module in a folder.
 func (p *patcher) rootsCalling(dir string) (count int) {
 	for _, w := range p.writers {
-		if slices.ContainsFunc(w.halves(), func(h half) bool { return h.Dir == dir }) {
+		if w.folders[dir] {
 			count++
 		}
 	}
@@ -139,12 +139,14 @@ func (w *writer) stillNeeded() []string {
 	for _, other := range w.writers {
 		for _, use := range other.uses {
 			// Another root's path is left as it is, unless it is in a module that both roots divide.
-			isDividedHere := use.node.Module.Divided && w.isOwnModule(use.node.Module.Dir)
+			isDividedHere := use.node.Module.Divided && w.folders[use.node.Module.Dir]
 			if use.node.On(graph.Old) || (other != w && !isDividedHere) {
 				needed = append(needed, use.matches...)
 			}
 		}
 	}
+	slices.Sort(needed)
+	needed = slices.Compact(needed)
 	// A module that remains keeps the modules that it calls, so repeat until no more are found.
 	for count := -1; count != len(needed); {
 		count = len(needed)
@@ -161,10 +163,6 @@ func (w *writer) stillNeeded() []string {
 		}
 	}
 	return needed
-}
-
-func (w *writer) isOwnModule(dir string) bool {
-	return slices.ContainsFunc(w.halves(), func(h half) bool { return h.Dir == dir })
 }
 
 func (w *writer) mustRemain(dir string, needed []string) bool {

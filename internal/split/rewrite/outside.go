@@ -86,9 +86,7 @@ func (w *writer) checkNotCalled() error {
 func (p *patcher) ownFolders() map[string]bool {
 	own := map[string]bool{}
 	for _, w := range p.writers {
-		for _, h := range w.halves() {
-			own[h.Dir] = true
-		}
+		maps.Copy(own, w.folders)
 	}
 	return own
 }

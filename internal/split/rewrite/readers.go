@@ -38,28 +38,29 @@ type readerSearch struct {
 // repointReaders has each reader of an output that moves read it from the new state.
 func (p *patcher) repointReaders() error {
 	s := readerSearch{patcher: p, after: p.repository.After(p.Changes), mentioned: map[string]bool{}}
-	var moved []string
+	moved := map[string]bool{}
+	own := p.ownFolders()
 	for _, w := range p.writers {
-		moved = append(moved, w.MovedOutputs()...)
-	}
-	if len(moved) == 0 {
-		return nil
+		for _, output := range w.MovedOutputs() {
+			moved[output] = true
+		}
+		for _, dir := range w.dirs {
+			own[dir] = true
+		}
 	}
 	dirs := map[string]bool{}
 	for _, name := range slices.Concat(p.repo.Files(), slices.Collect(maps.Keys(p.Changes))) {
-		if !source.IsConfigFile(name) {
+		if len(moved) == 0 || !source.IsConfigFile(name) {
 			continue
 		}
 		content, _ := s.after.ReadFile(name)
 		mentions := func(word string) bool { return bytes.Contains(content, []byte(word)) }
-		if slices.ContainsFunc(readerTypes, mentions) {
+		isLink := func(w *writer) bool { return name == path.Join(w.New, w.stateFile) }
+		if slices.ContainsFunc(readerTypes, mentions) && !slices.ContainsFunc(p.writers, isLink) {
 			dirs[path.Dir(name)] = true
 		}
-		for _, w := range p.writers {
-			isOwn := w.isOwnModule(path.Dir(name)) || slices.Contains(slices.Collect(maps.Values(w.dirs)), path.Dir(name))
-			for _, output := range w.MovedOutputs() {
-				s.mentioned[output] = s.mentioned[output] || (!isOwn && mentions(output))
-			}
+		for output := range moved {
+			s.mentioned[output] = s.mentioned[output] || (!own[path.Dir(name)] && mentions(output))
 		}
 	}
 	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
@@ -125,15 +126,19 @@ func dataSourceOf(n *graph.Node) dataSource {
 // movedOf lists the outputs that move out of a root, and that the data source may read by their names.
 func (s readerSearch) movedOf(w *writer, d dataSource) []string {
 	return slices.DeleteFunc(w.MovedOutputs(), func(output string) bool {
-		mayBeTaken := len(d.others) > 0 && s.mentioned[output]
+		// In a root that is split, the output's own name is everywhere and shows nothing.
+		isInSplit := s.rootsCalling(d.Module.Dir) > 0 || s.Changes[d.Declarations[0].File.Name] != nil
+		mayBeTaken := len(d.others) > 0 && (s.mentioned[output] || isInSplit)
 		return d.named[output] == nil && !mayBeTaken
 	})
 }
 
 func (s readerSearch) repoint(d dataSource, editors hcledit.Editors) error {
+	if slices.ContainsFunc(s.writers, func(w *writer) bool { return d.Module.Dir == w.New && d.Name == w.Reader }) {
+		return nil
+	}
 	writers := slices.DeleteFunc(slices.Clone(s.writers), func(w *writer) bool {
-		isItsLink := d.Module.Dir == w.New && d.Name == w.Reader
-		return isItsLink || w.root.Unit != nil || len(s.movedOf(w, d)) == 0
+		return w.root.Unit != nil || len(s.movedOf(w, d)) == 0
 	})
 	if len(writers) == 0 {
 		return nil

@@ -113,6 +113,8 @@ type writer struct {
 
 	// uses are the paths in this root and its modules.
 	uses []*pathUse
+	// folders holds those of the root and of its local modules, before the patch.
+	folders map[string]bool
 	// dirs holds each local module's folder on each side.
 	dirs map[half]string
 	// varFiles lists the old root's var files, and tfvars holds those that were parsed.
@@ -169,7 +171,7 @@ func (p *patcher) addWriter(root Root) {
 	result := &Result{Old: old, New: cmp.Or(p.options.NewRoot, p.defaultNewRoot(old))}
 	p.Results = append(p.Results, result)
 	p.claimedDirs[result.New] = true
-	p.writers = append(p.writers, &writer{
+	w := &writer{
 		patcher:     p,
 		Result:      result,
 		Graph:       root.Graph,
@@ -179,7 +181,12 @@ func (p *patcher) addWriter(root Root) {
 		dirs:        map[half]string{},
 		tfvars:      map[string]*hcledit.File{},
 		editors:     map[half]map[string]*editor{},
-	})
+		folders:     map[string]bool{},
+	}
+	for _, h := range w.halves() {
+		w.folders[h.Dir] = true
+	}
+	p.writers = append(p.writers, w)
 }
 
 // each returns a step that every root takes before any takes the next.
