@@ -60,7 +60,10 @@ func (n *Node) holds(test func(*Node) bool) bool {
 func (p *partition) draggingData() []*Node {
 	var calls []*Node
 	for _, n := range p.units {
-		holdsData := n.holdsData() || (n.isDivisible() && n.holds((*Node).holdsData))
+		holdsData := n.holdsData()
+		if n.isDivisible() {
+			holdsData = n.holds((*Node).holdsData)
+		}
 		if n.cause == nil || !holdsData {
 			continue
 		}

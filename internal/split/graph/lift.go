@@ -138,12 +138,12 @@ func (l *lifter) replaceOutputs() {
 			resourceType, name, _ := strings.Cut(workload, ".")
 			lifted := resourceType + "." + l.Name(name)
 			output := hcl.RangeBetween(r.SubjectRange, r.Path[0].SourceRange())
-			if !r.OrderOnly() {
+			switch isWholeOutput := n.Kind == Output && n.Value().Range() == output; {
+			case isWholeOutput:
+				lifted += "[*]"
+			case !r.OrderOnly():
 				// Without the brackets, a step that follows would apply to each instance.
 				lifted = "(" + lifted + "[*])"
-			}
-			if len(r.Path) == 1 && n.Kind == Output && n.Value().Range() == output {
-				lifted = strings.Trim(lifted, "()")
 			}
 			l.editors.Of(r.File).Replace(output, lifted)
 		}
@@ -184,7 +184,8 @@ func (l *lifter) blocks() (string, error) {
 		if value == "" {
 			continue
 		}
-		fmt.Fprintf(&locals, "\nlocals {\n# %s\n%s = %s\n}\n", local.Comment, l.Name(local.Name), l.whilePresent(local, value))
+		value = l.whilePresent(local, value)
+		fmt.Fprintf(&locals, "\nlocals {\n# %s\n%s = %s\n}\n", local.Comment, l.Name(local.Name), value)
 		if local.Stays {
 			l.lift.oldRootLocals = append(l.lift.oldRootLocals, l.Name(local.Name))
 		}

@@ -14,7 +14,8 @@ type Move struct {
 // Moves lists the moves in the order of the configuration.
 func (g *Graph) Moves() (moves []Move) {
 	for n := range g.Root.AllNodes() {
-		isInState := n.Kind == Managed || n.Resource.Mode == addr.Data || (n.Kind == Call && !n.Child.Divided)
+		isWholeCall := n.Kind == Call && !n.Child.Divided
+		isInState := n.Kind == Managed || n.Resource.Mode == addr.Data || isWholeCall
 		if isInState && n.Module.Divided && n.On(New) && !n.On(Old) {
 			move := manifest.Move{Module: n.Module.Path, From: g.addressBefore(n), To: n.Name}
 			moves = append(moves, Move{Node: n, Move: move})

@@ -19,13 +19,21 @@ func (g *Graph) LostOrder() []*Reference {
 			continue
 		}
 		for _, r := range n.References {
-			losesPart := r.waitsForWhole() && r.Target != nil && r.Target.isDividedCall() && r.Target.IsWorkload()
-			if r.OrderOnly() && (losesPart || !r.On(Old)) && (n.Kind == Managed || n.Kind == Call || !r.On(Old)) {
+			if r.OrderOnly() && r.losesOrder() {
 				lost = append(lost, r)
 			}
 		}
 	}
 	return lost
+}
+
+func (r *Reference) losesOrder() bool {
+	if !r.On(Old) {
+		return true
+	}
+	waitsForHalf := r.waitsForWhole() && r.Target != nil && r.Target.isDividedCall() && r.Target.IsWorkload()
+	makesObjects := r.From.Kind == Managed || r.From.Kind == Call
+	return waitsForHalf && makesObjects
 }
 
 // MovedData lists what moves although it holds data, inside the modules that move too.

@@ -117,33 +117,28 @@ func (r *Reference) readsSetAttribute() bool {
 // FeedsForEach reports whether the value goes unchanged into the for_each of a resource or a
 // module, which takes only a map or a set.
 func (r *Reference) FeedsForEach() bool {
-	if !r.isPassedOn() {
-		return false
-	}
-	if r.Argument() == "for_each" {
-		return !r.InBlock("dynamic")
-	}
-	isFed := false
-	receivers := func(giver *Node) (found []*Node) {
-		for n := range r.From.Module.graph.Root.AllNodes() {
-			if n.Kind == Variable && slices.Contains(n.implicit, giver) {
-				found = append(found, n)
-			}
-			for _, other := range n.References {
-				if other.Target != nil && other.whole() == giver && other.isPassedOn() {
-					isFed = isFed || (other.Argument() == "for_each" && !other.InBlock("dynamic"))
-					found = append(found, n)
-				}
+	// passedOn holds the references that hand on each node's whole value.
+	passedOn := map[*Node][]*Reference{}
+	// receivers holds the nodes whose own value each node's may become.
+	receivers := map[*Node][]*Node{}
+	for n := range r.From.Module.graph.Root.AllNodes() {
+		if n.Kind == Variable && len(n.implicit) > 0 {
+			receivers[n.implicit[0]] = append(receivers[n.implicit[0]], n)
+		}
+		for _, other := range n.References {
+			if giver := other.whole(); giver != nil && other.isPassedOn() {
+				passedOn[giver] = append(passedOn[giver], other)
+				receivers[giver] = append(receivers[giver], n)
 			}
 		}
-		return found
 	}
-	if r.From.Kind == Local || r.From.Kind == Input || r.From.Kind == Output {
-		for range reach([]*Node{r.From}, receivers, anyNode) {
-			// The search itself notes each for_each that it comes to.
-		}
+	references := append(passedOn[r.From], r)
+	for n := range reach([]*Node{r.From}, func(n *Node) []*Node { return receivers[n] }, anyNode) {
+		references = append(references, passedOn[n]...)
 	}
-	return isFed
+	return r.isPassedOn() && slices.ContainsFunc(references, func(other *Reference) bool {
+		return other.Argument() == "for_each" && !other.InBlock("dynamic")
+	})
 }
 
 // isPassedOn reports whether the reference can be the value of the argument that holds it.

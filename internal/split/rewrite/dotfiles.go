@@ -14,7 +14,6 @@ import (
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/plangate/plangate/internal/hcledit"
-	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/tree"
 )
 
@@ -35,7 +34,8 @@ func (w *writer) writeLockFiles() error {
 	if err != nil {
 		return err
 	}
-	for side, target := range map[graph.Side]string{graph.Old: path.Join(w.rootOf(graph.Old), path.Base(name)), graph.New: w.inNew(name)} {
+	for _, side := range sides {
+		target := path.Join(w.rootOf(side), path.Base(name))
 		providers := w.providersOf(half{w.Root, side})
 		editor := file.Edit()
 		editor.Filter(nil, func(item hclsyntax.Node) bool {

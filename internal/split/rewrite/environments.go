@@ -158,7 +158,12 @@ func (w *writer) readBackendFile(name string) *backendFile {
 		return &backendFile{name: name}
 	}
 	w.withhold(read.withheld)
-	return &backendFile{relocation: relocation{old: read.settings}, name: name, isForInit: true, hasSecrets: len(read.withheld) > 0}
+	return &backendFile{
+		relocation: relocation{old: read.settings},
+		name:       name,
+		isForInit:  true,
+		hasSecrets: len(read.withheld) > 0,
+	}
 }
 
 // findPipelines notes the environments whose state cannot be found from the repository alone.

@@ -66,11 +66,13 @@ func (w *writer) inNew(name string) string { return path.Join(w.New, tree.Relati
 // placeDivided gives all the calls of a divided module the same folders.
 func (w *writer) placeDivided(h half) {
 	key := dividedHalf{h.Dir, h.side}
+	// A module with the root inside it is published, and the root is its example.
+	holdsRoot := h.Call != nil && tree.Holds(h.Dir, w.Old)
 	switch {
 	case w.dividedDirs[key] != "":
 	case h.side == graph.New:
 		w.dividedDirs[key] = w.claimDir(w.dirOfHalf(h))
-	case w.isShared(h.Dir) || (h.Call != nil && tree.Holds(h.Dir, w.Old)):
+	case w.isShared(h.Dir) || holdsRoot:
 		// The next apply of the other callers would delete whatever was taken out of the module.
 		w.dividedDirs[key] = w.claimDir(w.dirOfHalf(h))
 		// A module that is also a root is no caller of its own.
@@ -88,7 +90,10 @@ func (w *writer) dirOfHalf(h half) string {
 	if h.Dir == "." {
 		name = "cluster"
 	}
-	beside := path.Join(path.Dir(h.Dir), name+map[graph.Side]string{graph.Old: "-cluster", graph.New: "-" + Suffix}[h.side])
+	beside := path.Join(path.Dir(h.Dir), suffixName(name))
+	if h.side == graph.Old {
+		beside = path.Join(path.Dir(h.Dir), name+"-cluster")
+	}
 	if h.Call == nil {
 		return beside
 	}
@@ -135,18 +140,7 @@ func (w *writer) isLinked(dir string) bool {
 
 // stillNeeded lists the paths that must remain where they are.
 func (w *writer) stillNeeded() []string {
-	needed := slices.Clone(w.outsideUses)
-	for _, other := range w.writers {
-		for _, use := range other.uses {
-			// Another root's path is left as it is, unless it is in a module that both roots divide.
-			isDividedHere := use.node.Module.Divided && w.folders[use.node.Module.Dir]
-			if use.node.On(graph.Old) || (other != w && !isDividedHere) {
-				needed = append(needed, use.matches...)
-			}
-		}
-	}
-	slices.Sort(needed)
-	needed = slices.Compact(needed)
+	needed := w.neededFiles()
 	// A module that remains keeps the modules that it calls, so repeat until no more are found.
 	for count := -1; count != len(needed); {
 		count = len(needed)
@@ -163,6 +157,23 @@ func (w *writer) stillNeeded() []string {
 		}
 	}
 	return needed
+}
+
+// neededFiles lists the paths that the old root, or any other configuration, goes on reading.
+func (w *writer) neededFiles() []string {
+	needed := slices.Clone(w.outsideUses)
+	for _, other := range w.writers {
+		for _, use := range other.uses {
+			// Another root's path is left as it is, unless it is in a module that both roots divide.
+			isDividedHere := use.node.Module.Divided && w.folders[use.node.Module.Dir]
+			isAnothers := other != w && !isDividedHere
+			if use.node.On(graph.Old) || isAnothers {
+				needed = append(needed, use.matches...)
+			}
+		}
+	}
+	slices.Sort(needed)
+	return slices.Compact(needed)
 }
 
 func (w *writer) mustRemain(dir string, needed []string) bool {

@@ -165,7 +165,11 @@ func (s oldState) mayRead(l lookup) bool {
 	if l.Resource.Type != "tfe_outputs" {
 		kind = l.known(addr.Path{"backend"})
 	}
-	if kind != s.State.Backend && (kind != "remote" || !s.isHosted()) {
+	own := s.State.Backend
+	if s.isHosted() {
+		own = "remote"
+	}
+	if kind != own {
 		return false
 	}
 	return !slices.ContainsFunc(s.otherPlaces(), func(name string) bool {
@@ -189,7 +193,8 @@ func (s oldState) follow(l lookup, setting, value string) (string, bool) {
 	// A key may be spelt out with the folder of its workspace.
 	workspace, isSame := strings.CutSuffix(strings.TrimSuffix(value, "/"), old)
 	folders := cmp.Or(s.old.constant("workspace_key_prefix"), "env:") + "/*/"
-	return workspace + s.changed.constant(setting), isSame && (workspace == "" || text.Glob(folders, workspace))
+	isWorkspace := workspace == "" || text.Glob(folders, workspace)
+	return workspace + s.changed.constant(setting), isSame && isWorkspace
 }
 
 // followPath is follow for a local state, whose path starts from the root that reads it.
@@ -261,12 +266,15 @@ func (l lookup) renamings(setting, current string, states []oldState) (found []r
 			}
 		}
 		to, isSame := state.follow(l, setting, value)
-		if !isSame || (known == "" && !text.Glob(patternOf(parseExpression(current)), value)) {
+		mayHaveValue := known != "" || text.Glob(patternOf(parseExpression(current)), value)
+		if !isSame || !mayHaveValue {
 			continue
 		}
 		found = append(found, renaming{state, value, to})
 		isUnknown := func(name string) bool { return l.settingText(name) != "" && l.known(l.pathTo(name)) == "" }
-		isCertain = isCertain || (known != "" && !slices.ContainsFunc(state.otherPlaces(), isUnknown))
+		if known != "" && !slices.ContainsFunc(state.otherPlaces(), isUnknown) {
+			isCertain = true
+		}
 	}
 	return found, isCertain
 }
@@ -320,12 +328,18 @@ func (s readerSearch) matchUnplaced(d dataSource, lookups []lookup, states []old
 	for _, state := range states {
 		setting := state.locationSettings()[0]
 		pattern, isConstant := state.old.pattern(setting)
+		if pattern == "" {
+			// The repository gives no value, but a pipeline may.
+			pattern = "*"
+			isConstant = false
+		}
+		prefix := state.old.constant(workspacePrefix)
 		mayRead := func(l lookup) bool {
 			value := l.known(l.pathTo(setting))
-			isOpen := !isConstant && state.old.constant(workspacePrefix) == ""
-			return state.mayRead(l) && (value == "" && !isConstant || isOpen && text.Glob(pattern, value))
+			fitsPattern := value == "" || text.Glob(prefix+pattern, value)
+			return state.mayRead(l) && fitsPattern
 		}
-		if !slices.ContainsFunc(lookups, mayRead) || !d.fits(state.Root.Config().Outputs) {
+		if isConstant || !slices.ContainsFunc(lookups, mayRead) || !d.fits(state.Root.Config().Outputs) {
 			continue
 		}
 		found.writers = append(found.writers, state.writer)

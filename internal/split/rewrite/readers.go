@@ -60,7 +60,9 @@ func (p *patcher) repointReaders() error {
 			dirs[path.Dir(name)] = true
 		}
 		for output := range moved {
-			s.mentioned[output] = s.mentioned[output] || (!own[path.Dir(name)] && mentions(output))
+			if !own[path.Dir(name)] && mentions(output) {
+				s.mentioned[output] = true
+			}
 		}
 	}
 	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
@@ -71,13 +73,22 @@ func (p *patcher) repointReaders() error {
 	return nil
 }
 
-func (s readerSearch) repointIn(dir string) error {
+// moduleIn returns nil for a folder that cannot be read or edited.
+func (s readerSearch) moduleIn(dir string) *graph.Module {
 	reading, err := s.after.Sources.Read(s.ctx, dir, source.Options{OpenTofu: true})
-	var m *graph.Module
-	if err == nil {
-		m, err = s.writers[0].ModuleOf(s.ctx, reading.Root)
+	if err != nil {
+		return nil
 	}
+	m, err := s.writers[0].ModuleOf(s.ctx, reading.Root)
 	if err != nil || m.Opaque {
+		return nil
+	}
+	return m
+}
+
+func (s readerSearch) repointIn(dir string) error {
+	m := s.moduleIn(dir)
+	if m == nil {
 		s.UnreadReaders = append(s.UnreadReaders, dir)
 		return nil
 	}
@@ -128,7 +139,8 @@ func (s readerSearch) movedOf(w *writer, d dataSource) []string {
 	return slices.DeleteFunc(w.MovedOutputs(), func(output string) bool {
 		// In a root that is split, the output's own name is everywhere and shows nothing.
 		isInSplit := s.rootsCalling(d.Module.Dir) > 0 || s.Changes[d.Declarations[0].File.Name] != nil
-		mayBeTaken := len(d.others) > 0 && (s.mentioned[output] || isInSplit)
+		mayBeNamed := s.mentioned[output] || isInSplit
+		mayBeTaken := len(d.others) > 0 && mayBeNamed
 		return d.named[output] == nil && !mayBeTaken
 	})
 }
