@@ -245,10 +245,11 @@ func (m *match) add(d dataSource, setting string, lookups []lookup, states []old
 	if len(renamings) == 0 {
 		return
 	}
-	if plain, isPlain := withNewEnding(current, renamings); isPlain && isAlways {
-		m.settings[setting] = plain
-	} else {
-		m.settings[setting] = d.chosenByLocation(current, renamings)
+	m.settings[setting] = d.chosenByLocation(current, renamings)
+	for _, respell := range []func(string, []renaming) (string, bool){withNewStart, withNewEnding} {
+		if plain, isPlain := respell(current, renamings); isPlain && isAlways {
+			m.settings[setting] = plain
+		}
 	}
 }
 
@@ -293,6 +294,21 @@ func withNewEnding(current string, renamings []renaming) (string, bool) {
 		current = `"` + start + hcledit.Escape(newEnding) + `"`
 	}
 	return current, len(endings) == 1
+}
+
+// withNewStart is withNewEnding for the literal text before the first interpolation.
+func withNewStart(current string, renamings []renaming) (string, bool) {
+	start, rest, _ := strings.Cut(insideQuotes(current), "${")
+	starts := map[string]bool{}
+	for _, r := range renamings {
+		newStart, keepsRest := strings.CutSuffix(r.to, strings.TrimPrefix(r.from, start))
+		if !keepsRest || rest == "" || !strings.HasPrefix(r.from, start) {
+			return "", false
+		}
+		starts[newStart] = true
+		current = `"` + hcledit.Escape(newStart) + "${" + rest + `"`
+	}
+	return current, len(starts) == 1
 }
 
 // chosenByLocation returns an expression that leads to a new state only from its old one, for a data
