@@ -74,6 +74,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		a.doctorCommand(), a.guardCommand(),
 		a.serveCommand(), a.simulateCommand(), a.workerCommand(),
 		a.verifyCommand(), a.rulesCommand(), a.factsCommand(), a.auditCommand(), a.splitCommand(),
+		a.migrateCommand(),
 	)
 	groupFlagsInHelp(root)
 	root.SetArgs(args)

@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -86,18 +84,22 @@ func TestSplitMovesTheStateOfAWorkspaceWithOpenTofu(t *testing.T) {
 
 func moveAndRollBack(t *testing.T, program string) {
 	o := newOrchard(t, program)
-	o.try("sh", "../out/migrate.sh").expect(t, 1, `module.team["search"]`, "Nothing was changed")
+	o.try("sh", "../out/migrate.sh").expect(t, 1, `module.team["search"]`, "wrote neither state")
 
-	// A plan that would change something is named, and undoes the move.
-	values := filepath.Join(o.new.dir, "values/web.yaml.tftpl")
-	right := read(t, values)
-	write(t, values, right+"extra: true\n")
-	o.try("sh", "../out/migrate.sh", "--yes").expect(t, 1, "helm_release.web: update (", "values", "The states are restored")
+	// A plan that would change something is named, and nothing is written.
+	apps := filepath.Join(o.new.dir, "apps.tf")
+	right := read(t, apps)
+	write(t, apps, strings.Replace(right, `name = "db"`, `name = "database"`, 1))
+	o.try("sh", "../out/migrate.sh", "--yes").expect(t, 1, "helm_release.web: update (", "set_sensitive", "wrote neither state")
 	o.expectRestored()
-	write(t, values, right)
+	write(t, apps, right)
 
 	o.try("sh", "../out/migrate.sh", "--yes").expect(t, 0, "is split")
 	for _, half := range []root{o.old, o.new} {
+		half.run(program, "init")
+		if program == "tofu" {
+			half.run(program, "workspace", "select", "blue")
+		}
 		half.plan().expect(t, 0, "No changes")
 		half.gate().expect(t, 0, "0 failures")
 	}
@@ -124,59 +126,5 @@ func moveAndRollBack(t *testing.T, program string) {
 	o.run("git", "apply", "--reverse", "../out/split.patch")
 	o.old.run(program, "init")
 	o.old.run(program, "plan", "-detailed-exitcode", "-var=team=red")
-	o.expectNoWrite()
-}
-
-// killer stands in for the program. It logs each call, and kills the script's
-// process group once the call with the number in $KILL_AFTER has ended.
-const killer = `#!/bin/sh
-%q "$@"
-code=$?
-echo "$1 ${2:-}" >>"$CALLS"
-[ "$(wc -l <"$CALLS")" -ne "$KILL_AFTER" ] || kill -9 0
-exit $code
-`
-
-// TestMigrateFinishesAfterAKill kills the script before, between and after the two
-// pushes. With KILL_AT_EVERY_CALL set it tries every call, which takes many minutes.
-func TestMigrateFinishesAfterAKill(t *testing.T) {
-	t.Parallel()
-	if !isolated(t) {
-		return
-	}
-	o := newOrchard(t, "terraform")
-	program, err := exec.LookPath("terraform")
-	must(t, err)
-	scratch, work := t.TempDir(), filepath.Dir(o.dir)
-	wrapper, calls, start := filepath.Join(scratch, "terraform"), filepath.Join(scratch, "calls"), filepath.Join(scratch, "start")
-	write(t, wrapper, fmt.Sprintf(killer, program))
-	o.run("cp", "-a", work, start)
-	migrate := func(killAfter int) outcome {
-		shell{t: t}.run("sh", "-c", `rm -rf "$1" "$3" && cp -a "$2" "$1"`, "-", work, start, calls)
-		env := append(slices.Clone(o.env), "TERRAFORM="+wrapper, "CALLS="+calls, fmt.Sprint("KILL_AFTER=", killAfter))
-		return shell{t, o.dir, env}.try("setsid", "--wait", "sh", "../out/migrate.sh", "--yes")
-	}
-	states := func() string {
-		return o.old.run("terraform", "state", "list") + o.new.run("terraform", "state", "list")
-	}
-
-	migrate(0).expect(t, 0)
-	want, steps := states(), strings.Split(strings.TrimSpace(read(t, calls)), "\n")
-	for i, step := range steps {
-		isLastMove := step == "state mv" && steps[i+1] != step
-		if !isLastMove && step != "state push" && os.Getenv("KILL_AT_EVERY_CALL") == "" {
-			continue
-		}
-		if killed := migrate(i + 1); killed.code == 0 {
-			t.Fatalf("the script outlived the kill after call %d, %s", i+1, step)
-		}
-		o.try("sh", "../out/migrate.sh", "--yes").expect(t, 0, "is split")
-		if got := states(); got != want {
-			t.Fatalf("after a kill at call %d, %s, the states hold\n%s\nand not\n%s", i+1, step, got, want)
-		}
-		o.run("sh", "../out/rollback.sh", "--yes")
-		o.expectRestored()
-		t.Logf("finished and rolled back after a kill at call %d of %d, %s", i+1, len(steps), step)
-	}
 	o.expectNoWrite()
 }

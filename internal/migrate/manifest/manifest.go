@@ -83,8 +83,8 @@ type Copy struct {
 }
 
 type document struct {
-	Version  int `json:"version"`
-	Manifest `json:",inline"`
+	Version int `json:"version"`
+	Manifest
 }
 
 // Encode returns the file's content.
