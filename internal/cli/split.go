@@ -21,6 +21,7 @@ import (
 	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/repo"
 	"github.com/plangate/plangate/internal/split"
+	"github.com/plangate/plangate/internal/split/unit"
 	"github.com/plangate/plangate/internal/text"
 )
 
@@ -112,7 +113,7 @@ func readSplitSource(ctx context.Context, g *gate.Gate, dirs []string, request *
 		if slices.ContainsFunc(request.Roots, isSame) {
 			continue
 		}
-		if root.Facts, err = g.TraceSource(ctx, gate.Source{Reader: root.Sources, Dir: root.Dir}); err != nil {
+		if root.Facts, err = g.TraceSource(ctx, gate.Source{Reader: root.Sources, Dir: root.Dir, Root: &root.Root}); err != nil {
 			return err
 		}
 		request.Roots = append(request.Roots, root)
@@ -140,7 +141,7 @@ func (a *app) readSplitPlan(
 		return nil
 	}
 	err := readSplitSource(ctx, g, []string{cmp.Or(plans.source, filepath.Dir(name))}, request)
-	if errors.Is(err, split.ErrTerragrunt) && request.Method != split.ByState {
+	if errors.Is(err, unit.ErrRefused) && request.Method != split.ByState {
 		return nil
 	}
 	return err

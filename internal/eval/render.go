@@ -26,6 +26,8 @@ type Piece struct {
 	Text string
 	// Unknown is set if only a run could tell the text.
 	Unknown bool
+	// IsEncoded is set if the text is the value as JSON.
+	IsEncoded bool
 	// Term is the value that the piece stands for. It is nil for a template's own words.
 	Term *Term
 	// Range is where a template's own words are written.
@@ -83,7 +85,9 @@ func (r renderer) render(t *Term) []Piece {
 		return []Piece{{Text: text, Term: t}}
 	}
 	if r.onlyCode && !r.peeking {
-		if text, _ := joined(renderer{peeking: true}.unknown(t)); !isCode(text) {
+		peeked := renderer{peeking: true}.unknown(t)
+		isEncoded := func(piece Piece) bool { return piece.IsEncoded }
+		if text, _ := joined(peeked); !isCode(text) && !slices.ContainsFunc(peeked, isEncoded) {
 			return hole(t)
 		}
 	}
@@ -237,15 +241,15 @@ func (r renderer) replaced(t *Term, args []*Term) []Piece {
 	return pieces
 }
 
-// encoded renders JSON. An unknown value is put in quotes, where HCL gives it back as it is.
+// encoded renders JSON.
 func encoded(t *Term) []Piece {
 	value := t.Value()
 	if value.IsWhollyKnown() {
 		content, _ := ctyjson.SimpleJSONValue{Value: value}.MarshalJSON()
-		return []Piece{{Text: string(content), Term: t}}
+		return []Piece{{Text: string(content), IsEncoded: true, Term: t}}
 	}
 	if !value.IsKnown() {
-		return []Piece{{Text: `"`}, hole(t)[0], {Text: `"`}}
+		return []Piece{{Unknown: true, IsEncoded: true, Term: t}}
 	}
 	brackets := "[]"
 	var keys []string

@@ -7,7 +7,6 @@ import (
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/plan"
-	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/trace"
 )
 
@@ -35,7 +34,13 @@ func (g *Gate) TracePlan(
 // shows what another workspace could switch on.
 func (g *Gate) TraceSource(ctx context.Context, place Source) (all []*trace.Facts, err error) {
 	defer guard(&err)
-	reading, err := place.Reader.Read(ctx, place.Dir, source.Options{OpenTofu: true})
+	layouts, err := place.layouts(nil)
+	if err != nil {
+		return nil, err
+	}
+	l := layouts[0]
+	l.options.OpenTofu = true
+	reading, err := l.reader.Read(ctx, l.dir, l.options)
 	if err != nil {
 		return nil, err
 	}

@@ -17,6 +17,10 @@ type Wrapper struct {
 	OwnFiles []string
 }
 
+// WrapperValues is the name under which Wrapper.Values has its members. In generated code, each unknown
+// value becomes a reference such as terragrunt.value0, through which the evaluator finds its origin.
+const WrapperValues = "terragrunt"
+
 // Unread is a part of a wrapper's root that could not be read.
 type Unread struct {
 	Kind     UnreadKind       `json:"kind"`

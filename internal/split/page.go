@@ -184,6 +184,7 @@ func (p *page) manifest() manifest.Manifest {
 		root := manifest.Root{
 			Old:             s.Old,
 			New:             s.New,
+			Terragrunt:      s.Unit != nil,
 			OpenTofu:        s.OpenTofu,
 			KeepsWorkloads:  s.KeepsWorkloads,
 			Reader:          s.Reader,

@@ -2,9 +2,7 @@ package split
 
 import (
 	"bytes"
-	"cmp"
 	"context"
-	"errors"
 	"path"
 	"path/filepath"
 	"slices"
@@ -15,19 +13,19 @@ import (
 	"github.com/plangate/plangate/internal/repo"
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/split/graph"
+	"github.com/plangate/plangate/internal/split/unit"
 	"github.com/plangate/plangate/internal/trace"
 	"github.com/plangate/plangate/internal/tree"
 )
-
-// ErrTerragrunt refuses a unit, whose backend and providers are not in its own files.
-var ErrTerragrunt = errors.New("this is a Terragrunt unit, and split cannot write a second one; " +
-	"pass the unit's plan, for the steps to take by hand")
 
 // Root is a root module to split.
 type Root struct {
 	repo.Root
 	// Facts come from its source.
 	Facts []*trace.Facts
+
+	// unit is nil unless it is a Terragrunt unit.
+	unit *unit.Unit
 }
 
 // Open returns a folder on disk as a root that can get another beside it. Outside
@@ -44,10 +42,8 @@ func Open(finder *repo.Finder, dir string) (Root, error) {
 		}
 		root = parent.At(path.Join(parent.Dir, filepath.Base(root.Top)))
 	}
-	if assemblies, err := root.Assemblies(nil); err != nil || len(assemblies) > 0 {
-		return Root{}, cmp.Or(err, ErrTerragrunt)
-	}
-	return Root{Root: root}, nil
+	opened, err := unit.Open(root)
+	return Root{Root: root, unit: opened}, err
 }
 
 // forGraph puts the facts of a plan, if there is one, before those of the source.
@@ -56,7 +52,13 @@ func (r Root) forGraph(ctx context.Context, planned *trace.Facts) graph.Root {
 	if planned != nil {
 		root.Facts = slices.Concat([]*trace.Facts{planned}, r.Facts)
 	}
+	if r.unit != nil {
+		root.Dir = r.unit.Module()
+	}
 	root.Read = func(dir string, changes tree.Changes) (*model.Root, error) {
+		if r.unit != nil {
+			return r.unit.Read(ctx, dir, changes)
+		}
 		reading, err := r.Sources.In(r.Tree.After(changes)).Read(ctx, dir, source.Options{OpenTofu: true})
 		return reading.Root, err
 	}

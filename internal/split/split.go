@@ -21,6 +21,7 @@ import (
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/split/imports"
 	"github.com/plangate/plangate/internal/split/rewrite"
+	"github.com/plangate/plangate/internal/split/unit"
 	"github.com/plangate/plangate/internal/trace"
 	"github.com/plangate/plangate/internal/tree"
 )
@@ -88,7 +89,8 @@ func Write(ctx context.Context, request Request) (files Files, notes []string, e
 	files, notes, err = fromSource(ctx, request)
 	// An import needs no patch, so a refusal of the patch leaves the steps to take by hand.
 	canDoWithout := err != nil && !errors.Is(err, graph.ErrCycle) && ctx.Err() == nil
-	if request.Method == ByImport && canDoWithout {
+	isUnitsPlan := request.Method == "" && request.Plan != nil && errors.Is(err, unit.ErrRefused)
+	if isUnitsPlan || (request.Method == ByImport && canDoWithout) {
 		files, err = imports.FromPlan(request.Plan, request.PlanFacts, request.Catalog, err)
 		return files, []string{"No patch could be written, and the README says why."}, err
 	}
@@ -146,9 +148,15 @@ func (s sourceSplit) writeCode(ctx context.Context, pins map[string]string) (*pa
 	for i, g := range s.graphs {
 		isOpenTofu := s.Roots[i].isOpenTofu(g) || (s.Plan != nil && s.Plan.Plan.OpenTofu)
 		roots = append(roots, rewrite.Root{Graph: g, OpenTofu: isOpenTofu})
+		if u := s.Roots[i].unit; u != nil {
+			roots[i].Unit = u.Unit
+		}
 	}
 	patch, err := rewrite.Write(ctx, s.work, s.repository, roots, options)
 	if err != nil {
+		return nil, err
+	}
+	if err := s.writeUnits(ctx, patch); err != nil {
 		return nil, err
 	}
 	p := &page{Patch: patch, Out: s.work.FromTop(s.Out)}
@@ -159,6 +167,23 @@ func (s sourceSplit) writeCode(ctx context.Context, pins map[string]string) (*pa
 		p.Roots = append(p.Roots, newSection(roots[i], result))
 	}
 	return p, p.findFailures(s.repository.After(patch.Changes), s.Check)
+}
+
+// writeUnits adds the configuration of the units, which then stand for their modules in the results.
+func (s sourceSplit) writeUnits(ctx context.Context, patch *rewrite.Patch) error {
+	moved := unit.Moved{}
+	for i, root := range s.Roots {
+		if root.unit == nil {
+			continue
+		}
+		if err := root.unit.Write(ctx, s.work, s.graphs[i], patch.Changes); err != nil {
+			return err
+		}
+		patch.Results[i].Old = root.unit.Dir
+		patch.Results[i].New = root.unit.NewDir
+		moved[root.Dir] = s.graphs[i].MovedOutputs()
+	}
+	return unit.RepointReaders(s.repository, s.work, patch, moved)
 }
 
 func (s sourceSplit) byState(ctx context.Context) (Files, *page, error) {
@@ -177,6 +202,9 @@ func (s sourceSplit) byState(ctx context.Context) (Files, *page, error) {
 }
 
 func (s sourceSplit) byImport(ctx context.Context) (Files, *page, error) {
+	if s.Roots[0].unit != nil {
+		return nil, nil, errors.New("for a Terragrunt unit, split writes a patch only with --method state")
+	}
 	adoption, err := imports.FromMoves(s.Plan, s.graphs[0])
 	if err != nil {
 		return nil, nil, err

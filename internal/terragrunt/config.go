@@ -51,6 +51,8 @@ type config struct {
 	extraArguments  []block
 	hooks           []block
 	generate        []block
+	dependencies    []block
+	remoteState     block
 	// others are the names of all the file's blocks and attributes.
 	others []string
 }
@@ -61,6 +63,8 @@ type block struct {
 	*eval.Term
 	// isOwn is set if it is written for this unit, and not in an included file.
 	isOwn bool
+	// file is the path in the checkout where it is written.
+	file string
 }
 
 var (
@@ -194,7 +198,7 @@ func (f *file) loadIncludes() (err error) {
 
 func (f *file) noteInclude(found include, written block) {
 	if found.path != "" {
-		f.includes = append(f.includes, f.original(found.path))
+		f.includes = append(f.includes, Include{found.label, f.original(found.path)})
 		return
 	}
 	unread := model.Unread{Kind: model.UnreadInclude, Position: f.shown(written.At("path"))}
@@ -217,9 +221,13 @@ func (f *file) lacksValues() bool {
 func (f *file) blocks(kind string, body model.Object) []block {
 	var all []block
 	for _, written := range labelled(body[kind]) {
-		all = append(all, block{kind, written.label, f.Term(f.bound(written.body)), !f.isIncluded})
+		all = append(all, f.block(kind, written.label, f.Term(f.bound(written.body))))
 	}
 	return all
+}
+
+func (f *file) block(kind, label string, body *eval.Term) block {
+	return block{kind: kind, label: label, Term: body, isOwn: !f.isIncluded, file: f.original(f.name)}
 }
 
 type labelledBody struct {
@@ -246,6 +254,11 @@ func labelled(expr model.Expr) []labelledBody {
 // settings returns what a body itself sets.
 func (f *file) settings(body model.Object) config {
 	own := config{inputs: f.Term(body["inputs"]), others: slices.Collect(maps.Keys(body))}
+	own.dependencies = f.blocks("dependency", body)
+	own.remoteState = f.block("remote_state", "", f.Term(body["remote_state"]))
+	for _, state := range source.Blocks(body["remote_state"]) {
+		own.remoteState.Term = f.Term(state)
+	}
 	for _, terraform := range source.Blocks(body["terraform"]) {
 		own.hasTerraform = true
 		own.source = f.Term(terraform["source"])
@@ -261,7 +274,7 @@ func (f *file) settings(body model.Object) config {
 	all := f.Term(body["generate"])
 	labels, isComplete := all.Keys()
 	for _, label := range labels {
-		own.generate = append(own.generate, block{"generate", label, all.At(addr.Step(label)), !f.isIncluded})
+		own.generate = append(own.generate, f.block("generate", label, all.At(addr.Step(label))))
 	}
 	if !isComplete {
 		own.generate = append(own.generate, block{kind: "generate", Term: all})
@@ -287,7 +300,12 @@ func (r *reading) merged(under, over config, strategy string) config {
 		extraArguments:  overridden(under.extraArguments, over.extraArguments),
 		hooks:           overridden(under.hooks, over.hooks),
 		generate:        overridden(under.generate, over.generate),
+		dependencies:    overridden(under.dependencies, over.dependencies),
+		remoteState:     under.remoteState,
 		others:          slices.Concat(under.others, over.others),
+	}
+	if over.remoteState.Term != nil {
+		c.remoteState = over.remoteState
 	}
 	if c.source.Value().IsNull() {
 		c.source = under.source
@@ -369,6 +387,9 @@ func (c config) exposed() model.Object {
 	all["locals"] = c.locals
 	if c.inputs != nil {
 		all["inputs"] = c.inputs
+	}
+	if c.remoteState.Term != nil {
+		all["remote_state"] = c.remoteState.Term
 	}
 	if c.source != nil {
 		all["terraform"] = model.Object{"source": c.source}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
+
 	"github.com/plangate/plangate/internal/eval"
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/model"
@@ -23,6 +25,10 @@ type generated struct {
 	lines map[int]finding.Position
 	// isExact is set when any run is sure to write the file just so.
 	isExact bool
+	// isVerbatim is set when it is the content of another file.
+	isVerbatim bool
+	block      block
+	pieces     []eval.Piece
 }
 
 // generate adds the files of the generate blocks to the assembly.
@@ -57,6 +63,9 @@ func (r *reading) generateFile(a *Assembly, name string, b block, when *eval.Cas
 	// An absolute path differs from one checkout to the next.
 	mayVary := !b.At("disable").Value().IsKnown() || strings.Contains(known, r.absolute("."))
 	file := generated{start: r.place(contents), lines: r.linesOf(pieces), isExact: isKnown && !mayVary}
+	file.block = b
+	file.pieces = pieces
+	file.isVerbatim = len(pieces) == 1 && pieces[0].Range.Start == hcl.InitialPos
 	a.generated[name] = file
 	if b.isOwn {
 		a.owns(r.shown(contents))

@@ -35,9 +35,10 @@ type reading struct {
 	// paths leads from a file's name in a range back to its path.
 	paths map[string]string
 
-	reads, includes []string
-	unread          []model.Unread
-	notices         []string
+	reads    []string
+	includes []Include
+	unread   []model.Unread
+	notices  []string
 	// err is the first error in a file that a function read.
 	err error
 }

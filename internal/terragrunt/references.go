@@ -14,26 +14,22 @@ import (
 	"github.com/plangate/plangate/internal/source"
 )
 
-// In generated code, each unknown value becomes a reference such as terragrunt.value0, through
-// which the evaluator finds where the value comes from.
-const referenceRoot = "terragrunt"
-
 // hole is the place of a value in generated code.
 type hole struct {
 	offset int
-	eval.Piece
+	*eval.Piece
 }
 
-// withReferences joins the pieces of generated code. An unknown one that stands for whole lines
+// withReferences joins the pieces of generated code, and gives each unknown one its reference for a text. An unknown one that stands for whole lines
 // is dropped, and gapsIn then names the provider whose block it was in, or has "" if it was
 // elsewhere. Code that then does not parse is dropped whole.
 func (a *Assembly) withReferences(name string, pieces []eval.Piece) (code string, gapsIn []string) {
 	// A letter in each hole lets the lexer tell whether it is in a string, in a comment or in code.
 	var draft strings.Builder
 	var holes []hole
-	for _, piece := range pieces {
+	for i, piece := range pieces {
 		if piece.Unknown || isFromKubeconfig(piece) {
-			holes = append(holes, hole{draft.Len(), piece})
+			holes = append(holes, hole{draft.Len(), &pieces[i]})
 			piece.Text = "x"
 		}
 		draft.WriteString(piece.Text)
@@ -72,15 +68,20 @@ func (a *Assembly) fill(draft string, holes []hole) (code string, gapsIn []strin
 		for ; len(holes) > 0 && holes[0].offset < token.Range.End.Byte; holes = holes[1:] {
 			filled.WriteString(draft[copied:holes[0].offset])
 			copied = holes[0].offset + 1
-			switch {
+			switch h := holes[0]; {
 			case token.Type == hclsyntax.TokenComment:
+				h.Text = ""
+			case h.IsEncoded:
+				// In quotes and alone, a value of any type comes through, in JSON syntax too.
+				h.Text = `"${` + a.referenceTo(h.Term) + `}"`
 			case token.Type != hclsyntax.TokenIdent:
-				filled.WriteString("${" + a.referenceTo(holes[0].Term) + "}")
+				h.Text = "${" + a.referenceTo(h.Term) + "}"
 			case place.isInBody() && standsAlone(tokens, i):
 				gapsIn = append(gapsIn, place.provider)
 			default:
-				filled.WriteString(a.referenceTo(holes[0].Term))
+				h.Text = a.referenceTo(h.Term)
 			}
+			filled.WriteString(holes[0].Text)
 		}
 	}
 	return filled.String() + draft[copied:], gapsIn
@@ -89,12 +90,12 @@ func (a *Assembly) fill(draft string, holes []hole) (code string, gapsIn []strin
 func (a *Assembly) referenceTo(value *eval.Term) string {
 	wrapper := &a.Options.Wrapper
 	if wrapper.Values == nil {
-		wrapper.Values = model.Object{referenceRoot: model.Object{}}
+		wrapper.Values = model.Object{model.WrapperValues: model.Object{}}
 	}
-	values := wrapper.Values[referenceRoot].(model.Object)
+	values := wrapper.Values[model.WrapperValues].(model.Object)
 	name := "value" + strconv.Itoa(len(values))
 	values[name] = value
-	return referenceRoot + "." + name
+	return model.WrapperValues + "." + name
 }
 
 // codePlace follows where a token of generated code stands.

@@ -47,6 +47,9 @@ type Unit struct {
 	Includes []string
 	// Reads are all the files that its configuration reads or looks for.
 	Reads []string
+
+	reading *reading
+	config  config
 }
 
 // Assembly is a root module that is ready to be read. Those of one unit are not safe for concurrent use.
@@ -170,7 +173,11 @@ func (r *reading) read() (unit *Unit, err error) {
 	if err == nil {
 		unit.Assemblies, err = r.assembleAll(c)
 	}
-	unit.Includes = r.includes
+	for _, include := range r.includes {
+		unit.Includes = append(unit.Includes, include.File)
+	}
+	unit.reading = r
+	unit.config = c
 	unit.Reads = r.reads
 	if stopped := r.evaluator.Err(); stopped != nil {
 		return unit, source.ErrorAt(r.position(configIn(r.files, r.unit), 0), stopped)

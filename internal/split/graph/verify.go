@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
+	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/tree"
 )
 
@@ -43,7 +45,9 @@ func (m *Module) faults() map[string]bool {
 
 func (n *Node) faults() (faults []string) {
 	for _, subject := range n.undeclared {
-		faults = append(faults, subject+" is not declared")
+		if !strings.HasPrefix(subject, model.WrapperValues+".") {
+			faults = append(faults, subject+" is not declared")
+		}
 	}
 	for _, r := range n.References {
 		isKnown := r.Target != nil && r.Target.Kind == Call && r.Target.Child.isEditable()

@@ -149,6 +149,7 @@ func (s readerSearch) repoint(d dataSource, editors hcledit.Editors) error {
 	if slices.ContainsFunc(s.writers, func(w *writer) bool { return d.Module.Dir == w.New && d.Name == w.Reader }) {
 		return nil
 	}
+	s.noteReaderOfUnit(d)
 	writers := slices.DeleteFunc(slices.Clone(s.writers), func(w *writer) bool {
 		return w.root.Unit != nil || len(s.movedOf(w, d)) == 0
 	})

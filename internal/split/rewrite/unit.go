@@ -1,11 +1,17 @@
 package rewrite
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
+	"github.com/plangate/plangate/internal/catalog"
+	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/split/graph"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // Unit stands for a wrapper that gives a root module its backend, its inputs and some of its files.
@@ -14,9 +20,15 @@ import (
 type Unit struct {
 	// Dir is the wrapper's folder, which does not count as another caller of the module.
 	Dir string
+	// NewDir is the folder of the wrapper that deploys the new module.
+	NewDir string
+	// Reads are the files that the wrapper's configuration reads.
+	Reads []string
 	// Generated names the files in the root module that the wrapper writes.
 	Generated []string
 
+	// Copied is set by Write, to the files of Dir that NewDir was given too.
+	Copied []string
 	// Halves is set by Write. For each graph.Side, it holds the module's folder and what is left of the
 	// generated files.
 	Halves [2]UnitHalf
@@ -82,3 +94,78 @@ func (l inputLink) write() error {
 	}
 	return nil
 }
+
+// noteReaderOfUnit names a data source that may read an output which leaves a wrapped module.
+// Which wrapper's state it reads is not worked out.
+func (s readerSearch) noteReaderOfUnit(d dataSource) {
+	var outputs []string
+	for _, w := range s.writers {
+		if w.root.Unit != nil {
+			outputs = append(outputs, s.movedOf(w, d)...)
+		}
+	}
+	if outputs = slices.Compact(slices.Sorted(slices.Values(outputs))); len(outputs) > 0 {
+		s.Readers = append(s.Readers, Reader{Position: d.Position(), Address: d.Name, Outputs: outputs})
+	}
+}
+
+// copyUnitFiles gives the new wrapper the files beside the old one that a run may need: those that
+// its configuration reads, that Terraform loads unasked, or that the configuration or the module names.
+func (w *writer) copyUnitFiles() error {
+	u := w.root.Unit
+	if u == nil {
+		return nil
+	}
+	if w.hasFiles(u.NewDir) {
+		return fmt.Errorf("%s already has files; rename it, so that the new unit can have that name", u.NewDir)
+	}
+	code, _ := w.repo.ReadFile(path.Join(u.Dir, unitFile))
+	for _, e := range w.editors[half{w.Root, graph.New}] {
+		code = slices.Concat(code, e.Bytes())
+	}
+	for _, name := range w.filesUnder(u.Dir) {
+		inner := tree.Relative(u.Dir, name)
+		first, _, _ := strings.Cut(inner, "/")
+		to := path.Join(u.NewDir, inner)
+		_, isWritten := w.Changes[to]
+		isLoaded := inner == first && (source.IsLoadedVarFile(name) || slices.Contains(unitDotFiles, inner))
+		isNamed := bytes.Contains(code, []byte(first)) && !strings.HasPrefix(first, ".")
+		isCode := source.IsConfigFile(name) || path.Base(name) == unitFile
+		if isWritten || isCode || (!isLoaded && !isNamed && !slices.Contains(u.Reads, name)) {
+			continue
+		}
+		if err := w.copyOrMove(name, to, false); err != nil {
+			return err
+		}
+		u.Copied = append(u.Copied, inner)
+	}
+	return nil
+}
+
+const unitFile = "terragrunt.hcl"
+
+var unitDotFiles = []string{
+	".terraform.lock.hcl", ".gitignore", ".terraform-version", ".opentofu-version", ".terragrunt-version", ".tool-versions",
+}
+
+// LocationArgument names the argument of a backend that gets a suffix in the new root. It may be empty.
+func LocationArgument(backend string) string {
+	if backend == "local" {
+		return "path"
+	}
+	return catalog.Backends()[backend].Location
+}
+
+// Relocated gives the expression of that argument its suffix.
+func Relocated(backend, expr string) string {
+	separator := cmp.Or(catalog.Backends()[backend].Separator, "-")
+	return withEnding(expr, func(location string) string { return withSuffix(location, separator) })
+}
+
+// Beside turns the expression for a unit's folder into one for the new unit's.
+func Beside(expr string) string {
+	return withEnding(expr, func(dir string) string { return suffixName(strings.TrimSuffix(dir, "/")) })
+}
+
+// Unique returns the name, with a number after it if it is taken.
+func Unique(name string, isTaken func(string) bool) string { return unique(name, isTaken) }
