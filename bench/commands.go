@@ -105,6 +105,9 @@ func (b bench) scaling() {
 	compare("audit", "100 roots", func(f int) []string {
 		return []string{"audit", filepath.Join(b.source(100*f), "modules"), "--html", filepath.Join(b.dir, "out")}
 	})
+	compare("doctor", "300 entries in repos.yaml", func(f int) []string {
+		return []string{"doctor", "--atlantis-repos", b.atlantisRepos(300 * f)}
+	})
 	for _, format := range report.Formats() {
 		compare("test -o "+format, "2,000 findings", func(f int) []string {
 			return []string{"test", "-p", "bench/findings", "-o", format, b.plan("workloads", 2000*f)}

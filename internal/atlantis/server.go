@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/plangate/plangate/internal/text"
+	"github.com/plangate/plangate/internal/flagfile"
 )
 
 // ReposVariable names the server's repos.yaml to the steps that it runs.
@@ -70,7 +70,7 @@ func newServer(command Command, dir string) (*Server, error) {
 	if name == "" {
 		return s, nil
 	}
-	values, err := text.ReadConfig(name)
+	values, err := flagfile.Read(name)
 	if err != nil {
 		return nil, fmt.Errorf("read Atlantis's configuration file: %w", err)
 	}

@@ -1,13 +1,17 @@
 package atlantis
 
 import (
+	"cmp"
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // checkouts is the folder of the data directory in which Atlantis clones pull requests.
@@ -60,6 +64,9 @@ type Check struct {
 	Plan Plan
 	// IsRunStep is set if Atlantis throws the result away unless the exit code is 0.
 	IsRunStep bool
+	// Repository and Workspace come from the checkout's place, for a step that has no
+	// variables. They are empty if that does not show them.
+	Repository, Workspace string
 }
 
 // CurrentCheck recognises a policy check by the files that it was given. Its own
@@ -75,33 +82,39 @@ func CurrentCheck(files []string, forComment bool) (Check, bool) {
 		hasPlan := project.Plan.input != "" || slices.Contains(files, "-")
 		return Check{Plan: project.Plan, IsRunStep: true}, hasPlan && !isOtherStage
 	}
-	if len(files) == 0 || !filepath.IsAbs(files[0]) || !isJSON(files[0]) {
+	// Only a workflow's hooks have this variable, and their results stop nothing.
+	_, isHook := os.LookupEnv("COMMAND_NAME")
+	if isHook || len(files) == 0 || !filepath.IsAbs(files[0]) || !isJSON(files[0]) {
 		return Check{}, false
 	}
 	shown := files[0]
 	if !forComment && !strings.Contains(shown, checkouts) {
 		return Check{}, false
 	}
-	plan := Plan{File: planFileOf(shown), shown: shown, input: shown}
-	_, err := os.Stat(plan.File)
-	return Check{Plan: plan}, err == nil
+	check := Check{Plan: Plan{File: strings.TrimSuffix(shown, ".json") + ".tfplan", shown: shown, input: shown}}
+	if server, err := Running(); err == nil {
+		check.placeIn(server)
+	}
+	_, err := os.Stat(check.Plan.File)
+	return check, err == nil
 }
 
 func isJSON(name string) bool { return filepath.Ext(name) == ".json" }
 
-// planFileOf follows Atlantis, which gives the two files one name, and keeps them in
-// one folder unless the plans have a directory of their own.
-func planFileOf(shown string) string {
-	beside := strings.TrimSuffix(shown, ".json") + ".tfplan"
-	server, err := Running()
-	if err != nil {
-		return beside
+// placeIn follows Atlantis, which clones into DATA/repos/REPOSITORY/NUMBER/WORKSPACE. A plan has
+// its JSON's name, and lies beside that or at the same place in a directory for plans.
+func (c *Check) placeIn(server *Server) {
+	clones, _ := tree.RealPath(server.path(cmp.Or(server.setting("data-dir"), "~/.atlantis")) + checkouts)
+	project, _ := tree.RealPath(filepath.Dir(c.Plan.shown))
+	top, _ := tree.GitTop(project)
+	if clone, ok := strings.CutPrefix(top, clones+"/"); ok && clones != "" && strings.Count(clone, "/") >= 3 {
+		c.Workspace = path.Base(clone)
+		c.Repository = path.Dir(path.Dir(clone))
 	}
 	shared := server.path(server.setting("share-plan-dir"))
-	if _, inner, ok := strings.Cut(beside, checkouts); ok && shared != "" {
-		return filepath.Join(shared, checkouts, inner)
+	if _, inner, ok := strings.Cut(c.Plan.File, checkouts); ok && shared != "" {
+		c.Plan.File = filepath.Join(shared, checkouts, inner)
 	}
-	return beside
 }
 
 // Standing is what the server's configuration says of a project's repository.

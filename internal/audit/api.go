@@ -32,7 +32,9 @@ var (
 		[]tfe.WSIncludeOpt{tfe.WSCurrentRun, tfe.WSCurrentRunPlan, tfe.WSCurrentRunConfigVer}, newerIncludes...)
 )
 
-func (a api) workspaces(ctx context.Context, organization string, include []tfe.WSIncludeOpt) ([]*tfe.Workspace, error) {
+func (a api) workspaces(
+	ctx context.Context, organization string, include []tfe.WSIncludeOpt,
+) ([]*tfe.Workspace, error) {
 	options := &tfe.WorkspaceListOptions{ListOptions: tfe.ListOptions{PageNumber: 1, PageSize: pageSize}, Include: include}
 	var all []*tfe.Workspace
 	for {

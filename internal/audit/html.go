@@ -82,7 +82,8 @@ func newPage(r *Report) *page {
 }
 
 func (p *page) addChanges(c *Comparison) {
-	for move, names := range map[string][]string{"blocked": c.NewlyBlocked, "unblocked": c.Unblocked, "unread": c.NewlyUnread} {
+	moves := map[string][]string{"blocked": c.NewlyBlocked, "unblocked": c.Unblocked, "unread": c.NewlyUnread}
+	for move, names := range moves {
 		for _, name := range names {
 			p.Moves[name] = move
 		}

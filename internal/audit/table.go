@@ -180,7 +180,8 @@ func (r *Report) waiverRows() []row {
 		if w.Expires != "" {
 			owner += ", until " + string(w.Expires)
 		}
-		scope := strings.Join(strings.Fields(fmt.Sprint(w.Rule, " ", w.Workspace, " ", w.TerraformWorkspace, " ", w.Address)), " ")
+		fields := []string{string(w.Rule), w.Workspace, w.TerraformWorkspace, w.Address}
+		scope := strings.Join(slices.DeleteFunc(fields, func(field string) bool { return field == "" }), " ")
 		rows = append(rows, row{string(w.Status) + " waiver", fmt.Sprint("line ", w.Line), scope, owner, w.Detail})
 	}
 	var counts []string

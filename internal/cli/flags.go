@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/plangate/plangate/internal/text"
+	"github.com/plangate/plangate/internal/flagfile"
 )
 
 const configFlag = "config-file"
@@ -63,7 +63,7 @@ func isFromVariable(flags *pflag.FlagSet, name string) bool {
 }
 
 func fillFromFile(cmd *cobra.Command, name string) error {
-	values, err := text.ReadConfig(name)
+	values, err := flagfile.Read(name)
 	if err != nil {
 		return err
 	}

@@ -24,6 +24,11 @@ func (a *app) recorded(cmd *cobra.Command) *cobra.Command {
 		if !ok || flagValue(cmd.Flags(), "no-plan") == "true" {
 			return command(cmd, args)
 		}
+		for name, value := range map[string]string{"repository": check.Repository, "terraform-workspace": check.Workspace} {
+			if value != "" && !cmd.Flags().Changed(name) {
+				_ = cmd.Flags().Set(name, value)
+			}
+		}
 		a.isPolicyCheck = true
 		a.notices = doctor.GuardNotices()
 		digest, unrecorded := check.Plan.Digest()

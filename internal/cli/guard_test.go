@@ -88,6 +88,7 @@ func TestACheckWhoseResultAtlantisDropsLeavesNoRecord(t *testing.T) {
 	for what, script := range map[string]string{
 		"a step that exits non-zero": show + `plangate test -p $ETC/policy "$SHOWFILE"`,
 		"a step of the plan stage":   show + `ATLANTIS_PR_APPROVED=false plangate test -o atlantis "$SHOWFILE"`,
+		"a hook":                     show + `COMMAND_NAME=plan PLANFILE= plangate test -o atlantis "$SHOWFILE"`,
 		"JSON from before the plan":  show + `touch -t 202001010000 "$SHOWFILE"; plangate test -o atlantis "$SHOWFILE"`,
 		"a check of other files":     `echo {} >other.json; plangate test -o atlantis --no-plan other.json`,
 	} {
@@ -151,6 +152,19 @@ func TestAStepReadsTheFlagsOfTheServerThatStartedIt(t *testing.T) {
 	}
 	if output, err := step(append(a.variables("prod"), "PLANFILE="+plan, "SHOWFILE="+show), "plangate guard"); err != nil {
 		t.Errorf("the plan in the shared directory was checked: %v\n%s", err, output)
+	}
+}
+
+// The clone's remote would name a fork.
+func TestAWorkflowWithoutVariablesIsNamedByItsCheckout(t *testing.T) {
+	a := newAtlantis(t, "repos-conftest.yaml")
+	a.show("examples/same-state/plan.json")
+	show := filepath.Join(a.project, "team::app-default.json")
+	write(t, show, read(t, a.planFile()))
+	write(t, filepath.Join(a.etc, "settings.yaml"), []byte("waivers: [{rule: same-state-cluster, workspace: acme/infra/prod, terraform_workspace: default, reason: r, owner: o}]"))
+	env := append(os.Environ(), "ATLANTIS_DATA_DIR="+a.data, "PLANGATE_SETTINGS="+filepath.Join(a.etc, "settings.yaml"))
+	if output, err := a.execute(env, "conftest0.66.0", "test", "-p", filepath.Join(a.etc, "policy"), show, "--no-color"); err != nil {
+		t.Error(err, output)
 	}
 }
 

@@ -58,7 +58,8 @@ func GuardNotices() []string {
 		return nil
 	}
 	return []string{"This server can apply a plan that was never checked, since `plangate guard` is missing from the " +
-		"`apply` steps of " + someOf(unguarded) + ". Its operator can see the change with `plangate doctor --atlantis-repos`."}
+		"`apply` steps of " + someOf(unguarded) +
+		". Its operator can see the change with `plangate doctor --atlantis-repos`."}
 }
 
 func (d *AtlantisDiagnosis) at(line int) string {

@@ -103,8 +103,8 @@ func customFlaw(stage atlantis.Stage) *flaw {
 		return &flaw{firstStep(stage), "no step prints plangate's verdict in the form that a custom check needs", change}
 	}
 	if earlier := slices.IndexFunc(stage.Steps[:at], mayPrint); earlier >= 0 {
-		return &flaw{stage.Steps[earlier], "a step before plangate's may print, which gives the findings to another policy set",
-			"Give this step `output: hide`. Or: " + change}
+		const message = "a step before plangate's may print, which gives the findings to another policy set"
+		return &flaw{stage.Steps[earlier], message, "Give this step `output: hide`, or move it after plangate's."}
 	}
 	return nil
 }

@@ -31,7 +31,8 @@ func Settings(name string, known settings.Known, now time.Time) (Diagnosis, *set
 		case finding.Refused:
 			problem.IsFault = true
 			problem.Message += " is refused, since it ends more than 48 hours ahead"
-			problem.Change = "Give it an earlier `until`, or use a waiver. If it stays, it comes into force for its last 48 hours."
+			problem.Change = "Give it an earlier `until`, or use a waiver. " +
+				"If it stays, it comes into force for its last 48 hours."
 		case finding.InForce:
 			problem.Message += " lets every run through until " + o.Until.UTC().Format(time.RFC3339)
 		case finding.Ended:

@@ -48,8 +48,9 @@ func (o *Override) StatusAt(now time.Time) OverrideStatus {
 
 // Refusal says why an override with that status does not hold.
 func (o *Override) Refusal() string {
-	return fmt.Sprintf("The override for %s on line %d of the settings is refused, since it ends more than 48 hours ahead. "+
-		"Give it an earlier `until`, or use a waiver.", text.Span(o.Workspace), o.Line)
+	return fmt.Sprintf("The override for %s on line %d of the settings is refused, "+
+		"since it ends more than 48 hours ahead. Give it an earlier `until`, or use a waiver.",
+		text.Span(o.Workspace), o.Line)
 }
 
 // Note says who allowed the run, for how long and why.

@@ -65,7 +65,8 @@ func (e *waiverEntry) read(known Known) (*Waiver, error) {
 		Expires:            Date(scalar(&e.Expires)),
 	}
 	var err error
-	w.Line, err = filledIn("a waiver", &e.Rule, &e.Workspace, &e.TerraformWorkspace, &e.Address, &e.Reason, &e.Owner, &e.Expires)
+	w.Line, err = filledIn("a waiver",
+		&e.Rule, &e.Workspace, &e.TerraformWorkspace, &e.Address, &e.Reason, &e.Owner, &e.Expires)
 	errs := []error{err}
 	isOneName := w.Organization != "" && !strings.Contains(w.Organization, "*")
 	if !e.Organization.IsZero() && !isOneName {

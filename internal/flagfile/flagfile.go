@@ -1,4 +1,5 @@
-package text
+// Package flagfile reads the files in which conftest and Atlantis take the values of flags.
+package flagfile
 
 import (
 	"os"
@@ -7,13 +8,15 @@ import (
 
 	"github.com/BurntSushi/toml"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/plangate/plangate/internal/text"
 )
 
-// ReadConfig reads a file of flag values, in TOML if its name says so, and else in YAML or JSON.
-func ReadConfig(name string) (values map[string]any, err error) {
+// Read takes a file for TOML if its name says so, and else for YAML or JSON.
+func Read(name string) (values map[string]any, err error) {
 	content, err := os.ReadFile(name)
 	if err == nil {
-		content, err = Decode(content)
+		content, err = text.Decode(content)
 	}
 	if err != nil {
 		return nil, err
