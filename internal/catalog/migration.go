@@ -45,9 +45,9 @@ type Belongings struct {
 	Modules    Pattern   `yaml:"modules"`
 }
 
-// Has reports whether a managed resource is of one of the kinds.
+// Has reports whether a managed resource may go with the workloads that use it.
 func (b Belongings) Has(r addr.Resource) bool {
-	return slices.Concat(b.Types, b.Identities, b.Grants, b.Steps).Match(r.Kind())
+	return slices.Concat(b.Types, b.Identities, b.Grants).Match(r.Kind())
 }
 
 // PlainOutputs names the outputs that some remote modules do not mark as sensitive.

@@ -2,8 +2,8 @@
 
 # A resource that workloads merely use stays with the cluster. These go with the workloads, if nothing else needs them.
 belongings:
-  # Values that are generated, and the policies and keys of an identity.
-  types: [random_*, tls_*, htpasswd_password, bcrypt_hash, time_static, time_rotating, local_file, local_sensitive_file,
+  # Values that are generated, pauses, and the policies and keys of an identity.
+  types: [random_*, tls_*, htpasswd_password, bcrypt_hash, time_*, local_file, local_sensitive_file,
           aws_iam_policy, aws_iam_access_key, google_service_account_key, azuread_application_password]
   # What a workload acts as. One that is in aws-auth, or that configures a provider, stays.
   identities: [aws_iam_role, aws_iam_user, google_service_account, azurerm_user_assigned_identity]
@@ -11,7 +11,8 @@ belongings:
   grants: [aws_iam_role_policy, aws_iam_role_policy_attachment, aws_iam_user_policy, aws_iam_user_policy_attachment,
            aws_eks_pod_identity_association, google_*_iam_member, google_service_account_iam_binding,
            azurerm_role_assignment, azurerm_federated_identity_credential, azurerm_key_vault_access_policy]
-  # Pauses and commands. One that waits for a workload follows it, so that the order holds.
+  # Pauses and commands. One that waits for a workload follows it, so that the order holds. A command that
+  # workloads merely use stays, since nothing shows what it makes.
   steps: [time_sleep, null_resource, terraform_data]
   # Lookups of what a workload makes. One that waits for a workload follows it, with all that reads it.
   lookups: [data.aws_lb, data.aws_lbs, data.aws_alb, data.aws_elb, data.aws_lb_listener, data.aws_lb_target_group,

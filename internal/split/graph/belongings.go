@@ -105,7 +105,7 @@ func (p *partition) moveBelongings() bool {
 	movers := p.where(func(n *Node) bool { return n.cause != nil && n.Kind != Output && n.Kind != Check })
 	usedByMovers := maps.Collect(reach(movers, p.uses, (*Node).isCopyable))
 
-	taken := p.where(func(n *Node) bool { return usedByMovers[n] != nil && isFree(n) })
+	taken := p.where(func(n *Node) bool { return usedByMovers[n] != nil && isFree(n) && n.mayBelong() })
 	for _, g := range p.graphs {
 		g.Kept = filter(taken, func(n *Node) bool { return n.Module.graph == g && p.wouldBeLost(n) })
 	}
@@ -119,7 +119,7 @@ func (p *partition) moveBelongings() bool {
 	return p.moveWaiting(steps) || len(taken) > 0
 }
 
-// freeToMove returns a test for the resources that may belong to workloads, and that nothing holds in the old root.
+// freeToMove returns a test for the resources that nothing holds in the old root.
 func (p *partition) freeToMove() func(*Node) bool {
 	migration := catalog.BuiltinMigration()
 	isGrant := func(n *Node) bool { return migration.Belongings.Grants.Match(n.Resource.Kind()) }
@@ -140,7 +140,7 @@ func (p *partition) freeToMove() func(*Node) bool {
 
 	return func(n *Node) bool {
 		switch {
-		case !n.HoldsObjects() || n.cause != nil || !n.mayBelong():
+		case !n.HoldsObjects() || n.cause != nil || n.cluster || n.onOtherCluster:
 			return false
 		case migration.WritesFile(n.Resource):
 			return held[n] == nil

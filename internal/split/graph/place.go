@@ -48,6 +48,17 @@ func (p Place) CatchesErrors() bool {
 	})
 }
 
+// TestsForNull reports whether the place is compared with something, or is one of the choices of coalesce.
+func (p Place) TestsForNull() bool {
+	switch outer := p[len(p)-1].(type) {
+	case *hclsyntax.BinaryOpExpr:
+		return outer.Op == hclsyntax.OpEqual || outer.Op == hclsyntax.OpNotEqual
+	case *hclsyntax.FunctionCallExpr:
+		return outer.Name == "coalesce"
+	}
+	return false
+}
+
 // ReadsFile reports whether the place is in the path that a function such as file reads.
 func (p Place) ReadsFile() bool {
 	for i, outer := range p {

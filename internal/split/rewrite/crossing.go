@@ -204,6 +204,9 @@ func exportedPath(r *graph.Reference) hcl.Traversal {
 
 // mayBeNull is false for an endpoint, so that a missing one is an error and not a connection to localhost.
 func mayBeNull(r *graph.Reference, c *crossing) bool {
+	if r.TestsForNull() {
+		return true
+	}
 	if catalog.BuiltinMigration().NeverNull.Match(r.Attribute()) || r.Argument() == "host" {
 		return false
 	}
