@@ -3,7 +3,7 @@
 // Command bench times plangate and its peers as whole processes, and prints the
 // tables of docs/benchmarks.md. Run it from the repository's top, on Linux:
 //
-//	go run -C bench . [plans] [policies] [scan] [monorepo] [scaling] [split] [serve] [audit]
+//	go run -C bench . [plans] [policies] [scan] [monorepo] [scaling] [split] [migrate] [serve] [audit]
 package main
 
 import (
@@ -33,7 +33,8 @@ func main() {
 		run  func()
 	}{
 		{"plans", b.plans}, {"policies", b.policies}, {"scan", b.scan}, {"monorepo", b.monorepo},
-		{"terragrunt", b.terragrunt}, {"scaling", b.scaling}, {"split", b.split}, {"serve", b.serve}, {"audit", b.audit},
+		{"terragrunt", b.terragrunt}, {"scaling", b.scaling}, {"split", b.split}, {"migrate", b.migrate},
+		{"serve", b.serve}, {"audit", b.audit},
 	} {
 		if len(os.Args) == 1 || slices.Contains(os.Args, section.name) {
 			fmt.Printf("\n%s\n\n", section.name)

@@ -22,6 +22,8 @@ type group struct {
 	// declared is what the old root's files and flags say of the backend. It is empty for a unit.
 	declared   backend.Config
 	isSelected bool
+	// isFromPipeline is set where no file of the repository completes the backend.
+	isFromPipeline bool
 
 	// old is set once an ordinary backend is open, and organization once HCP Terraform is reached.
 	old          *local.Backend
@@ -91,6 +93,7 @@ func (m *migration) groupsOf(ctx context.Context, root manifest.Root) ([]*group,
 	}
 	var groups []*group
 	for _, d := range described {
+		inRepository := d.Old
 		d = m.withFlags(root, d)
 		index := slices.IndexFunc(groups, func(g *group) bool {
 			return !g.declared.UsesVariables && slices.Equal(g.described[0].Old.BackendConfig, d.Old.BackendConfig)
@@ -101,6 +104,8 @@ func (m *migration) groupsOf(ctx context.Context, root manifest.Root) ([]*group,
 		}
 		g := &group{root: root, described: []manifest.Environment{d}, new: map[string]*local.Backend{}, isSelected: true}
 		if !root.Terragrunt {
+			withoutFlags, _ := m.session.Declared(ctx, root.Old, inRepository)
+			g.isFromPipeline = withoutFlags.IsPartial()
 			g.declared, g.err = m.session.Declared(ctx, root.Old, d.Old)
 		}
 		groups = append(groups, g)
@@ -192,8 +197,7 @@ func (m *migration) openGroup(ctx context.Context, g *group) (err error) {
 	inputs.VarFiles = m.candidates(&environment{root: g.root, own: g.described[:1]})[0].Old
 	m.say(g.root.Old, "initialising the backend"+withFiles(inputs.BackendConfig))
 	g.old, err = m.session.OpenBackend(ctx, g.root, inputs, nil)
-	hasFlags := len(m.Backend) > 0 && len(g.root.Environments) > 1
-	if err == nil && (g.declared.IsPartial() || hasFlags) {
+	if err == nil && g.isFromPipeline {
 		m.unseen = append(m.unseen, fmt.Sprintf("The backend of %s is completed outside the repository, so only %s was "+
 			"looked at. Run this again for any other, with --backend-config and --new-backend-config.",
 			g.root.Old, text.Span(g.key())))
@@ -272,6 +276,7 @@ func (m *migration) inBackend(g *group, e *environment) {
 		t.New = g.new[d.Name].Side(e.workspace)
 		t.Planner = &local.Planner{
 			Session: m.session, Root: g.root, OldWorkspace: e.workspace, NewWorkspace: e.workspace, Cluster: g.old.Config,
+			SetsStateVariable: g.isFromPipeline,
 		}
 		return nil
 	}

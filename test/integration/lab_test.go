@@ -189,7 +189,7 @@ func terraformEnv(t *testing.T, more ...string) []string {
 	write(t, filepath.Join(home, "cli.tfrc"), fmt.Sprintf("provider_installation {\n filesystem_mirror { path = %q }\n}\n", filepath.Join(home, "mirror")))
 	write(t, filepath.Join(home, "bin/aws"), `#!/bin/sh
 echo '{"kind": "ExecCredential", "apiVersion": "client.authentication.k8s.io/v1beta1", "status": {"token": "`+labToken+`"}}'`)
-	return append(more, "HOME="+home, "PATH="+filepath.Join(home, "bin")+":"+os.Getenv("PATH"), "TF_CLI_CONFIG_FILE="+filepath.Join(home, "cli.tfrc"),
+	return append(more, "HOME="+home, "PATH="+filepath.Join(home, "bin")+":"+filepath.Dir(plangate)+":"+os.Getenv("PATH"), "TF_CLI_CONFIG_FILE="+filepath.Join(home, "cli.tfrc"),
 		"CHECKPOINT_DISABLE=1", "TF_IN_AUTOMATION=1", "TF_INPUT=0", "TF_CLI_ARGS=-no-color",
 		"AWS_EC2_METADATA_DISABLED=true", "AWS_ACCESS_KEY_ID=lab", "AWS_SECRET_ACCESS_KEY=lab")
 }

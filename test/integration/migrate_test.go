@@ -3,10 +3,13 @@
 package integration
 
 import (
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 )
 
 func TestMigrateLosesNothingOnS3(t *testing.T) {
@@ -19,6 +22,16 @@ func TestMigrateLosesNothingOnS3(t *testing.T) {
 	t.Run("a module half made again", func(t *testing.T) { halfMadeModule(lab.newMeadow(t)) })
 	t.Run("kills and other runs", func(t *testing.T) { killsAndOtherRuns(lab.newMeadow(t)) })
 	t.Run("a difference that never settles", func(t *testing.T) { unsettledDifference(lab.newMeadow(t)) })
+}
+
+func TestMigrateAgreesWithTerraformAndThePipeline(t *testing.T) {
+	t.Parallel()
+	if !isolated(t) {
+		return
+	}
+	lab := startS3Lab(t)
+	t.Run("the states that state mv gives", func(t *testing.T) { sameAsStateMv(lab.newMeadow(t)) })
+	t.Run("a backend from the pipeline", func(t *testing.T) { backendFromThePipeline(lab.newMeadow(t)) })
 }
 
 // anotherEnvironment leads staging's new root to prod's workloads, whose objects have the same addresses.
@@ -117,7 +130,7 @@ func killsAndOtherRuns(m *meadow) {
 	colleague.run("terraform", "state", "rm", "terraform_data.more")
 
 	// A lock stops it before any write, and is waited for.
-	m.s3("PUT", "prod", "app.tfstate.tflock", "--data-binary", `{"ID": "colleague"}`)
+	m.s3("PUT", "prod", "app.tfstate.tflock", "-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD", "--data-binary", `{"ID": "colleague"}`)
 	before := m.states("prod")
 	m.migrate("--environment", "prod", "--lock-timeout", "1s").expect(t, 3, "force-unlock", "wrote neither state")
 	if m.states("prod") != before {
@@ -173,4 +186,143 @@ func unsettledDifference(m *meadow) {
 		t.Fatalf("it took %d runs, and made %d writes to the cluster", calls, m.lab.live.writes()-writes)
 	}
 	m.in("app-workloads", "prod").try("terraform", "plan").expect(t, 0, "0 to add, 1 to change, 0 to destroy")
+}
+
+// odd has keys that need escapes, provider aliases on both sides, and a data source.
+const odd = `
+provider "random" {
+  alias = "east"
+}
+
+provider "kubernetes" {
+  alias    = "east"
+  host     = random_pet.cluster.keepers.endpoint
+  token    = "lab-token"
+  insecure = true
+}
+
+locals {
+  keys = toset(["a.b", "q\"uote", "back\\slash", "$${x}", "%%{y}", "tab\t", "line\n", "é😀", "]", "0", ""])
+}
+
+module "odd" {
+  source    = "../modules/stack/team"
+  for_each  = local.keys
+  providers = { kubernetes = kubernetes.east, random = random.east }
+
+  name = "${var.name}-${substr(sha1(each.key), 0, 8)}"
+}
+
+data "kubernetes_namespace_v1" "default" {
+  metadata {
+    name = "default"
+  }
+}
+
+resource "terraform_data" "keyed" {
+  for_each = local.keys
+  input    = data.kubernetes_namespace_v1.default.id
+}
+
+resource "random_id" "counted" {
+  count       = 3
+  provider    = random.east
+  byte_length = 4
+  keepers     = { team = module.team["pay"].uid }
+}
+`
+
+// resourcesIn returns a state's resources, and apart from them what each object depends on.
+func resourcesIn(t *testing.T, content string) (resources []map[string]any, dependencies map[string]any) {
+	var state struct{ Resources []map[string]any }
+	must(t, json.Unmarshal([]byte(content), &state))
+	dependencies = map[string]any{}
+	for _, resource := range state.Resources {
+		for _, instance := range resource["instances"].([]any) {
+			fields := instance.(map[string]any)
+			dependencies[fmt.Sprint(resource["module"], resource["type"], resource["name"], fields["index_key"], fields["deposed"])] = fields["dependencies"]
+			delete(fields, "dependencies")
+		}
+	}
+	return state.Resources, dependencies
+}
+
+func sameAsStateMv(m *meadow) {
+	t := m.t
+	write(t, filepath.Join(m.dir, "app/odd.tf"), odd)
+	m.split("prod")
+	colleague := m.in("../main/app", "prod")
+	colleague.run("terraform", "taint", "random_id.counted[1]")
+	var state map[string]any
+	must(t, json.Unmarshal([]byte(colleague.run("terraform", "state", "pull")), &state))
+	for _, item := range state["resources"].([]any) {
+		if resource := item.(map[string]any); resource["name"] == "counted" {
+			instances := resource["instances"].([]any)
+			left := map[string]any{"index_key": 2, "deposed": "0a1b2c3d", "attributes": instances[0].(map[string]any)["attributes"]}
+			resource["instances"] = append(instances, left)
+		}
+	}
+	state["serial"] = state["serial"].(float64) + 1
+	edited, err := json.Marshal(state)
+	must(t, err)
+	byHand := shell{t, t.TempDir(), m.env}
+	write(t, filepath.Join(byHand.dir, "edited"), string(edited))
+	colleague.run("terraform", "state", "push", filepath.Join(byHand.dir, "edited"))
+	whole := m.s3("GET", "prod", "app.tfstate")
+
+	write(t, filepath.Join(byHand.dir, "old"), whole)
+	addresses := []string{"data.kubernetes_namespace_v1.default", "terraform_data.keyed", "random_id.counted"}
+	for line := range strings.Lines(colleague.run("terraform", "state", "list")) {
+		if module, isModule := strings.CutSuffix(line, ".random_password.session\n"); isModule {
+			addresses = append(addresses, module)
+		}
+	}
+	for _, address := range addresses {
+		byHand.run("terraform", "state", "mv", "-state=old", "-state-out=new", address, address)
+	}
+
+	m.migrate("--environment", "prod").expect(t, 0, "random_id.counted[2] (deposed 0a1b2c3d)", "app holds 1 object, and that of app-workloads holds 41.")
+	_, dependenciesBefore := resourcesIn(t, whole)
+	for key, name := range map[string]string{"app.tfstate": "old", "app-workloads.tfstate": "new"} {
+		got, dependencies := resourcesIn(t, m.s3("GET", "prod", key))
+		want, _ := resourcesIn(t, read(t, byHand.dir, name))
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s differs from what state mv gives:\n%s", key, diff)
+		}
+		// state mv drops an object's dependencies if one of them moves after it, and migrate keeps them.
+		for object, on := range dependencies {
+			if !cmp.Equal(on, dependenciesBefore[object]) {
+				t.Errorf("%s now depends on %v", object, on)
+			}
+		}
+	}
+
+	m.migrate("--environment", "prod", "--rollback").expect(t, 0)
+	_, before, _ := strings.Cut(whole, `"lineage"`)
+	_, after, _ := strings.Cut(m.s3("GET", "prod", "app.tfstate"), `"lineage"`)
+	if diff := cmp.Diff(before, after); diff != "" {
+		t.Errorf("the state is not as it was:\n%s", diff)
+	}
+}
+
+func backendFromThePipeline(m *meadow) {
+	t := m.t
+	m.in("app", "prod").run("terraform", "apply")
+	m.run("sh", "-c", "rm app/env/*.tfbackend")
+	m.commit()
+	m.run(plangate, "split", "app", "--settings", "settings.yaml", "--out", "../out")
+	m.run("git", "apply", "../out/split.patch")
+	before := m.states("prod")
+	newBackend := []string{"--new-backend-config", "bucket=" + m.id + "-prod", "--new-backend-config"}
+	m.migrate(append(newBackend, "key=app.tfstate")...).expect(t, 3, "both roots lead to the same state")
+
+	// The other bucket has a state, as another environment's would.
+	write(t, filepath.Join(m.dir, "../other"), before)
+	m.s3("PUT", "staging", "app.tfstate", "-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD", "--data-binary", "@../other")
+	elsewhere := m.with(fmt.Sprintf(`TF_VAR_cluster_state={ bucket = "%s-staging", key = "app.tfstate" }`, m.id))
+	elsewhere.migrate(append(newBackend, "key=app-workloads.tfstate")...).expect(t, 3, "reads its cluster from `s3 bucket="+m.id+"-staging")
+	if m.states("prod") != before {
+		t.Fatal("a state was written")
+	}
+	m.migrate(append(newBackend, "key=app-workloads.tfstate")...).expect(t, 0, "with app/env/prod.tfvars", "is split", "was looked at", "Do not merge")
 }

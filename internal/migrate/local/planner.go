@@ -9,6 +9,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/plangate/plangate/internal/backend"
 	"github.com/plangate/plangate/internal/catalog"
 	"github.com/plangate/plangate/internal/hcledit"
@@ -28,6 +31,8 @@ type Planner struct {
 	OldWorkspace, NewWorkspace string
 	// Cluster is the old root's real backend, which the new root must read.
 	Cluster backend.Config
+	// SetsStateVariable is for a new root that only its pipeline tells where that backend is.
+	SetsStateVariable bool
 
 	// states is the folder of the copies of the states.
 	states string
@@ -121,12 +126,23 @@ func (p *Planner) prepare(ctx context.Context, request transfer.PlanRequest) (pr
 		if err := p.redirectReader(t.files, dir); err != nil {
 			return nil, err
 		}
+		t.variables = p.stateVariable()
 	}
 	if _, err := t.initialise(ctx, nil); err != nil {
 		return nil, err
 	}
 	p.ready[request.Code] = t
 	return t, nil
+}
+
+// stateVariable stands in for the pipeline, unless the user has. A var file outranks it.
+func (p *Planner) stateVariable() map[string]string {
+	name := "TF_VAR_" + p.Root.StateVariable
+	if !p.SetsStateVariable || p.Root.StateVariable == "" || os.Getenv(name) != "" {
+		return nil
+	}
+	arguments, _ := p.Cluster.Arguments.WithoutSecrets(p.Cluster.Type, backend.Private)
+	return map[string]string{name: string(hclwrite.TokensForValue(cty.ObjectVal(arguments)).Bytes())}
 }
 
 func (p *Planner) prepareUnit(top string, code transfer.Code, varFiles []string) (program, error) {

@@ -53,6 +53,8 @@ type terraform struct {
 	backendUsesVariables bool
 	// isOverridden is set where the backend is overridden, so that the user's own flags for it do not apply.
 	isOverridden bool
+	// variables are added to the environment.
+	variables map[string]string
 }
 
 func (s *Session) newTerraform(root manifest.Root, dir string, varFiles []string) *terraform {
@@ -98,6 +100,7 @@ func (t *terraform) run(workspace string, call func(*tfexec.Terraform) error) er
 	process.Lock()
 	defer process.Unlock()
 	defer setEnvironment(t.environment())()
+	defer setEnvironment(t.variables)()
 	working, err := os.Getwd()
 	if err != nil {
 		return err
