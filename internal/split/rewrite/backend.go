@@ -34,6 +34,8 @@ type State struct {
 	// Variable names the new root's variable that says where the old state is. It is
 	// empty where the code itself says so.
 	Variable string
+	// Table takes its place where a local lists the old states by the value of the variable Selector.
+	Table, Selector string
 	// Pipelines says what must be added to the commands of the environments whose backend
 	// the repository does not show in full.
 	Pipelines []Pipeline

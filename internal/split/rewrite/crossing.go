@@ -69,6 +69,13 @@ func (added addedNames) claimVariable(m *graph.Module, wanted string) string {
 	return name
 }
 
+// claimLocal returns a name for a new local.
+func (added addedNames) claimLocal(m *graph.Module, wanted string) string {
+	name := unique(wanted, func(name string) bool { return added.isTaken(m, "local."+name) })
+	added["local."+name] = true
+	return name
+}
+
 // Secret is an output that the new root reads, and that is or may be sensitive.
 type Secret struct {
 	Output, Expression string

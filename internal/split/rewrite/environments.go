@@ -2,7 +2,6 @@ package rewrite
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -14,7 +13,6 @@ import (
 	"github.com/plangate/plangate/internal/hcledit"
 	"github.com/plangate/plangate/internal/migrate/manifest"
 	"github.com/plangate/plangate/internal/repo"
-	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/text"
 	"github.com/plangate/plangate/internal/tree"
 )
@@ -254,111 +252,6 @@ func (w *writer) writeEditedTwin(file *backendFile) error {
 	replaceSettings(editor, parsed.Body, file.changed)
 	w.Changes.Write(file.twin, editor.Bytes())
 	return nil
-}
-
-// readingByEnvironment returns the settings with which every environment reads its old state.
-// What places a state and comes from outside the code goes into a variable, so the backend stays partial.
-func (w *writer) readingByEnvironment() (Settings, error) {
-	b := w.backend
-	common := maps.Clone(b.reading)
-	values := map[*environment]Settings{}
-	for _, e := range b.environments {
-		values[e] = e.over(relocation{old: Settings{}, changed: Settings{}, reading: Settings{}}).reading
-	}
-	for name, value := range maps.Clone(values[b.environments[0]]) {
-		differs := func(e *environment) bool { return values[e][name] != value }
-		staysOutside := slices.Contains(w.knownBackend().Place, name) && !isComputed(value)
-		if staysOutside || slices.ContainsFunc(b.environments, differs) {
-			continue
-		}
-		common[name] = value
-		for _, settings := range values {
-			delete(settings, name)
-		}
-	}
-	needsVariable := false
-	for e, settings := range values {
-		needsVariable = needsVariable || len(settings)+len(e.missing) > 0
-		if isComputed(settings["workspaces"]) {
-			return nil, errors.New("the backend files give different workspace prefixes; " +
-				"split with --backend-config FILE for one of them")
-		}
-	}
-	if needsVariable {
-		w.declareStateVariable(values)
-	}
-	return common, nil
-}
-
-func isComputed(source string) bool {
-	expr := parseExpression(source)
-	return expr != nil && len(expr.Variables()) > 0
-}
-
-// declareStateVariable adds the variable, and gives it its value in each environment.
-func (w *writer) declareStateVariable(values map[*environment]Settings) {
-	environments := w.backend.environments
-	w.State.Variable = w.rootNames.claimVariable(w.Root, "cluster_state")
-	block := fmt.Sprintf("variable %q {\ndescription = %q\ntype = any\n", w.State.Variable,
-		"The backend arguments that lead to the cluster's state in this environment.")
-	first := values[environments[0]]
-	differs := func(e *environment) bool { return len(e.missing) > 0 || !maps.Equal(values[e], first) }
-	isOwnOnly := len(environments) == 1 && w.ownVarFile(environments[0]) != ""
-	hasDefault := !slices.ContainsFunc(environments, differs) && !isOwnOnly
-	if hasDefault {
-		block += "\ndefault = " + first.object() + "\n"
-	}
-	w.appendTo(half{w.Root, graph.New}, block+"}", w.stateFile)
-	for _, e := range environments {
-		if !hasDefault {
-			w.giveState(e, values[e])
-		}
-	}
-}
-
-func (w *writer) giveState(e *environment, value Settings) {
-	switch own := w.ownVarFile(e); {
-	case len(e.missing) > 0:
-		for _, name := range e.missing {
-			value[name] = `"..."`
-		}
-		if slices.Contains(e.missing, "workspaces") {
-			value["workspaces"] = `{ name = "..." }`
-		}
-		i := slices.IndexFunc(w.State.Pipelines, func(p Pipeline) bool { return p.Environment == e.name })
-		w.State.Pipelines[i].Value = value.oneLine()
-	case own != "":
-		w.stateValues[own] = Settings{w.State.Variable: value.object()}
-	default:
-		dir := w.New
-		if last := len(e.backendFiles) - 1; last >= 0 && tree.Holds(w.New, e.backendFiles[last].twin) {
-			dir = path.Dir(e.backendFiles[last].twin)
-		}
-		e.stateFile = unique(path.Join(dir, path.Base(e.name)), func(stem string) bool {
-			_, isCopied := w.Copies[stem+".tfvars"]
-			isTwin := w.repo.Exists(path.Join(w.Old, tree.Relative(w.New, stem+".tfvars")))
-			return isCopied || isTwin || w.Changes[stem+".tfvars"] != nil
-		}) + ".tfvars"
-		w.Changes.Write(e.stateFile, hcledit.Format(stateComment+w.State.Variable+" = "+value.object()))
-	}
-}
-
-const stateComment = "# Where the cluster's root keeps its state in this environment.\n"
-
-// ownVarFile returns the var file whose twin says where the environment's old state is, or "".
-// One that is committed serves everybody, so it comes first.
-func (w *writer) ownVarFile(e *environment) (found string) {
-	for _, name := range e.varFiles {
-		isPrivate := w.repo.Private(name)
-		switch {
-		case !tree.Holds(w.Old, name) || w.isSharedLink(name):
-		case !isPrivate && (w.tfvars[name] != nil || path.Ext(name) == ".json"):
-			return name
-		case isPrivate:
-			found = name
-		}
-	}
-	return found
 }
 
 // listEnvironments tells migrate, and the README, the flags of each environment in both roots.

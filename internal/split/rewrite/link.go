@@ -117,11 +117,17 @@ func (l *stateLink) dataBlock(config Settings) string {
 }
 
 func (l *stateLink) arguments(config Settings) string {
-	variable := "var." + l.State.Variable
+	outside := ""
+	switch {
+	case l.State.Variable != "":
+		outside = "var." + l.State.Variable
+	case l.State.Table != "":
+		outside = l.State.Table + "[var." + l.State.Selector + "]"
+	}
 	if l.isCloud() {
 		organization := config["organization"]
 		if organization == "" {
-			organization = variable + ".organization"
+			organization = outside + ".organization"
 		}
 		return "organization = " + organization + "\nworkspace = " + config["workspace"]
 	}
@@ -130,10 +136,10 @@ func (l *stateLink) arguments(config Settings) string {
 		lines += "workspace = terraform.workspace\n"
 	}
 	switch {
-	case l.State.Variable == "":
+	case outside == "":
 		return lines + "\nconfig = " + config.object()
 	case len(config) == 0:
-		return lines + "config = " + variable
+		return lines + "config = " + outside
 	}
-	return lines + "\nconfig = merge(" + config.object() + ", " + variable + ")"
+	return lines + "\nconfig = merge(" + config.object() + ", " + outside + ")"
 }

@@ -105,8 +105,7 @@ func (w *writer) restoreMarks(c *crossing, name string, value arrival, names add
 		// A conditional would give its result the marks of both branches.
 		return fmt.Sprintf("[\n%s,\n%s,\n][%s ? 1 : 0]", element, value.mark(element, ""), marked)
 	})
-	local := unique(name, func(name string) bool { return names.isTaken(c.module, "local."+name) })
-	names["local."+local] = true
+	local := names.claimLocal(c.module, name)
 	w.markedLocals = append(w.markedLocals, local+" = "+restored)
 	return "local." + local
 }

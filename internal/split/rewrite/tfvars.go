@@ -102,7 +102,8 @@ func (w *writer) findBackendSamples() {
 // keepsVariable says whether a side's tfvars keep a value. The old root keeps any that it does not declare.
 func (w *writer) keepsVariable(name string, side graph.Side) bool {
 	if variable := w.Root.Node("var." + name); variable != nil {
-		return variable.On(side)
+		isSelector := side == graph.New && name == w.State.Selector
+		return variable.On(side) || isSelector
 	}
 	return side == graph.Old
 }
