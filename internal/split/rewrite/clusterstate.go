@@ -92,8 +92,7 @@ func (w *writer) giveState(e *environment, value Settings) {
 		if slices.Contains(e.missing, "workspaces") {
 			value["workspaces"] = `{ name = "..." }`
 		}
-		i := slices.IndexFunc(w.State.Pipelines, func(p Pipeline) bool { return p.Environment == e.name })
-		w.State.Pipelines[i].Value = value.oneLine()
+		e.pipeline.Value = value.oneLine()
 	case own != "":
 		w.stateValues[own] = Settings{w.State.Variable: value.object()}
 	default:

@@ -91,6 +91,10 @@ func (p *patcher) protectCopies() error {
 	}
 	const state = "terraform.tfstate"
 	for _, w := range p.writers {
+		copied := p.Changes[path.Join(w.New, ".gitignore")]
+		if copied != nil && bytes.Contains(copied.Content, []byte(".tfstate")) {
+			continue
+		}
 		if p.repo.WouldIgnore(p.ctx, path.Join(w.Old, state)) && !p.repo.WouldIgnore(p.ctx, path.Join(w.New, state)) {
 			secrets.add(w.New, ".gitignore", "/"+state+"*")
 		}

@@ -23,8 +23,11 @@ type environment struct {
 	// layers are the var files that it shares with the others, and varFiles its own.
 	layers, varFiles []string
 	backendFiles     []*backendFile
+	// scriptFiles stand among the backend files, and hold none of its arguments.
+	scriptFiles []string
 	// missing names the arguments of its backend that only its pipeline gives.
-	missing []string
+	missing  []string
+	pipeline Pipeline
 	// stateFile is a var file that only the new root has, where no twin can say where the old state is.
 	stateFile string
 }
@@ -34,14 +37,17 @@ type backendFile struct {
 	relocation
 	name, twin string
 	// isForInit is false for a file that cannot be read, and for one with none of the backend's arguments.
-	isForInit  bool
-	hasSecrets bool
+	isForInit bool
+	// isForScript is set for the latter, such as one in which a wrapper script finds the account.
+	isForScript bool
+	hasSecrets  bool
 }
 
-// Pipeline is what the commands of an environment need in the new root, where the repository
+// Pipeline is what the commands of some environments need in the new root, where the repository
 // does not show all of its backend.
 type Pipeline struct {
-	Environment string
+	// Environments need the same. A root that shows none has no name here.
+	Environments []string
 	// Location is the backend's argument that must get another value. It is empty if the patch gives it one.
 	Location string
 	// Value is that of State.Variable, with ... for each part that only the pipeline knows.
@@ -91,14 +97,21 @@ func (w *writer) readEnvironments() error {
 			if files[name] == nil {
 				files[name] = w.readBackendFile(name)
 			}
-			// A plain copy could name the old state, in which the new root would delete the cluster. So a
-			// file that is not understood gets no twin, and its environment counts as the pipeline's.
-			if files[name].isForInit {
-				e.backendFiles = append(e.backendFiles, files[name])
-			}
+			e.add(files[name])
 		}
 	}
 	return nil
+}
+
+// add leaves out a file that cannot be read, so that the environment counts as the pipeline's. A plain
+// copy could name the old state, in which the new root would delete the cluster.
+func (e *environment) add(file *backendFile) {
+	switch {
+	case file.isForInit:
+		e.backendFiles = append(e.backendFiles, file)
+	case file.isForScript:
+		e.scriptFiles = append(e.scriptFiles, file.name)
+	}
 }
 
 // separateLayers returns the var files that all environments build on, and at least one environment.
@@ -153,7 +166,7 @@ func (w *writer) readBackendFile(name string) *backendFile {
 	}
 	names := slices.AppendSeq(slices.Clone(read.withheld), maps.Keys(read.settings))
 	if err != nil || !slices.ContainsFunc(names, isArgument) {
-		return &backendFile{name: name}
+		return &backendFile{name: name, isForScript: err == nil}
 	}
 	w.withhold(read.withheld)
 	return &backendFile{
@@ -181,14 +194,27 @@ func (w *writer) findPipelines() {
 	for _, e := range w.backend.environments {
 		reading := e.over(w.backend.relocation).reading
 		e.missing = slices.DeleteFunc(slices.Clone(required), func(name string) bool { return reading[name] != "" })
+		if reading[location] == "" {
+			e.pipeline.Location = location
+		}
+	}
+}
+
+// listPipelines gives the environments that need the same one entry.
+func (w *writer) listPipelines() {
+	for _, e := range w.backend.environments {
 		if len(e.missing) == 0 {
 			continue
 		}
-		pipeline := Pipeline{Environment: e.name}
-		if reading[location] == "" {
-			pipeline.Location = location
+		isSame := func(p Pipeline) bool { return p.Location == e.pipeline.Location && p.Value == e.pipeline.Value }
+		i := slices.IndexFunc(w.State.Pipelines, isSame)
+		if i < 0 {
+			i = len(w.State.Pipelines)
+			w.State.Pipelines = append(w.State.Pipelines, e.pipeline)
 		}
-		w.State.Pipelines = append(w.State.Pipelines, pipeline)
+		if e.name != "" {
+			w.State.Pipelines[i].Environments = append(w.State.Pipelines[i].Environments, e.name)
+		}
 	}
 }
 
@@ -197,6 +223,14 @@ func (w *writer) writeBackendFiles() error {
 	files := slices.Clone(w.backend.unused)
 	for _, e := range w.backend.environments {
 		files = append(files, e.backendFiles...)
+		for _, name := range e.scriptFiles {
+			if !tree.Holds(w.Old, name) {
+				continue
+			}
+			if err := w.copyOrMove(name, w.inNew(name), false); err != nil {
+				return err
+			}
+		}
 	}
 	for _, file := range files {
 		if err := w.writeBackendFile(file); err != nil {

@@ -126,6 +126,7 @@ func (w *writer) writeVariableFiles() error {
 		}
 	}
 	w.listEnvironments()
+	w.listPipelines()
 	return nil
 }
 
