@@ -147,6 +147,12 @@ func (m *monitor) enforce(passed time.Duration) bool {
 	if total <= m.limits.Total || largest == nil {
 		return false
 	}
+	// With no other check and no downloads to wait for, another try would end the same way.
+	if m.busy == 1 && residentBytes(os.Getpid()) < baseBytes {
+		m.stop(largest, overMemory, fmt.Errorf("it needs more memory than the limit of %s leaves for one check; "+
+			"raise --memory-limit", humanize.IBytes(uint64(m.limits.Memory))))
+		return false
+	}
 	m.stop(largest, overTotal, fmt.Errorf("%w; raise --memory-limit", runtask.ErrBusy))
 	return true
 }

@@ -222,6 +222,12 @@ func TestACheckPastALimitFailsAloneWithTheCause(t *testing.T) {
 	}
 }
 
+func TestACheckThatDoesNotFitEvenAloneIsNotTriedAgain(t *testing.T) {
+	options := testOptions()
+	options.Limits.Total = 800 << 20
+	startPool(t, options).expect(newRun("web", "allocate"), "leaves for one check")
+}
+
 func TestACheckIsEndedAtTheTimeLimit(t *testing.T) {
 	options := testOptions()
 	options.Limits.Time = 100 * time.Millisecond
