@@ -13,9 +13,9 @@ provider "aws" {
 }
 
 provider "kubernetes" {
-  host     = module.eks.cluster_endpoint
-  token    = "lab-token"
-  insecure = true
+  host                   = module.eks.cluster_endpoint
+  cluster_ca_certificate = base64decode(module.eks.cluster_certificate_authority_data)
+  token                  = "lab-token"
 }
 
 module "eks" {

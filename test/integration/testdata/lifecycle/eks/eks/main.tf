@@ -29,3 +29,4 @@ resource "kubernetes_config_map_v1_data" "aws_auth" {
 }
 
 output "cluster_endpoint" { value = aws_eks_cluster.this.endpoint }
+output "cluster_certificate_authority_data" { value = aws_eks_cluster.this.certificate_authority[0].data }
