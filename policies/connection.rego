@@ -95,38 +95,61 @@ is_unconfigured(connection) if {
 }
 
 # Sentences that say how to configure this provider, in the names of its own arguments.
+# They give only what it lacks.
 how_to_connect(connection) := [connection.advice] if {
 	connection.advice
 } else := array.concat(
-	_how_to_reach(connection.provider),
+	_how_to_reach(connection),
 	[sprintf("Set %s to `false`.", [spelt(connection.provider, "load_kubeconfig")]) |
 		_defaults_to_kubeconfig(connection)
 		input.providers[connection.provider].arguments.load_kubeconfig
 	],
 )
 
-_how_to_reach(provider) := [_give_endpoint(provider), authenticate(provider)] if {
-	input.providers[provider].arguments.endpoint
+_how_to_reach(connection) := array.concat(_give_endpoint(connection), _give_credential(connection)) if {
+	input.providers[connection.provider].arguments.endpoint
 } else := [sprintf(
-	"Set %s to a kubeconfig document that you build from a data source that looks up the cluster it uses today.",
-	[spelt(provider, "raw_kubeconfig")],
+	"Set %s to a kubeconfig document that you build from %s.",
+	[spelt(connection.provider, "raw_kubeconfig"), _source(connection)],
 )] if {
-	input.providers[provider].arguments.raw_kubeconfig
+	input.providers[connection.provider].arguments.raw_kubeconfig
 } else := []
 
-_give_endpoint(provider) := sprintf(
-	"Set %s from variables, or from a data source that looks up the cluster it uses today.",
-	[concat(" and ", [spelt(provider, role) | some role in ["endpoint", "authority"]])],
-)
+_give_endpoint(connection) := [sprintf("Set %s from %s.", [concat(" and ", names), _source(connection)]) |
+	names := [spelt(connection.provider, role) | some role in ["endpoint", "authority"]; _lacks(connection, role)]
+	count(names) > 0
+]
 
-# An exec command needs a program that many runners lack, so it is advised only where one is in use.
-authenticate(provider) := sprintf("Authenticate with %s, as this root already does.", [spelt(provider, "exec")]) if {
-	_uses_exec
-} else := sprintf(
-	"Take %s from an ephemeral resource, such as `aws_eks_cluster_auth` or `google_client_config`.",
-	[spelt(provider, "token")],
+_lacks(connection, role) if not connection.arguments[role].state == "set"
+
+# What is read out of a kubeconfig by hand must come from elsewhere.
+_lacks(connection, role) if {
+	some name in connection.arguments[role].names
+	name in connection.read_by_hand
+}
+
+_source(connection) := lib.code(connection.lookups[0]) if {
+	connection.lookups
+} else := sprintf("%s, if that is the cluster it uses today", [lib.code(connection.surroundings.lookup)]) if {
+	connection.surroundings.lookup
+} else := sprintf("a %s that looks up the cluster it uses today", [lib.code(connection.surroundings.lookup_type)]) if {
+	connection.surroundings.lookup_type
+} else := "variables, or from a data source that looks up the cluster it uses today"
+
+_give_credential(connection) := [_authenticate(connection) |
+	every role in ["token", "credential", "exec"] {
+		_lacks(connection, role)
+	}
+]
+
+# An exec command needs a program that many runners lack, so it comes first only where one is in use.
+_authenticate(connection) := sprintf(
+	"Authenticate with %s, as this root already does.",
+	[spelt(connection.provider, "exec")],
 ) if {
-	input.providers[provider].arguments.token
+	_uses_exec
+} else := connection.surroundings.sign_in if {
+	connection.surroundings.sign_in
 } else := "Give it a credential for that cluster."
 
 _uses_exec if {

@@ -53,3 +53,28 @@ func (p Pattern) Replace(text string, change func(match string) string) string {
 
 // IsZero reports whether no expression was given.
 func (p Pattern) IsZero() bool { return p.re == nil }
+
+// Find returns the first match in the text.
+func (p Pattern) Find(text string) string { return p.re.FindString(text) }
+
+// Groups returns the named groups of the first match, or nil if there is none.
+func (p Pattern) Groups(text string) map[string]string {
+	match := p.re.FindStringSubmatch(text)
+	if match == nil {
+		return nil
+	}
+	groups := map[string]string{}
+	for i, name := range p.re.SubexpNames() {
+		if name != "" {
+			groups[name] = match[i]
+		}
+	}
+	return groups
+}
+
+// GroupNames lists the named groups.
+func (p Pattern) GroupNames() []string {
+	return slices.DeleteFunc(slices.Clone(p.re.SubexpNames()), func(name string) bool { return name == "" })
+}
+
+func (p Pattern) String() string { return p.re.String() }

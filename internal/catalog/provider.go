@@ -40,6 +40,8 @@ type Provider struct {
 
 	// Modes take the place of this entry where they apply. The first that does wins.
 	Modes []Mode `yaml:"modes"`
+	// Base64Document is set if it takes a kubeconfig's content in base64.
+	Base64Document bool `yaml:"base64_document"`
 	// Advice says how to do without a kubeconfig, where the provider's arguments do not.
 	Advice string `yaml:"advice"`
 	// Guessed marks an entry for a provider that the catalogue lacks. It lists the arguments that name a kubeconfig.
@@ -126,8 +128,11 @@ const (
 	RawKubeconfig RoleName = "raw_kubeconfig"
 	// Kubeconfig is the path of a kubeconfig file.
 	Kubeconfig RoleName = "kubeconfig"
-	Token      RoleName = "token"
-	Exec       RoleName = "exec"
+	// Context chooses within a kubeconfig, and LoadKubeconfig switches the default one off.
+	Context        RoleName = "context"
+	LoadKubeconfig RoleName = "load_kubeconfig"
+	Token          RoleName = "token"
+	Exec           RoleName = "exec"
 	// InCluster chooses the cluster that the runner's pod lives in.
 	InCluster RoleName = "in_cluster"
 )

@@ -62,10 +62,11 @@ func (k KubeconfigSignals) IsInFolder(path string) bool {
 
 // ExecSignals describe an exec block.
 type ExecSignals struct {
-	APIVersion string   `yaml:"api_version"`
-	RemovedAPI Pattern  `yaml:"removed_api"`
-	Arguments  string   `yaml:"arguments"`
-	NameFlags  []string `yaml:"name_flags"`
+	APIVersion    string   `yaml:"api_version"`
+	RemovedAPI    Pattern  `yaml:"removed_api"`
+	Arguments     string   `yaml:"arguments"`
+	NameFlags     []string `yaml:"name_flags"`
+	IdentityFlags Pattern  `yaml:"identity_flags"`
 	// ScopeFlags maps a flag to the attribute under a platform's scope that it gives.
 	ScopeFlags map[string]string `yaml:"scope_flags"`
 }

@@ -73,7 +73,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		a.recorded(a.overridable(a.testCommand())), a.overridable(a.scanCommand()),
 		a.doctorCommand(), a.guardCommand(),
 		a.serveCommand(), a.simulateCommand(), a.workerCommand(),
-		a.verifyCommand(), a.rulesCommand(), a.factsCommand(), a.auditCommand(), a.splitCommand(),
+		a.verifyCommand(), a.rulesCommand(), a.factsCommand(), a.auditCommand(), a.fixCommand(), a.splitCommand(),
 		a.migrateCommand(),
 	)
 	groupFlagsInHelp(root)

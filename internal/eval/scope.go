@@ -71,6 +71,9 @@ func (s *Scope) rememberOrigins(of symbol, path addr.Path, compute func() []Orig
 	return remember(s.evaluator, &s.origins, symbolPart{of, path.String()}, opaque(path), compute)
 }
 
+// Evaluator returns the evaluator that the scope belongs to.
+func (s *Scope) Evaluator() *Evaluator { return s.evaluator }
+
 // Child returns the scope for all instances of a call, or nil if there is none.
 func (s *Scope) Child(name string) *Scope { return s.child(name, addr.Every) }
 

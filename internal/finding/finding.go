@@ -85,6 +85,10 @@ type Finding struct {
 	// OneRun marks a finding about a harmful run, and not a layout. It takes no
 	// waiver, which would let the next such run through.
 	OneRun bool
+	// Fixable marks a finding that plangate fix removes, and Edits holds what that writes for its root.
+	// FixableAfterSplit marks one that it removes once the root is split.
+	Fixable, FixableAfterSplit bool
+	Edits                      []Edit
 	// NeverFails marks a warning that no level makes a failure, such as one about the way through its own rule.
 	NeverFails bool
 	// Unreadable marks a finding about source that could not be read. The level warn does not lower it.

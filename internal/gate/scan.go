@@ -65,6 +65,7 @@ func (g *Gate) Roots(dir string, recursive bool, values []source.Values) iter.Se
 func PlanSource(root repo.Root) func() (Source, error) {
 	return func() (Source, error) {
 		planned, err := root.Planned()
-		return Source{Reader: root.Sources.In(planned.Tree), Dir: planned.Dir, Wrapper: planned.Wrapper}, err
+		origin := root.At(root.Place())
+		return Source{Reader: root.Sources.In(planned.Tree), Dir: planned.Dir, Wrapper: planned.Wrapper, Origin: &origin}, err
 	}
 }

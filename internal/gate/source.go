@@ -25,7 +25,7 @@ func (g *Gate) Archive(open func() (io.Reader, error), dir string) func() (Sourc
 		if err != nil {
 			return Source{}, err
 		}
-		return Source{Reader: source.NewReader(tree, g.Settings.Catalog()), Dir: inner}, nil
+		return Source{Reader: source.NewReader(tree, g.Settings.Catalog()), Dir: inner, Archive: tree}, nil
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/repo"
 	"github.com/plangate/plangate/internal/source"
+	"github.com/plangate/plangate/internal/tree"
 )
 
 // Run is what is known of the run under review. Policies see it as
@@ -79,6 +80,10 @@ type Source struct {
 	// Root is set for a folder that a search found, which may be a Terragrunt unit
 	// or no root module at all.
 	Root *repo.Root
+	// Origin is set for a plan's source on disk, to the root as its author keeps it.
+	Origin *repo.Root
+	// Archive is set for source that is not on disk.
+	Archive *tree.Tree
 	// Wrapper is what Terragrunt gave the run that made a plan.
 	Wrapper model.Wrapper
 }

@@ -73,6 +73,8 @@ type Module struct {
 	Providers []*Provider
 	// Requires is keyed by the provider's local name.
 	Requires map[string]Requirement
+	// RequiredVersions holds the constraints on the version of Terraform. Only source shows them.
+	RequiredVersions []string
 	// Destroyed lists what removed blocks ask to have destroyed.
 	Destroyed []addr.Target
 	// Syntax returns the module's files, for rewriting. It is nil unless the module was read from source.

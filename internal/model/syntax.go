@@ -5,6 +5,7 @@ import (
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
+	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/hcledit"
 )
 
@@ -17,6 +18,8 @@ type Syntax struct {
 	Declarations []Declaration
 	// Uneditable says why Files lacks one of the module's files. It is empty if none is missing.
 	Uneditable string
+	// Origin returns where a line of one of the files is written, which differs for code that is copied or generated.
+	Origin func(file string, line int) finding.Position
 }
 
 // Declaration is a top-level block, a backend or cloud block, or one local value.

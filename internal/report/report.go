@@ -141,6 +141,11 @@ func relocate(results []finding.Result, inRepository func(string) string) {
 			if position := &result.Findings[j].Position; position.File != "" {
 				position.File = inRepository(position.File)
 			}
+			edits := slices.Clone(result.Findings[j].Edits)
+			for k := range edits {
+				edits[k].File = inRepository(edits[k].File)
+			}
+			result.Findings[j].Edits = edits
 		}
 	}
 }

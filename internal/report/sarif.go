@@ -62,6 +62,7 @@ type sarifResult struct {
 	Level     string          `json:"level"`
 	Message   sarifText       `json:"message"`
 	Locations []sarifLocation `json:"locations"`
+	Fixes     []sarifFix      `json:"fixes,omitempty"`
 }
 
 type sarifLocation struct {
@@ -110,6 +111,7 @@ func writeSARIF(w *bufio.Writer, results []finding.Result, options Options) erro
 			Level:     level,
 			Message:   sarifText{sarifLinks.Replace(explained(f))},
 			Locations: []sarifLocation{sarifLocationOf(f, result)},
+			Fixes:     sarifFixes(f.Edits),
 		})
 	}
 	run.Invocations = sarifInvocations(results, options.Unchecked)

@@ -19,7 +19,7 @@ import (
 // a rewrite: it is metered, and all copies of a file share it, with the first one's name.
 func syntaxOf(files *tree.Tree, dir string, names []string) func() *model.Syntax {
 	return sync.OnceValue(func() *model.Syntax {
-		syntax := &model.Syntax{Dir: dir}
+		syntax := &model.Syntax{Dir: dir, Origin: files.Origin}
 		ordinary := slices.DeleteFunc(slices.Clone(names), IsOverrideFile)
 		overrides := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !IsOverrideFile(name) })
 		for _, name := range slices.Concat(ordinary, overrides) {

@@ -113,6 +113,9 @@ func (m *decoded) settings(body model.Object) {
 			m.namesState = m.namesState || hasSettings
 		}
 	}
+	if constraint := literal(body["required_version"]); constraint != "" {
+		m.RequiredVersions = append(m.RequiredVersions, constraint)
+	}
 	for _, required := range objects(body["required_providers"]) {
 		for name, expr := range required {
 			m.require(name, expr)

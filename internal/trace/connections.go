@@ -131,6 +131,9 @@ func (c *connector) describeConfig(config inherit.Config) *connection {
 	found.Implied = config.Block.Implied
 	found.Position = config.Block.Meta.Position
 	found.setVersion(read, selected)
+	if found.mayNeedAdvice() {
+		found.Surroundings = surroundingsOf(config.Scope, read, found.Reach, c.options.Catalog)
+	}
 	switch {
 	case fromCaller:
 		found.FromCaller = true

@@ -119,6 +119,8 @@ type Connection struct {
 	// Advice is the catalogue's word on how this provider can do without a kubeconfig.
 	Advice string `json:"advice,omitempty"`
 
+	Surroundings Surroundings `json:"surroundings,omitzero"`
+
 	// What the provider's selected version does.
 	DefaultKubeconfig   bool `json:"default_kubeconfig"`
 	ExecSkipsKubeconfig bool `json:"exec_skips_kubeconfig"`

@@ -60,11 +60,17 @@ func (t *Tree) HasOrigin() bool { return t.origin != nil }
 
 // Position returns a line of a file as findings give it. Line 0 is the whole file.
 func (t *Tree) Position(name string, line int) finding.Position {
+	position := t.Origin(name, line)
+	position.File = t.Show(position.File)
+	return position
+}
+
+// Origin is Position with a path in the tree.
+func (t *Tree) Origin(name string, line int) finding.Position {
 	position := finding.Position{File: name, Line: line}
 	if t.origin != nil {
-		position = t.origin(position)
+		return t.origin(position)
 	}
-	position.File = t.Show(position.File)
 	return position
 }
 

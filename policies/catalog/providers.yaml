@@ -152,6 +152,7 @@ providers:
       raw_kubeconfig: [config_content]
       kubeconfig: [config_path]
       context: [context]
+    base64_document: true
     default_kubeconfig: ">= 0.0.0"
     advice: >-
       Set `config_content` to a base64-encoded kubeconfig document that you build from a data source that looks up the

@@ -127,6 +127,8 @@ exec:
   # The flags that name a cluster, and those that tell apart clusters of one name.
   name_flags: [--cluster-name, --cluster-id, --cluster, -i]
   scope_flags: {--region: region}
+  # The flags with which a command chooses another identity than the runner's.
+  identity_flags: '^(--role|-r$|--profile|--impersonate|--account)'
 
 # The aws-auth ConfigMap, by the types that can manage it. Nodes and people lose
 # their way into an EKS cluster when it is deleted.

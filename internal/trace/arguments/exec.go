@@ -15,6 +15,8 @@ import (
 type Exec struct {
 	// RemovedAPI is set when it asks for a version of the API that providers no longer have.
 	RemovedAPI bool
+	// MayChooseIdentity is set when a flag picks a role or a profile, or the arguments cannot be read.
+	MayChooseIdentity bool
 	// Names holds the cluster names that the command is given.
 	Names []string
 	// Scope holds what tells that cluster from others of its name, such as a region.
@@ -31,11 +33,23 @@ func (r reader) exec() Exec {
 		exec.RemovedAPI = exec.RemovedAPI || slices.ContainsFunc(eval.Texts(version.Values...), signals.RemovedAPI.Match)
 
 		words := r.words(addr.ParsePath(r.provider.Within, block, signals.Arguments))
+		exec.MayChooseIdentity = exec.MayChooseIdentity || r.mayChooseIdentity(block, words)
 		for i := 1; i < len(words); i++ {
 			exec.takeFlag(signals, words[i-1].text, words[i])
 		}
 	}
 	return exec
+}
+
+func (r reader) mayChooseIdentity(block string, words []word) bool {
+	signals := r.Catalog.Exec
+	for i, w := range words {
+		isFlagValue := i > 0 && strings.HasPrefix(words[i-1].text, "-")
+		if signals.IdentityFlags.Match(w.text) || (w.text == "" && !isFlagValue) {
+			return true
+		}
+	}
+	return len(words) == 0 && !eval.AllKnown(r.env.Select(r.body, addr.ParsePath(r.provider.Within, block, signals.Arguments)))
 }
 
 // word is one word of a command. Its text is empty if it is not known.

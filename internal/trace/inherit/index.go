@@ -171,6 +171,11 @@ func (x *Index) Version(source addr.ProviderSource) *version.Version {
 	return x.versions[source]
 }
 
+// VersionIn is Version for a module's local name of a provider.
+func (x *Index) VersionIn(module *model.Module, localName string) *version.Version {
+	return x.Version(x.sourceIn(module, localName))
+}
+
 func (x *Index) locked(source addr.ProviderSource) string {
 	for entry, version := range x.root.Locked {
 		if x.complete(entry, model.FromSource) == source {

@@ -21,7 +21,7 @@ violations contains object.union(lib.about_connection(use, message), {"notes": n
 	way := connect.kubeconfig[use.address]
 
 	message := sprintf("%s %s", [lib.code(use.address), _how(way, connection)])
-	fix := concat(" ", array.concat(connect.how_to_connect(connection), _what_to_remove(connection)))
+	fix := _fix(connection)
 	deciding := [given |
 		some role, given in connection.arguments
 		role in _deciding_roles
@@ -48,6 +48,13 @@ _how("context", connection) := concat("", [
 	"names a kubeconfig context in ",
 	lib.codes(connection.arguments.context.names),
 ])
+
+_fix(connection) := concat(" ", [
+	"This cluster runs on the machine that runs Terraform, where a kubeconfig is the point.",
+	"Ask the gate's operator to waive `kubeconfig-provider` for this root.",
+]) if {
+	connection.surroundings.local
+} else := concat(" ", array.concat(connect.how_to_connect(connection), _what_to_remove(connection)))
 
 _what_to_remove(connection) := array.concat(
 	[sprintf("Remove %s.", [concat(" and ", names)]) |

@@ -125,25 +125,41 @@ test_an_unknown_variable_is_named if {
 
 test_the_fix_spells_this_providers_arguments if {
 	found := _fixes({"connection": {
-		"arguments": {"kubeconfig": fixture.given("config_path")},
+		"arguments": {"endpoint": {"state": "unset"}, "kubeconfig": fixture.given("config_path")},
 		"default_kubeconfig": true,
+		"surroundings": {"lookup": "data.aks.main", "sign_in": "Run kubelogin."},
 	}})
 	found == {concat(" ", [
-		"Set `kubernetes.host` and `kubernetes.cluster_ca_certificate` from variables,",
-		"or from a data source that looks up the cluster it uses today.",
-		"Take `kubernetes.token` from an ephemeral resource, such as `aws_eks_cluster_auth` or `google_client_config`.",
+		"Set `kubernetes.host` and `kubernetes.cluster_ca_certificate` from `data.aks.main`,",
+		"if that is the cluster it uses today. Run kubelogin.",
 		"Set `kubernetes.load_config_file` to `false`.",
 		"Remove `kubernetes.config_path`.",
 	])}
 }
 
-test_the_fix_keeps_to_exec_where_the_root_uses_it if {
-	some fix in _fixes({"connection": {"arguments": {
+test_the_fix_asks_only_for_what_is_missing if {
+	found := _fixes({"connection": {"arguments": {
 		"kubeconfig": fixture.given("config_path"),
+		"authority": fixture.given("cluster_ca_certificate"),
 		"exec": fixture.given("exec"),
 	}}})
+	found == {"Remove `kubernetes.config_path`."}
+}
+
+test_the_fix_keeps_to_exec_where_the_root_uses_it if {
+	some fix in _fixes({
+		"connection": {"arguments": {"kubeconfig": fixture.given("config_path")}},
+		"top": {"connections": {"provider.helm.other": {"arguments": {"exec": fixture.given("exec")}}}},
+	})
 	contains(fix, "Authenticate with `kubernetes.exec`")
-	not contains(fix, "ephemeral")
+}
+
+test_a_local_cluster_is_pointed_to_a_waiver if {
+	some fix in _fixes({"connection": {
+		"arguments": {"kubeconfig": fixture.given("config_path")},
+		"surroundings": {"local": true},
+	}})
+	endswith(fix, "waive `kubeconfig-provider` for this root.")
 }
 
 test_the_fix_names_no_host_for_a_provider_without_one if {

@@ -49,7 +49,7 @@ _unit_warning(part) := [_may_use(part, "may", address) | some address in part.in
 } else := sprintf("%s; nothing in the unit points at Kubernetes", [_not_read(part)]) if {
 	part.kind == "module"
 	not part.suggests_kubernetes
-	count(input.offered) + count(input.connections) + count(input.clusters) == 0
+	(count(input.offered) + count(input.connections)) + count(input.clusters) == 0
 } else := _not_read(part)
 
 _may_use(part, verb, address) := sprintf(
