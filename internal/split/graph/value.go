@@ -132,7 +132,7 @@ func (r *Reference) FeedsForEach() bool {
 			}
 		}
 	}
-	references := append(passedOn[r.From], r)
+	references := append([]*Reference{r}, passedOn[r.From]...)
 	for n := range reach([]*Node{r.From}, func(n *Node) []*Node { return receivers[n] }, anyNode) {
 		references = append(references, passedOn[n]...)
 	}

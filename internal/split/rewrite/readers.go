@@ -38,9 +38,19 @@ type readerSearch struct {
 // repointReaders has each reader of an output that moves read it from the new state.
 func (p *patcher) repointReaders() error {
 	s := readerSearch{patcher: p, after: p.repository.After(p.Changes), mentioned: map[string]bool{}}
+	for _, dir := range s.findFolders() {
+		if err := s.repointIn(dir); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// findFolders lists the folders whose text shows that they read a state, and fills mentioned.
+func (s readerSearch) findFolders() []string {
 	moved := map[string]bool{}
-	own := p.ownFolders()
-	for _, w := range p.writers {
+	own := s.ownFolders()
+	for _, w := range s.writers {
 		for _, output := range w.MovedOutputs() {
 			moved[output] = true
 		}
@@ -49,14 +59,14 @@ func (p *patcher) repointReaders() error {
 		}
 	}
 	dirs := map[string]bool{}
-	for _, name := range slices.Concat(p.repo.Files(), slices.Collect(maps.Keys(p.Changes))) {
+	for _, name := range slices.Concat(s.repo.Files(), slices.Collect(maps.Keys(s.Changes))) {
 		if len(moved) == 0 || !source.IsConfigFile(name) {
 			continue
 		}
 		content, _ := s.after.ReadFile(name)
 		mentions := func(word string) bool { return bytes.Contains(content, []byte(word)) }
 		isLink := func(w *writer) bool { return name == path.Join(w.New, w.stateFile) }
-		if slices.ContainsFunc(readerTypes, mentions) && !slices.ContainsFunc(p.writers, isLink) {
+		if slices.ContainsFunc(readerTypes, mentions) && !slices.ContainsFunc(s.writers, isLink) {
 			dirs[path.Dir(name)] = true
 		}
 		for output := range moved {
@@ -65,12 +75,7 @@ func (p *patcher) repointReaders() error {
 			}
 		}
 	}
-	for _, dir := range slices.Sorted(maps.Keys(dirs)) {
-		if err := s.repointIn(dir); err != nil {
-			return err
-		}
-	}
-	return nil
+	return slices.Sorted(maps.Keys(dirs))
 }
 
 // moduleIn returns nil for a folder that cannot be read or edited.
