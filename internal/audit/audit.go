@@ -122,14 +122,17 @@ func (s *Survey) checkedRules() (map[finding.Rule]bool, error) {
 
 func (o outcome) workspace() Workspace {
 	w := Workspace{Name: o.name, Origin: o.origin, SourceMissing: o.sourceMissing, Notices: o.notices}
+	var findings []finding.Finding
 	for _, result := range o.results {
 		w.Notices = append(w.Notices, result.Notices...)
-		for _, f := range result.Findings {
-			w.add(f.Level)
-			w.Overridden = w.Overridden || f.Override != nil
-			w.Findings = append(w.Findings, listed(f))
-		}
+		findings = append(findings, result.Findings...)
 	}
+	for _, f := range findings {
+		w.add(f.Level)
+		w.Overridden = w.Overridden || f.Override != nil
+		w.Findings = append(w.Findings, listed(f))
+	}
+	w.WayOut = finding.WayOut(findings)
 	slices.SortStableFunc(w.Findings, compareFindings)
 	return w
 }

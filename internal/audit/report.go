@@ -55,6 +55,34 @@ func (r *Report) setWaivers(waivers []Waiver) {
 	}
 }
 
+// WayCount is how many blocked workspaces get out in one way.
+type WayCount struct {
+	Way finding.Way
+	// Label reads well after the number.
+	Label string
+	Count int
+}
+
+// Ways counts the blocked workspaces by their way out, the least work first. It is empty if none is blocked.
+func (r *Report) Ways() []WayCount {
+	if r.Totals.Blocked == 0 {
+		return nil
+	}
+	ways := []WayCount{
+		{Way: finding.ByFix, Label: "by `plangate fix`"},
+		{Way: finding.BySplit, Label: "by `plangate split`"},
+		{Way: finding.ByHand, Label: "by hand"},
+	}
+	for i := range ways {
+		for _, w := range r.Workspaces {
+			if w.WayOut == ways[i].Way {
+				ways[i].Count++
+			}
+		}
+	}
+	return ways
+}
+
 // Override is an override in the settings.
 type Override struct {
 	Workspace    string                 `json:"workspace"`
@@ -150,6 +178,8 @@ type Workspace struct {
 	SourceMissing bool `json:"source_missing,omitzero"`
 	// Overridden is set when an override lets the workspace through for now.
 	Overridden bool `json:"overridden,omitzero"`
+	// WayOut is empty unless the workspace is blocked.
+	WayOut finding.Way `json:"way_out,omitempty"`
 	// Findings are in the order of their harm.
 	Findings []Finding `json:"findings"`
 	Notices  []string  `json:"notices,omitempty"`

@@ -208,3 +208,19 @@ func unpacked(t *testing.T, page string) string {
 	}
 	return string(content)
 }
+
+func TestEachBlockedRootHasAWayOut(t *testing.T) {
+	fixable := root("a", layout, finding.Fail)
+	fixable.results[0].Findings[0].Fixable = true
+	// A user's rule is in a result of its own.
+	alsoOwn := root("b", "main.deny", finding.Fail)
+	alsoOwn.results = append(alsoOwn.results, fixable.results...)
+	r := reportOf(t, "", fixable, alsoOwn, root("c", "same-state-cluster", finding.Fail), root("d", layout, finding.Warn))
+	got := map[string]finding.Way{}
+	for _, w := range r.Workspaces {
+		got[w.Name] = w.WayOut
+	}
+	if diff := cmp.Diff(map[string]finding.Way{"a": finding.ByFix, "b": finding.ByHand, "c": finding.BySplit, "d": ""}, got); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -25,6 +26,13 @@ func (r *Report) WriteTable(w io.Writer) error {
 	var lines []string
 	if r.Team != "" {
 		lines = append(lines, fmt.Sprintf("Only the %s %s is shown.", r.TeamKind, text.Span(r.Team)))
+	}
+	var ways []string
+	for _, way := range r.Ways() {
+		ways = append(ways, fmt.Sprint(way.Count, " ", way.Label))
+	}
+	if len(ways) > 0 {
+		lines = append(lines, "Blocked workspaces get out: "+strings.Join(ways, ", "))
 	}
 	if r.Comparison != nil {
 		lines = append(lines, r.Comparison.summary()...)
@@ -60,10 +68,11 @@ func (r *Report) workspaceRows() []row {
 		}
 		if len(names) > 0 {
 			run := strings.TrimSpace(w.Run.ID + " " + string(w.Run.Date))
-			rows = append(rows, slices.Concat(row{string(w.Status()), w.Name}, w.cells(), row{run, strings.Join(names, ", ")}))
+			rest := row{run, cmp.Or(string(w.WayOut), "-"), strings.Join(names, ", ")}
+			rows = append(rows, slices.Concat(row{string(w.Status()), w.Name}, w.cells(), rest))
 		}
 	}
-	rows = headed(row{"STATUS", "WORKSPACE", "FAIL", "WARN", "WAIVED", "RUN", "RULES"}, rows)
+	rows = headed(row{"STATUS", "WORKSPACE", "FAIL", "WARN", "WAIVED", "RUN", "WAY OUT", "RULES"}, rows)
 	if !hasRuns {
 		for i := range rows {
 			rows[i] = slices.Delete(rows[i], runColumn, runColumn+1)

@@ -182,6 +182,10 @@ func TestTheAuditPageWorksInABrowser(t *testing.T) {
 	b.want(count+` + " " + document.activeElement.innerText`, "29 of 400 Workspaces, the most harmful first")
 	click("#clear")
 
+	click(`#ways a[href="#way=split"]`)
+	b.want(count, "49 of 400")
+	click("#clear")
+
 	// Waivers have a filter of their own.
 	click(`#waiver-counts .expired`)
 	b.want(count+` + " " + text("#waivers .status") + " " + document.activeElement.innerText`, "10 of 400 expired Waivers")
@@ -197,7 +201,7 @@ func TestTheAuditPageWorksInABrowser(t *testing.T) {
 	// The teardown is first, and rows say what each rule does.
 	b.want(count+` + " " + shown(".workspace")[0].dataset.name`, "400 of 400 warehouse-000")
 	b.want(`text('[data-name="cluster-007"] summary .chip')`, "expiring-token warns|expiring-waiver warns|same-state-cluster waived")
-	b.want(`text('[data-name="cluster-001"] summary .counts')`, "1 failure, 1 warning; 1 workload")
+	b.want(`text('[data-name="cluster-001"] summary .counts')`, "1 failure, 1 warning; 1 workload; way out: split")
 
 	// A status goes with its rule.
 	typeIn("#rule", "kubeconfig")
@@ -239,7 +243,7 @@ func TestTheAuditPageWorksInABrowser(t *testing.T) {
 	b.want(count+` + " " + shown("#changes li").length`, "5 of 400 10")
 
 	b.open(page + "#open=warehouse-000")
-	b.want("void scrollTo(0, 0)", "undefined")
+	b.want("document.activeElement.blur() ?? void scrollTo(0, 0)", "undefined")
 	b.save("desktop.png", chromedp.CaptureScreenshot())
 
 	// A printout holds the findings of what the filter shows.

@@ -6,7 +6,7 @@ const byId = id => document.getElementById(id);
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const formFields = ["text", "team", "rule", "status", "change"];
 // Only links set the others.
-const fields = [...formFields, "gap", "exit", "waiver"];
+const fields = [...formFields, "gap", "way", "waiver"];
 const levels = {blocked: "fail", warned: "warn", waived: "waived"};
 
 let filter = {};
@@ -89,12 +89,12 @@ function matches(workspace, by) {
     hasStatus(workspace, needsFinding && by.rule, by.status) &&
     hasChange(workspace, by) &&
     (!by.gap || workspace.gaps.split(" ").includes(by.gap)) &&
-    (!by.exit || workspace.exits?.split(" ").includes(by.exit)) &&
+    is(by.way, workspace.way) &&
     (!by.waiver || workspace.waivers.some(waiver => waiver.status === by.waiver)) &&
     hasWords(workspace, by);
 }
 
-const asksForWorkspaces = by => by.status || by.change || by.gap || by.exit;
+const asksForWorkspaces = by => by.status || by.change || by.gap || by.way;
 
 // A workspace that is gone has rows of changes, and none of its own.
 function matchesChange(entry, by) {
@@ -105,7 +105,7 @@ function matchesChange(entry, by) {
   if (entry.workspace) {
     return matches(entry.workspace, others) && (hasWords(entry.workspace, by) || hasWords(entry, by));
   }
-  const needsWorkspace = by.status || by.gap || by.exit || by.waiver || isMove(by.change);
+  const needsWorkspace = by.status || by.gap || by.way || by.waiver || isMove(by.change);
   return !needsWorkspace && is(by.team, entry.team) && hasWords(entry, by);
 }
 
