@@ -17,6 +17,7 @@ import (
 
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/finding"
+	"github.com/plangate/plangate/internal/fix"
 	"github.com/plangate/plangate/internal/gate"
 	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/repo"
@@ -110,13 +111,49 @@ func readSplitSource(ctx context.Context, g *gate.Gate, dirs []string, request *
 			return err
 		}
 		isSame := func(other split.Root) bool { return other.Top == root.Top && other.Dir == root.Dir }
-		if slices.ContainsFunc(request.Roots, isSame) {
-			continue
+		if !slices.ContainsFunc(request.Roots, isSame) {
+			request.Roots = append(request.Roots, root)
 		}
-		if root.Facts, err = g.TraceSource(ctx, gate.Source{Reader: root.Sources, Dir: root.Dir, Root: &root.Root}); err != nil {
+	}
+	if err := fixWrittenKubeconfigs(ctx, g, request); err != nil {
+		return err
+	}
+	for i := range request.Roots {
+		root := &request.Roots[i]
+		var err error
+		root.Facts, err = g.TraceSource(ctx, gate.Source{Reader: root.Sources, Dir: root.Dir, Root: &root.Root})
+		if err != nil {
 			return err
 		}
-		request.Roots = append(request.Roots, root)
+	}
+	return nil
+}
+
+// fixWrittenKubeconfigs connects providers to the source of a kubeconfig that their state
+// writes. The file would otherwise be on the runner of the other root.
+func fixWrittenKubeconfigs(ctx context.Context, g *gate.Gate, request *split.Request) error {
+	first := request.Roots[0]
+	if slices.ContainsFunc(request.Roots, func(root split.Root) bool { return root.Top != first.Top }) {
+		return nil
+	}
+	for _, root := range request.Roots {
+		result, err := g.Fix(ctx, gate.Search{}.SubjectOf(root.Root), request.Fixes, fix.Options{OnlyWritten: true})
+		if err != nil {
+			return err
+		}
+		request.Fixes = result.Changes
+		request.Notes = append(request.Notes, result.Notes...)
+	}
+	if len(request.Fixes) == 0 {
+		return nil
+	}
+	changed := first.Repository.After(request.Fixes)
+	for i, root := range request.Roots {
+		var err error
+		request.Roots[i], err = root.After(changed)
+		if err != nil {
+			return err
+		}
 	}
 	return nil
 }

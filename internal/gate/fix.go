@@ -17,20 +17,22 @@ import (
 )
 
 // Fix drafts the fixes for a root module, on top of the given changes.
-func (g *Gate) Fix(
-	ctx context.Context, subject Subject, changes tree.Changes, options fix.Options,
-) (result fix.Result, err error) {
-	defer guard(&err)
+func (g *Gate) Fix(ctx context.Context, subject Subject, changes tree.Changes, options fix.Options) (fix.Result, error) {
 	root, err := g.fixable(subject)
 	if err != nil {
-		return result, err
+		return fix.Result{}, err
 	}
-	verdict, err := root.Check(ctx, changes)
+	return root.fix(ctx, changes, options)
+}
+
+func (r fixable) fix(ctx context.Context, changes tree.Changes, options fix.Options) (result fix.Result, err error) {
+	defer guard(&err)
+	verdict, err := r.Check(ctx, changes)
 	if err != nil {
 		return result, err
 	}
-	options.Catalog = g.Settings.Catalog()
-	return fix.Run(ctx, root, verdict, changes, options)
+	options.Catalog = r.gate.Settings.Catalog()
+	return fix.Run(ctx, r, verdict, changes, options)
 }
 
 // offerFix marks the findings that plangate fix removes. It finds that out by drafting the
@@ -43,7 +45,10 @@ func (g *Gate) offerFix(ctx context.Context, subject Subject, result *finding.Re
 	if err != nil {
 		return
 	}
-	fixed, err := g.Fix(ctx, subject, nil, fix.Options{})
+	// Finding who else uses a root's own files means reading the whole
+	// repository, which one root's check must not wait for.
+	root.isAlone = root.place.Root == nil || root.place.Root.Path == ""
+	fixed, err := root.fix(ctx, nil, fix.Options{})
 	if err != nil {
 		return
 	}
@@ -65,6 +70,8 @@ type fixable struct {
 	gate  *Gate
 	run   Run
 	place Source
+	// isAlone takes the files in its own folder to be used by no other root.
+	isAlone bool
 }
 
 func (g *Gate) fixable(subject Subject) (fixable, error) {
@@ -202,10 +209,10 @@ func (r fixable) readUnder(ctx context.Context, place Source) ([]*model.Root, er
 
 func (r fixable) Sharing(ctx context.Context, file string) ([]fix.Root, error) {
 	isOwn := path.Dir(file) == r.place.Dir
-	if r.place.Root == nil {
-		if isOwn {
-			return nil, nil
-		}
+	switch {
+	case isOwn && r.isAlone:
+		return nil, nil
+	case r.place.Root == nil:
 		return nil, errors.New("an archive does not show them")
 	}
 	roots, err := r.place.Root.RootsReading(file)

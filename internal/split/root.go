@@ -46,6 +46,14 @@ func Open(finder *repo.Finder, dir string) (Root, error) {
 	return Root{Root: root, unit: opened}, err
 }
 
+// After returns the root as a repository with some changes has it.
+func (r Root) After(changed *repo.Repository) (Root, error) {
+	r.Repository = changed
+	var err error
+	r.unit, err = unit.Open(r.Root)
+	return r, err
+}
+
 // forGraph puts the facts of a plan, if there is one, before those of the source.
 func (r Root) forGraph(ctx context.Context, planned *trace.Facts) graph.Root {
 	root := graph.Root{Dir: r.Dir, Facts: r.Facts}

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/catalog"
@@ -42,6 +43,10 @@ type Request struct {
 	Catalog *catalog.Catalog
 	// Roots are in one repository. There is none for a plan without source, and one for a plan with it.
 	Roots []Root
+	// Fixes are edits that the roots already show, and that the patch must make too.
+	Fixes tree.Changes
+	// Notes say what those edits ask of the user.
+	Notes []string
 	// Plan and PlanFacts are nil for source alone.
 	Plan      *model.Root
 	PlanFacts *trace.Facts
@@ -120,6 +125,7 @@ func fromSource(ctx context.Context, request Request) (Files, []string, error) {
 		return nil, nil, err
 	}
 	defer s.work.Close()
+	s.work.Pending = request.Fixes
 	options := graph.Options{Catalog: request.Catalog, Imports: request.Method == ByImport}
 	if s.graphs, err = graph.Split(ctx, roots, options); err != nil {
 		return nil, nil, err
@@ -133,7 +139,7 @@ func fromSource(ctx context.Context, request Request) (Files, []string, error) {
 		return nil, nil, err
 	}
 	files[PatchFile], err = s.work.Patch(ctx, p.Changes)
-	return files, p.notes(), err
+	return files, slices.Concat(request.Notes, p.notes()), err
 }
 
 func (s sourceSplit) writeCode(ctx context.Context, pins map[string]string) (*page, error) {

@@ -49,8 +49,15 @@ func (t *Tree) After(changes Changes) *Tree {
 	return t.With(overlay)
 }
 
-// Blob returns what is on disk at a path, without following a link there.
+// Blob returns what a path holds, without following a link there.
 func (w *WorkTree) Blob(name string) (*Blob, error) {
+	if pending := w.Pending[name]; pending != nil {
+		return pending, nil
+	}
+	return w.blobOnDisk(name)
+}
+
+func (w *WorkTree) blobOnDisk(name string) (*Blob, error) {
 	info, err := w.root.Lstat(name)
 	if err != nil {
 		return nil, err
@@ -70,9 +77,11 @@ func (w *WorkTree) Blob(name string) (*Blob, error) {
 // Patch returns the changes in the form that git apply takes.
 func (w *WorkTree) Patch(ctx context.Context, changes Changes) ([]byte, error) {
 	before := Changes{}
-	after := maps.Clone(changes)
-	for name, change := range changes {
-		blob, err := w.Blob(name)
+	after := Changes{}
+	maps.Copy(after, w.Pending)
+	maps.Copy(after, changes)
+	for name, change := range after {
+		blob, err := w.blobOnDisk(name)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}

@@ -16,6 +16,9 @@ import (
 // and writes the patch, so that both agree with the user's own git.
 type WorkTree struct {
 	*Checkout
+	// Pending holds edits that are not on disk. They are part of any patch, unless that changes their file again.
+	Pending Changes
+
 	root *os.Root
 	// scratch is an empty git directory of our own.
 	scratch string
