@@ -244,8 +244,8 @@ func waysThroughCall(name string, args []*Term, result bool) (ways []assumptions
 }
 
 func waysToEqual(a, b *Term, result bool) (ways []assumptions, ok bool) {
-	if a.Value().IsKnown() {
-		a, b = b, a
+	if a.Value().IsKnown() && !b.Value().IsKnown() {
+		return waysToEqual(b, a, result)
 	}
 	constant := b.Value()
 	if constant.RawEquals(cty.True) || constant.RawEquals(cty.False) {

@@ -33,6 +33,8 @@ type metered struct {
 	//
 	// It is evaluated and charged once. The searching function charges its own work.
 	once bool
+	// filter is set on the collection of a loop that only looks for an element.
+	filter *filter
 }
 
 var searchingFunctions = []string{"contains", "element", "index", "length", "lookup"}
@@ -45,7 +47,7 @@ func Meter(expr hclsyntax.Expression) hclsyntax.Expression {
 		switch node := node.(type) {
 		case *hclsyntax.ForExpr:
 			loopVariables = append(loopVariables, node.KeyVar, node.ValVar)
-			wrap(&node.CollExpr, &node.KeyExpr, &node.ValExpr, &node.CondExpr)
+			wrapLoop(node)
 		case *hclsyntax.SplatExpr:
 			wrap(&node.Source)
 		case *hclsyntax.IndexExpr:
@@ -76,6 +78,15 @@ func wrap(places ...*hclsyntax.Expression) {
 			continue
 		}
 		*place = metered{ParenthesesExpr: &hclsyntax.ParenthesesExpr{Expression: *place, SrcRange: (*place).Range()}}
+	}
+}
+
+func wrapLoop(loop *hclsyntax.ForExpr) {
+	filter := filterOf(loop)
+	wrap(&loop.CollExpr, &loop.KeyExpr, &loop.ValExpr, &loop.CondExpr)
+	if collection, ok := loop.CollExpr.(metered); ok {
+		collection.filter = filter
+		loop.CollExpr = collection
 	}
 }
 
@@ -120,6 +131,7 @@ func (m *meter) evaluate(expr metered, ctx *hcl.EvalContext) (cty.Value, hcl.Dia
 		return value, nil
 	}
 	value, diagnostics := expr.Expression.Value(ctx)
+	value = m.shared.narrowed(value, expr.filter, ctx)
 	if !m.measure(value) || !m.spend(16*len(diagnostics)) {
 		return cty.DynamicVal, nil
 	}

@@ -51,8 +51,22 @@ func (c *Case) Text(t *Term) (string, bool) {
 	return joined(renderer{Case: c}.unknown(t))
 }
 
-// Pieces renders a string as far as it is known in every case.
-func Pieces(t *Term) []Piece { return renderer{}.render(t) }
+// Start returns a string up to its first unknown part. The rest is nil if there is
+// none, and otherwise has the origins of what follows.
+func (t *Term) Start() (text string, rest *Term) {
+	pieces := renderer{}.render(t)
+	for i, piece := range pieces {
+		switch {
+		case !piece.Unknown:
+			text += piece.Text
+		case i == len(pieces)-1:
+			return text, piece.Term
+		default:
+			return text, t
+		}
+	}
+	return text, nil
+}
 
 type renderer struct {
 	// Case is nil where no choice is made.
@@ -188,7 +202,7 @@ func (r renderer) called(t *Term, name string, args []*Term) []Piece {
 		}
 		return pieces
 	case "join":
-		if elements, isKnown := last.Elements(); isKnown && len(args) == 2 {
+		if elements, isKnown := withoutCompact(last).Elements(); isKnown && len(args) == 2 {
 			return r.all(elements, r.render(args[0]))
 		}
 	case "jsonencode":
@@ -201,6 +215,19 @@ func (r renderer) called(t *Term, name string, args []*Term) []Piece {
 		return r.replaced(t, args)
 	}
 	return hole(t)
+}
+
+// withoutCompact sees through compact(), which in code only leaves out empty lines.
+func withoutCompact(list *Term) *Term {
+	definitions := list.Definitions()
+	if len(definitions) != 1 || list.Value().IsKnown() {
+		return list
+	}
+	call, isCall := definitions[0].expr.(*hclsyntax.FunctionCallExpr)
+	if !isCall || call.Name != "compact" || len(call.Args) != 1 {
+		return list
+	}
+	return definitions[0].env.Term(call.Args[0])
 }
 
 var plainVerb = regexp.MustCompile(`%[sdv]`)

@@ -26,6 +26,7 @@ type Shared struct {
 	// sizes maps the identity of each large collection in those to its sized.
 	sizes    sync.Map
 	hasSizes atomic.Bool
+	indexes  parallel.Memo[indexID, index]
 }
 
 const (

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 
@@ -67,6 +68,33 @@ func (e *Evaluator) Apply(name string, args ...*Term) *Term {
 
 // Apply returns a call of one of Terraform's functions on the term.
 func (t *Term) Apply(name string) *Term { return t.env.scope.evaluator.Apply(name, t) }
+
+// Merged lays one object over another, and either may be nil. A deep merge also merges the
+// objects and joins the lists that both have.
+func Merged(under, over *Term, isDeep bool) *Term {
+	if under == nil || over == nil {
+		return cmp.Or(over, under)
+	}
+	e := over.env.scope.evaluator
+	if !isDeep {
+		return e.Apply("merge", under, over)
+	}
+	isObject := func(t *Term) bool { return isCollection(t.Value()) && !isSequence(t.Value()) }
+	keys, _ := over.Keys()
+	common := model.Object{}
+	for _, key := range keys {
+		a := under.At(addr.Step(key))
+		b := over.At(addr.Step(key))
+		switch {
+		case a == nil || b == nil:
+		case isObject(b) && (isObject(a) || !a.Value().IsKnown()):
+			common[key] = Merged(a, b, true)
+		case isSequence(a.Value()) && isSequence(b.Value()):
+			common[key] = e.Apply("concat", a, b)
+		}
+	}
+	return e.Apply("merge", under, over, over.env.Term(common))
+}
 
 // Unknown returns the expression for a value that only a run could tell.
 func Unknown(kind Kind, name string) Origin {
@@ -154,11 +182,12 @@ func (env Env) wrapperCall(call *hclsyntax.FunctionCallExpr) model.Expr {
 
 // wrapperValue is attempt for an expression in a wrapper's file.
 func (env Env) wrapperValue(expr hclsyntax.Expression) (cty.Value, bool) {
+	expr = Unwrap(expr)
 	if env.bound != nil {
 		return env.sharedValue(expr)
 	}
 	pending := attempted{cty.DynamicVal, true}
-	found := remember(env.scope.evaluator, &env.scope.file.values, Unwrap(expr), pending, func() attempted {
+	found := remember(env.scope.evaluator, &env.scope.file.values, expr, pending, func() attempted {
 		value, accepted := env.sharedValue(expr)
 		return attempted{value, accepted}
 	})

@@ -62,7 +62,9 @@ func (r *Repository) RootsUsing(dir string) ([]Root, error) {
 	if err != nil || g.byDir[dir] == nil {
 		return nil, err
 	}
-	return g.rootsUsing([]*folder{g.byDir[dir]}), nil
+	// A terragrunt.hcl that others include deploys nothing itself.
+	isShared := func(root Root) bool { return root.isShared }
+	return slices.DeleteFunc(g.rootsUsing([]*folder{g.byDir[dir]}), isShared), nil
 }
 
 func (g *graph) rootsUsing(folders []*folder) []Root {

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/terragrunt"
 	"github.com/plangate/plangate/internal/tree"
@@ -61,7 +62,9 @@ func (g *graph) expandStack(stack *folder, byDir map[string]*folder) {
 func (r *Repository) findUnitDependencies(f *folder) {
 	unit, err := r.Units.Read(f.dir, nil)
 	f.hasUnknownSource = f.hasUnknownSource || err != nil
-	f.includes = unit.Includes
+	for _, include := range unit.Includes {
+		f.includes = append(f.includes, include.File)
+	}
 	f.reads = append(f.reads, unit.Reads...)
 	for _, assembly := range unit.Assemblies {
 		f.hasUnknownSource = f.hasUnknownSource || assembly.MayDeployAny()
@@ -92,7 +95,7 @@ func (f *Finder) ungenerated(name string) (Root, bool) {
 // a stack's template, the units that are made from it. Otherwise that is the folder itself.
 func (r Root) standsFor() []Root {
 	stack := r.Units.Stack(r.Dir)
-	if stack != nil || r.isTemplate() {
+	if stack != nil || r.mayBeTemplate() {
 		if g, err := r.whole(); err == nil && g.templates[r.Dir] {
 			return g.rootsUsing(g.deployers[r.Dir])
 		}
@@ -122,7 +125,19 @@ func (r Root) generatedStackOrItself() []Root {
 	return roots
 }
 
-func (r Root) isTemplate() bool { return r.Units.IsUnit(r.Dir) && r.Units.LacksValues(r.Dir) }
+// mayBeTemplate spares most units a search of the whole checkout for stacks. A template
+// uses values, or lacks something where it lies.
+func (r Root) mayBeTemplate() bool {
+	if !r.Units.IsUnit(r.Dir) {
+		return false
+	}
+	unit, err := r.Units.Read(r.Dir, nil)
+	isIncomplete := func(part model.Unread) bool { return part.Cause != model.SourceRemote }
+	if err != nil || r.Units.LacksValues(r.Dir) {
+		return err == nil
+	}
+	return slices.ContainsFunc(unit.Assemblies[0].Options.Wrapper.Unread, isIncomplete)
+}
 
 // onlyConfiguresOthers reports whether the folder's terragrunt.hcl is there to be
 // included by the units below it, as in Terragrunt's older layout.

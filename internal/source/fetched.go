@@ -1,6 +1,8 @@
 package source
 
 import (
+	"errors"
+	"io/fs"
 	"path"
 	"strings"
 
@@ -72,6 +74,7 @@ func (l *loader) followFetched(outside string, call *model.Call, calls []string)
 		folders: l.In(checkout.Tree).folders(l.ctx, l.openTofu),
 		root:    root,
 		origins: l.origins,
+		fetched: l.fetched,
 		modules: map[string]*model.Module{},
 		sizes:   l.sizes,
 	}
@@ -84,7 +87,16 @@ func (l *loader) followFetched(outside string, call *model.Call, calls []string)
 			inner.downloads[strings.Join(calls, ".")+rest] = entry
 		}
 	}
-	err = inner.follow(root, call, calls, call.Position)
+	if _, isListed := listed[FetchedCall]; isListed {
+		err = inner.follow(root, call, calls, call.Position)
+	} else {
+		// The program writes no manifest if it objects to the call, which has no arguments.
+		_, subfolder, _ := SplitSource(call.Source)
+		err = inner.followInto(path.Join(root, path.Dir(manifestPath), FetchedCall, subfolder), call, calls, call.Position)
+	}
+	if errors.Is(err, ErrNoFiles) || errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
 	l.sawTofu = l.sawTofu || inner.sawTofu
 	return err
 }

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -26,6 +27,29 @@ func ParseFile(name string, content []byte) (model.Object, error) {
 
 // Blocks returns the bodies of a parsed file's blocks of one type, in either syntax.
 func Blocks(expr model.Expr) []model.Object { return objects(expr) }
+
+// Labelled is a block with its label, which may be empty.
+type Labelled struct {
+	Label string
+	Body  model.Object
+}
+
+// LabelledBlocks is Blocks for a type of block that takes a label.
+func LabelledBlocks(expr model.Expr) []Labelled {
+	var all []Labelled
+	for _, byLabel := range objects(expr) {
+		before := len(all)
+		for _, label := range slices.Sorted(maps.Keys(byLabel)) {
+			for _, body := range objects(byLabel[label]) {
+				all = append(all, Labelled{label, body})
+			}
+		}
+		if len(all) == before {
+			all = append(all, Labelled{Body: byLabel})
+		}
+	}
+	return all
+}
 
 // ParseTemplate reads the content of a file for templatefile, under the same limits.
 func ParseTemplate(name string, content []byte) (model.Expr, error) {

@@ -18,7 +18,7 @@ func (r *reading) addVariables(a *Assembly, c config) {
 		if !runsFor(b, "plan", "apply", "destroy") {
 			continue
 		}
-		inputs = r.mergedInputs(inputs, r.addEnvironment(a, b.At("env_vars")), shallow)
+		inputs = eval.Merged(inputs, r.addEnvironment(a, b.At("env_vars")), false)
 		r.addArguments(a, b.At("arguments"))
 		for _, kind := range []addr.Step{"required_var_files", "optional_var_files"} {
 			for _, name := range a.elements(b.At(kind)) {
@@ -53,7 +53,7 @@ func (r *reading) addEnvironment(a *Assembly, environment *eval.Term) *eval.Term
 		}
 	}
 	if !isComplete {
-		return r.mergedInputs(r.term(unknown), r.term(inputs), shallow)
+		return eval.Merged(r.term(unknown), r.term(inputs), false)
 	}
 	return r.term(inputs)
 }
@@ -67,19 +67,8 @@ type argument struct {
 }
 
 func argumentOf(word *eval.Term) argument {
-	var read argument
-	pieces := eval.Pieces(word)
-	for i, piece := range pieces {
-		switch {
-		case !piece.Unknown:
-			read.text += piece.Text
-		case i == len(pieces)-1:
-			return argument{read.text, piece.Term}
-		default:
-			return argument{read.text, word}
-		}
-	}
-	return read
+	text, rest := word.Start()
+	return argument{text, rest}
 }
 
 // elements returns those of a list of flags or files. A list that is not known could set any variable.
@@ -100,7 +89,7 @@ func (r *reading) addArguments(a *Assembly, list *eval.Term) {
 		// Terraform takes one dash or two.
 		flag = strings.TrimLeft(flag, "-")
 		value.text = joined
-		if value.rest != nil && !isJoined && strings.HasPrefix("var-file", flag) {
+		if value.rest != nil && !isJoined && slices.Contains([]string{"", "var", "var-"}, flag) {
 			a.addUnknownFlag()
 			continue
 		}

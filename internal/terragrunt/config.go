@@ -211,7 +211,7 @@ func (f *file) noteInclude(found include, written block) {
 // lacksValues reports whether the file is written for a stack, and none gives it values.
 func (f *file) lacksValues() bool {
 	none, isObject := f.names["values"].(model.Object)
-	if !isObject || len(none) > 0 || f.placed[f.dir].body != nil {
+	if !isObject || len(none) > 0 || f.placed[f.dir].Body != nil {
 		return false
 	}
 	return slices.ContainsFunc(f.body.Variables(), func(t hcl.Traversal) bool { return t.RootName() == "values" })
@@ -220,35 +220,14 @@ func (f *file) lacksValues() bool {
 // blocks returns a body's blocks of one kind. An include may have no label.
 func (f *file) blocks(kind string, body model.Object) []block {
 	var all []block
-	for _, written := range labelled(body[kind]) {
-		all = append(all, f.block(kind, written.label, f.Term(f.bound(written.body))))
+	for _, written := range source.LabelledBlocks(body[kind]) {
+		all = append(all, f.block(kind, written.Label, f.Term(f.bound(written.Body))))
 	}
 	return all
 }
 
 func (f *file) block(kind, label string, body *eval.Term) block {
 	return block{kind: kind, label: label, Term: body, isOwn: !f.isIncluded, file: f.original(f.name)}
-}
-
-type labelledBody struct {
-	label string
-	body  model.Object
-}
-
-func labelled(expr model.Expr) []labelledBody {
-	var all []labelledBody
-	for _, byLabel := range source.Blocks(expr) {
-		before := len(all)
-		for _, label := range slices.Sorted(maps.Keys(byLabel)) {
-			for _, body := range source.Blocks(byLabel[label]) {
-				all = append(all, labelledBody{label, body})
-			}
-		}
-		if len(all) == before {
-			all = append(all, labelledBody{body: byLabel})
-		}
-	}
-	return all
 }
 
 // settings returns what a body itself sets.
@@ -292,7 +271,7 @@ const (
 // merged lays one configuration over another.
 func (r *reading) merged(under, over config, strategy string) config {
 	c := config{
-		inputs:          r.mergedInputs(under.inputs, over.inputs, strategy),
+		inputs:          eval.Merged(under.inputs, over.inputs, strategy == deep),
 		hasTerraform:    under.hasTerraform || over.hasTerraform,
 		source:          cmp.Or(over.source, under.source),
 		version:         cmp.Or(over.version, under.version),
@@ -320,46 +299,14 @@ func (r *reading) merged(under, over config, strategy string) config {
 func overridden(under, over []block) []block {
 	all := slices.Clone(under)
 	for _, b := range over {
-		if i := slices.IndexFunc(all, func(other block) bool { return other.kind == b.kind && other.label == b.label }); i >= 0 {
+		isSame := func(other block) bool { return other.kind == b.kind && other.label == b.label }
+		if i := slices.IndexFunc(all, isSame); i >= 0 {
 			all[i] = b
 		} else {
 			all = append(all, b)
 		}
 	}
 	return all
-}
-
-func (r *reading) mergedInputs(under, over *eval.Term, strategy string) *eval.Term {
-	if under == nil || over == nil {
-		return cmp.Or(over, under)
-	}
-	if strategy != deep {
-		return r.evaluator.Apply("merge", under, over)
-	}
-	// A deep merge also merges the objects and joins the lists that both have.
-	keys, _ := over.Keys()
-	common := model.Object{}
-	for _, key := range keys {
-		a := under.At(addr.Step(key))
-		b := over.At(addr.Step(key))
-		switch {
-		case a == nil || b == nil:
-		case isObject(b) && (isObject(a) || !a.Value().IsKnown()):
-			common[key] = r.mergedInputs(a, b, deep)
-		case isList(a) && isList(b):
-			common[key] = r.evaluator.Apply("concat", a, b)
-		}
-	}
-	return r.evaluator.Apply("merge", under, over, r.term(common))
-}
-
-func isObject(t *eval.Term) bool {
-	kind := t.Value().Type()
-	return !t.Value().IsNull() && (kind.IsObjectType() || kind.IsMapType())
-}
-
-func isList(t *eval.Term) bool {
-	return !t.Value().IsNull() && t.Value().CanIterateElements() && !isObject(t)
 }
 
 func isTrue(t *eval.Term) bool {

@@ -50,7 +50,7 @@ func (f *file) function(name string) eval.Function {
 	case "run_cmd":
 		return runCommand
 	case "sops_decrypt_file":
-		return taking(1, func(args []*eval.Term) (model.Expr, error) { return eval.Unknown(eval.File, args[0].Sketch()), nil })
+		return taking(1, unreadFile)
 	case "read_terragrunt_config":
 		return taking(1, f.readConfig)
 	case "read_tfvars_file":
@@ -102,6 +102,10 @@ func (f *file) getEnv(args []*eval.Term) (model.Expr, error) {
 	return eval.Unknown(eval.Variable, "get_env("+strconv.Quote(args[0].Sketch())+")"), nil
 }
 
+func unreadFile(args []*eval.Term) (model.Expr, error) {
+	return eval.Unknown(eval.File, args[0].Sketch()), nil
+}
+
 func runCommand(args []*eval.Term) (model.Expr, error) {
 	return eval.Unknown(eval.Command, strings.Join(sketches(args), " ")), nil
 }
@@ -117,7 +121,7 @@ func sketches(terms []*eval.Term) []string {
 func (f *file) deepMerge(args []*eval.Term) (model.Expr, error) {
 	all := f.Term(model.Object{})
 	for _, arg := range args {
-		all = f.mergedInputs(all, arg, deep)
+		all = eval.Merged(all, arg, true)
 	}
 	return all, nil
 }
@@ -206,7 +210,7 @@ func (f *file) readText(args []*eval.Term) (model.Expr, error) {
 			return nil, err
 		}
 	}
-	return eval.Unknown(eval.File, args[0].Sketch()), nil
+	return unreadFile(args)
 }
 
 // textAt returns a file's content, with its lines for a range.
@@ -284,5 +288,5 @@ func (f *file) readTfvars(args []*eval.Term) (model.Expr, error) {
 			return f.evaluator.Apply("jsonencode", f.term(body)), nil
 		}
 	}
-	return eval.Unknown(eval.File, args[0].Sketch()), nil
+	return unreadFile(args)
 }

@@ -40,8 +40,12 @@ func (r *reading) generate(a *Assembly, blocks []block, when *eval.Case) {
 		disable := b.At("disable")
 		ifExists, _ := b.At("if_exists").Text()
 		ifDisabled, _ := b.At("if_disabled").Text()
+		isDisabled := isTrue(disable)
+		if isNamed && !disable.Value().IsKnown() {
+			isDisabled = when.Disables(disable, exists)
+		}
 		switch {
-		case isTrue(disable) || (!disable.Value().IsKnown() && isNamed && when.Disables(disable, exists)):
+		case isDisabled:
 			if exists && ifDisabled == "remove" {
 				a.overlay.Files[name] = nil
 			}
@@ -109,7 +113,8 @@ func (r *reading) linesOf(pieces []eval.Piece) map[int]finding.Position {
 	current := 1
 	for _, piece := range pieces {
 		segments := strings.Split(piece.Text, "\n")
-		start, end := piece.Range.Start, piece.Range.End
+		start := piece.Range.Start
+		end := piece.Range.End
 		// A ~} takes the line break after it out of the text, but not out of the range.
 		if end.Line-start.Line >= len(segments) && segments[0] != "" {
 			start.Line++

@@ -30,7 +30,8 @@ type Dependency struct{ Label, File, Dir string }
 
 // Outline describes a unit that was read without an error.
 func (u *Unit) Outline() Outline {
-	r, c := u.reading, u.config
+	r := u.reading
+	c := u.config
 	outline := Outline{
 		File:        r.place(nil).File,
 		IsInStack:   len(r.placed) > 0,

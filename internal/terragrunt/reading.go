@@ -74,8 +74,12 @@ func (r *reading) mount(from *tree.Tree, dir, to string) {
 	if from == nil {
 		dir = r.original(dir)
 	}
-	r.mounts = append(slices.Clip(r.mounts), tree.Mount{Tree: from, From: dir, To: to})
-	r.files = r.checkout.With(tree.Overlay{Dir: ".", Mounts: r.mounts})
+	r.setMounts(append(slices.Clip(r.mounts), tree.Mount{Tree: from, From: dir, To: to}))
+}
+
+func (r *reading) setMounts(mounts []tree.Mount) {
+	r.mounts = mounts
+	r.files = r.checkout.With(tree.Overlay{Dir: ".", Mounts: mounts})
 }
 
 // original returns the path in the checkout of a file that a stack copies. Any other path stays as it is.

@@ -20,9 +20,9 @@ type hole struct {
 	*eval.Piece
 }
 
-// withReferences joins the pieces of generated code, and gives each unknown one its reference for a text. An unknown one that stands for whole lines
-// is dropped, and gapsIn then names the provider whose block it was in, or has "" if it was
-// elsewhere. Code that then does not parse is dropped whole.
+// withReferences joins the pieces of generated code, and gives each unknown one a reference for
+// its text. One that stands for whole lines is dropped, and gapsIn then names the provider whose
+// block it was in, or has "" if it was elsewhere. Code that then does not parse is dropped whole.
 func (a *Assembly) withReferences(name string, pieces []eval.Piece) (code string, gapsIn []string) {
 	// A letter in each hole lets the lexer tell whether it is in a string, in a comment or in code.
 	var draft strings.Builder

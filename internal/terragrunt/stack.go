@@ -34,16 +34,13 @@ type Component struct {
 // stackBlock is a unit or stack block.
 type stackBlock struct {
 	kind string
-	labelledBody
+	source.Labelled
 	// file is where it is written, and dir the folder of the stack that it belongs to.
 	file, dir string
 }
 
 func (b stackBlock) autoinclude() model.Object {
-	for _, body := range source.Blocks(b.body["autoinclude"]) {
-		return body
-	}
-	return nil
+	return append(source.Blocks(b.Body["autoinclude"]), nil)[0]
 }
 
 // maxStackBlocks bounds one stack, whose nested stacks can multiply.
@@ -87,7 +84,7 @@ func (r *reading) list(stack *Stack, outer Component) {
 			r.fail(source.ErrorAt(r.position(b.file, 0), errStackTooLarge))
 			return
 		}
-		mounts, files := r.mounts, r.files
+		mounts := r.mounts
 		dir, template, _ := r.placeBlock(b)
 		inner := Component{Dir: dir, Templates: outer.Templates, blocks: append(slices.Clip(outer.blocks), b)}
 		if template != "" && template != dir {
@@ -99,7 +96,7 @@ func (r *reading) list(stack *Stack, outer Component) {
 			stack.byDir[dir] = &inner
 			stack.Units = append(stack.Units, &inner)
 		}
-		r.mounts, r.files = mounts, files
+		r.setMounts(mounts)
 	}
 }
 
@@ -109,8 +106,8 @@ func (r *reading) stackBlocks(dir string) []stackBlock {
 	places := map[[2]string]int{}
 	add := func(file string, body model.Object) {
 		for _, kind := range []string{"unit", "stack"} {
-			for _, written := range labelled(body[kind]) {
-				key := [2]string{kind, written.label}
+			for _, written := range source.LabelledBlocks(body[kind]) {
+				key := [2]string{kind, written.Label}
 				if _, isReplaced := places[key]; !isReplaced {
 					places[key] = len(all)
 					all = append(all, stackBlock{})
@@ -142,17 +139,17 @@ func (r *reading) stackFile(name string) *file {
 // source's folder in the checkout or why the source is not at hand.
 func (r *reading) placeBlock(b stackBlock) (dir, template string, cause model.UnreadCause) {
 	f := r.stackFile(b.file)
-	inner, isKnown := f.Term(b.body["path"]).Text()
+	inner, isKnown := f.Term(b.Body["path"]).Text()
 	if inner = path.Clean(inner); !isKnown || !tree.Holds("below", path.Join("below", inner)) {
-		inner = path.Base(path.Join("/", b.label))
+		inner = path.Base(path.Join("/", b.Label))
 	}
 	dir = path.Join(b.dir, StackFolder, inner)
-	if isTrue(f.Term(b.body["no_dot_terragrunt_stack"])) {
+	if isTrue(f.Term(b.Body["no_dot_terragrunt_stack"])) {
 		dir = path.Join(b.dir, inner)
 	}
 	r.placed[dir] = b
 
-	written, isKnown := f.Term(b.body["source"]).Text()
+	written, isKnown := f.Term(b.Body["source"]).Text()
 	s := parseSource(written, isKnown, "")
 	template, cause = r.localFolder(b.dir, s)
 	switch {
@@ -177,16 +174,17 @@ func (r *reading) enter(c *Component) bool {
 		return true
 	}
 	last := c.blocks[len(c.blocks)-1]
-	position := r.shown(r.stackFile(last.file).Term(last.body["source"]))
-	r.unread = append(r.unread, model.Unread{Kind: model.UnreadUnit, Position: position, Cause: cmp.Or(cause, model.SourceEmpty)})
+	position := r.shown(r.stackFile(last.file).Term(last.Body["source"]))
+	cause = cmp.Or(cause, model.SourceEmpty)
+	r.unread = append(r.unread, model.Unread{Kind: model.UnreadUnit, Position: position, Cause: cause})
 	return false
 }
 
 // valuesIn returns what a stack gives the unit or stack in a folder. With no stack there are
 // none, so that a template takes its fallbacks, as a module takes its defaults.
 func (r *reading) valuesIn(dir string) model.Expr {
-	if b := r.placed[dir]; b.body["values"] != nil {
-		return r.stackFile(b.file).Term(b.body["values"])
+	if b := r.placed[dir]; b.Body["values"] != nil {
+		return r.stackFile(b.file).Term(b.Body["values"])
 	}
 	name := path.Join(dir, valuesFile)
 	if !r.noteRead(name) {

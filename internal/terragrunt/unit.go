@@ -44,7 +44,7 @@ type Unit struct {
 	// or generated code. Each branch is then in at least one of them.
 	Assemblies []*Assembly
 	// Includes are the files that the unit includes.
-	Includes []string
+	Includes []Include
 	// Reads are all the files that its configuration reads or looks for.
 	Reads []string
 
@@ -173,9 +173,7 @@ func (r *reading) read() (unit *Unit, err error) {
 	if err == nil {
 		unit.Assemblies, err = r.assembleAll(c)
 	}
-	for _, include := range r.includes {
-		unit.Includes = append(unit.Includes, include.File)
-	}
+	unit.Includes = r.includes
 	unit.reading = r
 	unit.config = c
 	unit.Reads = r.reads
@@ -195,7 +193,7 @@ func (r *reading) assembleAll(c config) ([]*Assembly, error) {
 	for when := range cases.All() {
 		count++
 		if count > maxCases {
-			cause := fmt.Sprintf("the unknown conditions in the generated code call for more than the limit of %d cases", maxCases)
+			cause := fmt.Sprintf("its unknown conditions call for more than the limit of %d cases", maxCases)
 			return nil, &source.Error{Position: r.position(configIn(r.files, r.unit), 0), Cause: cause}
 		}
 		a := r.assemble(c, when)
@@ -224,10 +222,8 @@ func preferRead(all []*Assembly) []*Assembly {
 	read := slices.DeleteFunc(slices.Clone(all), (*Assembly).lacksModule)
 	if len(read) == 0 {
 		// The first one's finding is reported, and a source that is known can be fetched.
-		if i := slices.IndexFunc(all, func(a *Assembly) bool { return a.source.isKnown }); i > 0 {
-			all[0], all[i] = all[i], all[0]
-		}
-		return all
+		first := max(slices.IndexFunc(all, func(a *Assembly) bool { return a.source.isKnown }), 0)
+		return slices.Concat(all[first:], all[:first])
 	}
 	if len(read) == len(all) {
 		return all

@@ -29,6 +29,7 @@ func TestGetFetchesTheModulesThatAVerdictHangsOn(t *testing.T) {
 resource "kind_cluster" "main" {}
 output "endpoint" { value = kind_cluster.main.endpoint }`)
 			clusterDir, cluster := publish(t, fmt.Sprintf(`
+variable "required" {}
 module "inner" { source = %q }
 output "endpoint" { value = module.inner.endpoint }`, inner))
 			_, apps := publish(t, `

@@ -42,7 +42,7 @@ func TestVerdictsAgreeWithTerraform(t *testing.T) {
 	recorded, attach := startStandIns(t)
 	counts := tally{}
 	for i := range uint64(*programs) {
-		p := generate(*firstSeed+i, *routes)
+		p := generate(*firstSeed+i, *routes, nil)
 		for _, tool := range []string{"terraform", "tofu"} {
 			t.Run(fmt.Sprintf("seed %d %s", *firstSeed+i, tool), func(t *testing.T) {
 				r := layOut(t, p, tool, attach)
@@ -78,6 +78,7 @@ func layOut(t *testing.T, p *program, tool, attach string) root {
 		"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "TF_REATTACH_PROVIDERS=" + attach,
 		"CHECKPOINT_DISABLE=1", "AWS_EC2_METADATA_DISABLED=true", "TF_INPUT=0", "TF_CLI_ARGS=-no-color", "TF_WORKSPACE=" + workspace,
 	}
+	r.env = append(r.env, "TG_NO_AUTO_INIT=true", "TG_LOG_LEVEL=error", "TG_NO_COLOR=true", "TG_TF_PATH="+tool)
 	for name, text := range p.environment {
 		r.env = append(r.env, "TF_VAR_"+name+"="+text)
 	}
@@ -86,7 +87,8 @@ func layOut(t *testing.T, p *program, tool, attach string) root {
 
 func (r root) run(command string, args ...string) []byte {
 	r.t.Helper()
-	if command == "plan" || command == "apply" {
+	isOtherUnit := filepath.Base(r.dir) == dependencyDir
+	if !isOtherUnit && (command == "plan" || command == "apply") {
 		for name, text := range r.flags {
 			args = slices.Insert(args, 0, "-var="+name+"="+text)
 		}
@@ -96,6 +98,9 @@ func (r root) run(command string, args ...string) []byte {
 	}
 	var problems bytes.Buffer
 	tool := exec.Command(r.tool, append([]string{command}, args...)...)
+	if r.unit != nil {
+		tool = exec.Command("terragrunt", slices.Concat([]string{"run", "--tf-path", r.tool, "--", command}, args)...)
+	}
 	tool.Dir, tool.Env, tool.Stderr = r.dir, r.env, &problems
 	output, err := tool.Output()
 	if err != nil {
@@ -145,8 +150,19 @@ func (r root) compare(truth map[string]configuration, firstPlan, laterPlan []byt
 			values = append(values, value)
 		}
 	}
+	if r.unit != nil {
+		// A unit is one environment, so a var file is named as it is to Terragrunt.
+		file, err := source.VarFile(filepath.Join(r.dir, varFile))
+		must(r.t, err)
+		values = append(values, file)
+	}
 	withSource := func(plan []byte) func(*gate.Subject) {
-		return func(s *gate.Subject) { s.Plan = bytes.NewReader(plan) }
+		return func(s *gate.Subject) {
+			if place, _ := s.Source(); place.Root != nil {
+				s.Source = gate.PlanSource(*place.Root)
+			}
+			s.Plan = bytes.NewReader(plan)
+		}
 	}
 	alone := func(plan []byte) func(*gate.Subject) {
 		return func(s *gate.Subject) { *s = gate.Subject{Run: s.Run, Plan: bytes.NewReader(plan)} }
@@ -158,14 +174,18 @@ func (r root) compare(truth map[string]configuration, firstPlan, laterPlan []byt
 		s.Source = func() (gate.Source, error) { return place, err }
 		s.Provisional = true
 	}
-	for way, found := range map[check]report{
+	reports := map[check]report{
 		firstWithSource: r.check(nil, withSource(firstPlan)),
 		laterWithSource: r.check(nil, withSource(laterPlan)),
 		firstAlone:      r.check(nil, alone(firstPlan)),
 		laterAlone:      r.check(nil, alone(laterPlan)),
 		scan:            r.check(values, func(*gate.Subject) {}),
-		prePlan:         r.check(nil, beforePlan),
-	} {
+	}
+	// HCP Terraform does not run Terragrunt.
+	if r.unit == nil {
+		reports[prePlan] = r.check(nil, beforePlan)
+	}
+	for way, found := range reports {
 		for _, route := range r.routes {
 			given, created := truth[route.name]
 			c := comparison{

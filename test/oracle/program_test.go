@@ -28,6 +28,8 @@ type program struct {
 	hasCluster         bool
 	routes             []*route
 	names              int
+	// unit is nil unless Terragrunt runs the program.
+	unit *unit
 }
 
 // route is what the generator knows of one way from a value to a provider. It
@@ -39,7 +41,7 @@ type route struct {
 	// text is all the code that was written for the route.
 	text strings.Builder
 	// What the contract lets the gate be unsure of.
-	needsState    bool // A data source or a resource holds the value, so source alone lacks it.
+	needsState    bool // A data source, a resource or the runner holds the value, so source alone lacks it.
 	needsApply    bool // The first plan lacks it too.
 	setOutside    bool // A flag or the environment sets a variable, which a check before the plan cannot see.
 	inNoPlan      bool // An ephemeral variable holds the value.
@@ -55,11 +57,13 @@ type module struct {
 	dir string
 }
 
-func generate(seed uint64, routes int) *program {
+// generate makes a plain root module if the unit is nil.
+func generate(seed uint64, routes int, u *unit) *program {
 	p := &program{
 		Rand:  rand.New(rand.NewPCG(seed, 0)),
 		files: map[string]string{}, flags: map[string]string{}, environment: map[string]string{},
 		hasCluster: seed%3 != 0,
+		unit:       u,
 	}
 	p.files["main.tf"] = `terraform {
   required_providers {
@@ -75,6 +79,9 @@ func generate(seed uint64, routes int) *program {
 		r := &route{name: "r" + strconv.Itoa(i)}
 		p.routes = append(p.routes, r)
 		module{p, r, "."}.wire(i)
+	}
+	if u != nil {
+		u.write(p)
 	}
 	return p
 }

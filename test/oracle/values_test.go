@@ -12,6 +12,9 @@ type value struct{ expr, decoy string }
 
 // given returns an expression that has the text, as a literal or as a root variable of some kind.
 func (m module) given(text string, decoy string) string {
+	if m.unit != nil && m.IntN(4) > 0 {
+		return m.fromUnit(text, decoy)
+	}
 	name := m.fresh()
 	literal := quoted(text)
 	reference := "var." + name

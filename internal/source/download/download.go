@@ -18,6 +18,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/hashicorp/hcl/v2/hclwrite"
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/plangate/plangate/internal/catalog"
 	"github.com/plangate/plangate/internal/source"
 )
@@ -80,11 +83,7 @@ func (c *Cache) fetch(ctx context.Context, module source.Remote, openTofu bool) 
 	c.temporary = append(c.temporary, dir)
 	c.mutex.Unlock()
 
-	missing, err := get(ctx, dir, caller(module, nil), openTofu)
-	if len(missing) > 0 {
-		_, err = get(ctx, dir, caller(module, missing), openTofu)
-	}
-	if err != nil {
+	if err := get(ctx, dir, caller(module), openTofu); err != nil {
 		return "", err
 	}
 	// Renaming shows a download to other runs only once it is whole. One of them may have been first.
@@ -94,15 +93,25 @@ func (c *Cache) fetch(ctx context.Context, module source.Remote, openTofu bool) 
 	return dir, nil
 }
 
-// get runs the program on a root module of one file. It also returns the aliased
-// providers that the module asks for, without which the program records no download.
-func get(ctx context.Context, dir string, root []byte, openTofu bool) ([]alias, error) {
+// caller returns a root module that does nothing but call the module.
+func caller(module source.Remote) []byte {
+	file := hclwrite.NewEmptyFile()
+	call := file.Body().AppendNewBlock("module", []string{source.FetchedCall}).Body()
+	call.SetAttributeValue("source", cty.StringVal(module.Source))
+	if module.Version != "" {
+		call.SetAttributeValue("version", cty.StringVal(module.Version))
+	}
+	return file.Bytes()
+}
+
+// get runs the program on a root module of one file.
+func get(ctx context.Context, dir string, root []byte, openTofu bool) error {
 	program, err := findProgram(openTofu)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if err := os.WriteFile(filepath.Join(dir, "main.tf"), root, 0o600); err != nil {
-		return nil, err
+		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
@@ -111,11 +120,18 @@ func get(ctx context.Context, dir string, root []byte, openTofu bool) ([]alias, 
 	command.Env = append(os.Environ(), "TF_DATA_DIR=.terraform", "GIT_TERMINAL_PROMPT=0")
 	command.WaitDelay = time.Second
 	output, err := command.CombinedOutput()
-	if err == nil {
-		return nil, nil
+	if err == nil || (command.ProcessState.ExitCode() == 1 && isDownloaded(dir, string(output))) {
+		return nil
 	}
-	cause := cmp.Or(summary(string(output)), err.Error())
-	return missingAliases(string(output)), fmt.Errorf("%s get failed: %s", filepath.Base(program), cause)
+	return fmt.Errorf("%s get failed: %s", filepath.Base(program), cmp.Or(summary(string(output)), err.Error()))
+}
+
+// isDownloaded reports whether the program failed only after it had the module. It then
+// finds that the call lacks arguments or providers, or that the module is for another version.
+func isDownloaded(dir, output string) bool {
+	entries, _ := os.ReadDir(filepath.Join(dir, ".terraform", "modules", source.FetchedCall))
+	words := strings.Join(strings.Fields(output), " ")
+	return len(entries) > 0 && !strings.Contains(words, `download module "`+source.FetchedCall+`"`)
 }
 
 func findProgram(openTofu bool) (string, error) {

@@ -145,7 +145,8 @@ func (w *writer) copyUnitFiles() error {
 const unitFile = "terragrunt.hcl"
 
 var unitDotFiles = []string{
-	".terraform.lock.hcl", ".gitignore", ".terraform-version", ".opentofu-version", ".terragrunt-version", ".tool-versions",
+	".terraform.lock.hcl", ".gitignore",
+	".terraform-version", ".opentofu-version", ".terragrunt-version", ".tool-versions",
 }
 
 // LocationArgument names the argument of a backend that gets a suffix in the new root. It may be empty.

@@ -59,7 +59,7 @@ func (h *half) checkGenerated(after reading) error {
 		if err != nil {
 			continue
 		}
-		actual, _ := after.Assembly.Tree.ReadFile(path.Join(after.Assembly.Dir, file.Name))
+		actual, _ := after.Tree.ReadFile(path.Join(after.Assembly.Dir, file.Name))
 		for _, block := range wanted.Body.Blocks {
 			isCloud := block.Type == "provider" && !h.graph.IsKubernetes(h.graph.Root.ProviderType(block.Labels[0]))
 			isThere := strings.Contains(plain(string(actual)), plain(wanted.Text(block.Range())))

@@ -46,7 +46,7 @@ func (h *half) writeGenerated() error {
 }
 
 func (h *half) contentOf(file terragrunt.GeneratedFile) []byte {
-	content, _ := h.before.Assembly.Tree.ReadFile(path.Join(h.Module(), file.Name))
+	content, _ := h.before.Tree.ReadFile(path.Join(h.Module(), file.Name))
 	return content
 }
 
@@ -66,8 +66,9 @@ func (h *half) canInherit(file terragrunt.GeneratedFile, wanted []byte) bool {
 		}
 	}
 	root := h.graph.Root
+	isInFile := func(d model.Declaration) bool { return path.Base(d.File.Name) == file.Name }
 	for _, n := range root.Nodes {
-		isHere := slices.ContainsFunc(n.Declarations, func(d model.Declaration) bool { return path.Base(d.File.Name) == file.Name })
+		isHere := slices.ContainsFunc(n.Declarations, isInFile)
 		lacksTarget := func(r *graph.Reference) bool { return r.Target != nil && !r.Target.On(h.side) }
 		switch {
 		case !isHere || n.On(h.side):
@@ -99,7 +100,9 @@ func (h *half) generateBlock(file terragrunt.GeneratedFile) (*hcledit.File, *hcl
 }
 
 // writeBlock edits the unit's own block, or overrides an included one.
-func (h *half) writeBlock(file terragrunt.GeneratedFile, written *hcledit.File, block *hclsyntax.Block, wanted string) error {
+func (h *half) writeBlock(
+	file terragrunt.GeneratedFile, written *hcledit.File, block *hclsyntax.Block, wanted string,
+) error {
 	isOwn := file.File == h.before.File
 	if !isOwn {
 		// In a shallow merge, Terragrunt refuses two blocks of one label.
@@ -109,7 +112,8 @@ func (h *half) writeBlock(file terragrunt.GeneratedFile, written *hcledit.File, 
 	if hcledit.ConstantArgument(block.Body, "if_exists") == "overwrite" {
 		ifExists = "overwrite"
 	}
-	start := fmt.Sprintf("generate %s {\npath = %s\nif_exists = %q\n", hcledit.Quote(file.Label), hcledit.Quote(file.Name), ifExists)
+	start := fmt.Sprintf("generate %s {\npath = %s\nif_exists = %q\n",
+		hcledit.Quote(file.Label), hcledit.Quote(file.Name), ifExists)
 	if wanted == "" {
 		disabled := start + "contents = \"\"\n\n# This unit needs none of it, and an earlier run may have left it behind.\n" +
 			"disable = true\nif_disabled = \"remove_terragrunt\"\n}"
@@ -170,9 +174,13 @@ func usesOnly(expr string, variables hclsyntax.Expression) bool {
 
 // heredoc keeps the marker and the indentation of the original, if that is one.
 func heredoc(text, original string) string {
-	opening, indent, closing := "<<-EOF", "    ", "  EOF"
+	opening := "<<-EOF"
+	indent := "    "
+	closing := "  EOF"
 	if lines := strings.Split(strings.TrimRight(original, "\n"), "\n"); strings.HasPrefix(original, "<<") {
-		opening, indent, closing = lines[0], "", lines[len(lines)-1]
+		opening = lines[0]
+		indent = ""
+		closing = lines[len(lines)-1]
 		if strings.HasPrefix(opening, "<<-") {
 			indent = lines[1][:len(lines[1])-len(strings.TrimLeft(lines[1], " \t"))]
 		}

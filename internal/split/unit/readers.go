@@ -1,10 +1,10 @@
 package unit
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -41,7 +41,8 @@ func RepointReaders(repository *repo.Repository, work *tree.WorkTree, patch *rew
 		return err
 	}
 	r := repointer{patch: patch, work: work, after: after, editors: map[string]*hcledit.Editor{}}
-	for _, at := range slices.SortedFunc(maps.Keys(uses), func(a, b use) int { return strings.Compare(a.file+" "+a.label, b.file+" "+b.label) }) {
+	inOrder := func(a, b use) int { return cmp.Or(cmp.Compare(a.file, b.file), cmp.Compare(a.label, b.label)) }
+	for _, at := range slices.SortedFunc(maps.Keys(uses), inOrder) {
 		r.repoint(at, uses[at], moved)
 	}
 	for name, editor := range r.editors {
@@ -140,12 +141,16 @@ func movedReferences(body *hclsyntax.Body, label string, moved []string) (refere
 			continue
 		}
 		if len(steps) == 3 {
-			references, outputs = append(references, traversal), append(outputs, moved...)
+			references = append(references, traversal)
+			outputs = append(outputs, moved...)
 		} else if slices.Contains(moved, string(steps[3])) {
-			references, outputs = append(references, traversal), append(outputs, string(steps[3]))
+			references = append(references, traversal)
+			outputs = append(outputs, string(steps[3]))
 		}
 	}
-	slices.SortFunc(references, func(a, b hcl.Traversal) int { return a.SourceRange().Start.Byte - b.SourceRange().Start.Byte })
+	slices.SortFunc(references, func(a, b hcl.Traversal) int {
+		return cmp.Compare(a.SourceRange().Start.Byte, b.SourceRange().Start.Byte)
+	})
 	return references, slices.Compact(slices.Sorted(slices.Values(outputs)))
 }
 
@@ -158,7 +163,7 @@ func (r repointer) addTwin(at use, files []string) bool {
 		if !isOnlyHere || !slices.Equal(block.Labels, []string{at.label}) || location == nil {
 			continue
 		}
-		draft := editor.File.Edit()
+		draft := editor.Edit()
 		draft.Replace(block.LabelRanges[0], hcledit.Quote(at.label+"_"+rewrite.Suffix))
 		draft.Replace(location.Expr.Range(), rewrite.Beside(editor.Text(location.Expr.Range())))
 		end := block.Range()

@@ -2,6 +2,7 @@ package unit
 
 import (
 	"bytes"
+	"cmp"
 	"path"
 	"path/filepath"
 	"slices"
@@ -35,7 +36,8 @@ func (r reading) place(module *model.Root) string {
 	}
 	// A state that no absolute path leads to lies in the unit's own working folder.
 	if isLocal := backend == "" || backend == "local"; isLocal && len(place) == 0 {
-		if name := setting("path"); !filepath.IsAbs(name) && !strings.HasPrefix(name, "..") && !strings.HasPrefix(name, eval.Unreadable) {
+		name := setting("path")
+		if filepath.IsLocal(cmp.Or(name, ".")) && !strings.HasPrefix(name, eval.Unreadable) {
 			return r.Root.Dir
 		}
 	}

@@ -30,11 +30,7 @@ func (h *half) template(
 			stretches = recognise(line, file.Stretches)
 		}
 		for _, stretch := range aligned(line, stretches) {
-			expr, isSpelt := "", false
-			if stretch.IsValue {
-				expr, isSpelt = spell(stretch)
-			}
-			if isSpelt {
+			if expr, isSpelt := spell(stretch); isSpelt {
 				text.WriteString("${" + expr + "}")
 			} else if err := h.checkFrozen(file, stretch); err != nil {
 				return "", err
@@ -76,7 +72,8 @@ func linesOf(stretches []terragrunt.Stretch) map[string][]terragrunt.Stretch {
 			text += segment
 			if strings.HasSuffix(segment, "\n") {
 				lines[withoutSpaces(text)] = current
-				current, text = nil, ""
+				current = nil
+				text = ""
 			}
 		}
 		if stretch.Text == "" && stretch.IsValue {

@@ -115,7 +115,7 @@ func (u *Unit) Read(ctx context.Context, dir string, changes tree.Changes) (*mod
 	if changes[path.Join(u.NewDir, configFile)] == nil {
 		return u.before.module(ctx, changes)
 	}
-	after, err := read(u.before.Repository.After(changes).At(dir))
+	after, err := read(u.before.After(changes).At(dir))
 	if err != nil {
 		return nil, err
 	}
@@ -124,7 +124,7 @@ func (u *Unit) Read(ctx context.Context, dir string, changes tree.Changes) (*mod
 
 func (r reading) module(ctx context.Context, changes tree.Changes) (*model.Root, error) {
 	options := source.Options{OpenTofu: true, Values: r.Options.Values, Wrapper: r.Options.Wrapper}
-	read, err := r.Sources.In(r.Assembly.Tree.After(changes)).Read(ctx, r.Assembly.Dir, options)
+	read, err := r.Sources.In(r.Tree.After(changes)).Read(ctx, r.Assembly.Dir, options)
 	return read.Root, err
 }
 
@@ -145,7 +145,8 @@ func (u *Unit) Write(ctx context.Context, work *tree.WorkTree, g *graph.Graph, c
 	}
 	halves := make([]*half, 2)
 	for _, side := range []graph.Side{graph.Old, graph.New} {
-		halves[side] = &half{Unit: u, side: side, graph: g, changes: changes, isPrivate: isPrivate, pinned: map[string]string{}}
+		halves[side] = &half{Unit: u, side: side, graph: g, changes: changes, isPrivate: isPrivate}
+		halves[side].pinned = map[string]string{}
 	}
 	// What hangs on a unit's folder shows only once the new one is written, and is put right in a second draft.
 	for _, isFinal := range []bool{false, true} {
@@ -154,7 +155,7 @@ func (u *Unit) Write(ctx context.Context, work *tree.WorkTree, g *graph.Graph, c
 				return err
 			}
 		}
-		patched := u.before.Repository.After(changes)
+		patched := u.before.After(changes)
 		for _, h := range halves {
 			if err := h.check(ctx, patched, isFinal); err != nil {
 				return err
