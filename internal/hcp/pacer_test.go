@@ -1,6 +1,7 @@
 package hcp
 
 import (
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -48,6 +49,31 @@ func TestEndlessRefusalsEndTheCall(t *testing.T) {
 		p := newPacer(answering(func(w *httptest.ResponseRecorder) { w.WriteHeader(http.StatusTooManyRequests) }), "api.example")
 		if _, err := call(t, p, "https://api.example", 1); err == nil || !strings.Contains(err.Error(), "429") {
 			t.Error(err)
+		}
+	})
+}
+
+type transportFunc func(*http.Request) (*http.Response, error)
+
+func (f transportFunc) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+func TestAWriteIsRepeatedWholeAfterARefusalAndNotAfterAFault(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		statuses := []int{http.StatusTooManyRequests, http.StatusBadGateway, http.StatusOK}
+		var bodies []string
+		p := newPacer(transportFunc(func(r *http.Request) (*http.Response, error) {
+			body, _ := io.ReadAll(r.Body)
+			bodies = append(bodies, string(body))
+			return &http.Response{StatusCode: statuses[len(bodies)-1], Body: http.NoBody}, nil
+		}), "api")
+		request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, "https://api/states", strings.NewReader("state"))
+		response, err := p.RoundTrip(request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer response.Body.Close()
+		if response.StatusCode != http.StatusBadGateway || strings.Join(bodies, ",") != "state,state" {
+			t.Errorf("got status %d after %q", response.StatusCode, bodies)
 		}
 	})
 }

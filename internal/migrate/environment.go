@@ -82,7 +82,8 @@ func pair(workspaces []string, described []manifest.Environment) (map[string][]m
 func (m *migration) setName(e *environment, described []manifest.Environment, isOnlyWorkspace bool) {
 	var parts []string
 	for _, d := range described {
-		if d.Name != "" {
+		isOnlyOne := len(e.root.Environments) <= 1 && d.Name == backend.DefaultWorkspace
+		if d.Name != "" && !isOnlyOne {
 			parts = append(parts, d.Name)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclwrite"
@@ -63,13 +64,24 @@ func (p *Planner) Plan(ctx context.Context, request transfer.PlanRequest) (*proo
 	}
 	content, err := runner.plan(ctx, p.workspace(request.Code), request.RefreshOnly)
 	if err != nil {
-		return nil, err
+		return nil, p.withReaderAdvice(request.Code, err)
 	}
 	plan, err := proof.Read(p.withRealPaths(content))
 	if err != nil || request.Code != transfer.NewHalf {
 		return plan, err
 	}
 	return plan, p.checkReader(plan)
+}
+
+func (p *Planner) withReaderAdvice(code transfer.Code, err error) error {
+	secrets := slices.DeleteFunc(slices.Clone(catalog.Backends()[p.Cluster.Type].Secret), func(name string) bool {
+		return p.Cluster.Arguments.String(name) == ""
+	})
+	if code != transfer.NewHalf || p.Root.Reader == "" || len(secrets) == 0 {
+		return err
+	}
+	return fmt.Errorf("%w\nIf it could not read the old state: the patch may not hold %s, so set the backend's "+
+		"environment variables instead, here and in your pipeline", err, text.Some(secrets, len(secrets), text.Span))
 }
 
 func (p *Planner) workspace(code transfer.Code) string {

@@ -307,7 +307,7 @@ func (t *terraform) plan(ctx context.Context, workspace string, refreshOnly bool
 }
 
 // document picks the JSON object that has a member out of a program's output, in which
-// warnings and hooks may have their say too. Output with no object is none.
+// warnings and hooks may have their say too. It returns nil if there is none.
 func document(output []byte, member string) []byte {
 	var first []byte
 	offset := 0
@@ -321,10 +321,10 @@ func document(output []byte, member string) []byte {
 		if err == nil && bytes.Contains(value, []byte(`"`+member+`"`)) {
 			return append(value.Clone(), '\n')
 		}
-		if first == nil {
+		if first == nil && bytes.Contains(rest, []byte(`"version"`)) {
 			first = rest
 		}
 	}
-	// What is not understood is left for its reader to refuse.
+	// What may be a damaged state is left for its reader to refuse.
 	return first
 }
