@@ -3,6 +3,7 @@ package migrate
 import (
 	"cmp"
 	"context"
+	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -61,8 +62,10 @@ func isNamedFor(workspace, name string) bool {
 }
 
 // pair gives each workspace the environment that it is named for, and returns the environments that are left.
-func pair(workspaces []string, described []manifest.Environment) (map[string][]manifest.Environment, []manifest.Environment) {
-	own := map[string][]manifest.Environment{}
+func pair(
+	workspaces []string, described []manifest.Environment,
+) (own map[string][]manifest.Environment, spare []manifest.Environment) {
+	own = map[string][]manifest.Environment{}
 	taken := map[string]bool{}
 	// The longest name is the closest: eks-pre-prod is named for pre-prod, and not for prod.
 	byLength := slices.SortedStableFunc(slices.Values(described), func(a, b manifest.Environment) int {
@@ -172,9 +175,8 @@ func layered(described []manifest.Environment, given transfer.VarFiles) (files t
 func (m *migration) givenVarFiles(e *environment) (files transfer.VarFiles) {
 	for _, given := range m.VarFiles {
 		name := m.locate(e.root.Old, given)
-		owns := func(other *environment) bool {
-			return slices.ContainsFunc(other.own, func(d manifest.Environment) bool { return slices.Contains(d.Old.VarFiles, name) })
-		}
+		hasFile := func(d manifest.Environment) bool { return slices.Contains(d.Old.VarFiles, name) }
+		owns := func(other *environment) bool { return slices.ContainsFunc(other.own, hasFile) }
 		if !owns(e) && slices.ContainsFunc(m.chosen(), owns) {
 			continue
 		}
@@ -188,11 +190,9 @@ func (m *migration) givenVarFiles(e *environment) (files transfer.VarFiles) {
 // working directory. It returns a path from the top of the repository, or an absolute one outside it.
 func (m *migration) locate(dir, given string) string {
 	repo := m.session.Repo
-	onDisk, err := tree.RealPath(filepath.Join(repo.Top, dir, given))
-	if err == nil && !filepath.IsAbs(given) {
-		onDisk = filepath.Join(repo.Top, dir, given)
-	} else if onDisk, err = filepath.Abs(given); err != nil {
-		return given
+	onDisk := filepath.Join(repo.Top, dir, given)
+	if _, err := os.Stat(onDisk); err != nil || filepath.IsAbs(given) {
+		onDisk, _ = filepath.Abs(given)
 	}
 	if name, isInside := tree.Below(repo.Top, onDisk); isInside {
 		return name

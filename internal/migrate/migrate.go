@@ -141,7 +141,10 @@ func (m *migration) claimFolder(lock *flock.Flock) error {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	if err := errors.Join(os.Chmod(dir, 0o700), os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600)); err != nil {
+	if err := os.Chmod(dir, 0o700); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(dir, ".gitignore"), []byte("*\n"), 0o600); err != nil {
 		return err
 	}
 	isLocked, err := lock.TryLock()
@@ -274,9 +277,11 @@ func (m *migration) confirm(ctx context.Context) error {
 
 // say prints a message about an environment. Its later lines are indented, so that none can pass for a message.
 func (m *migration) say(name, message string) {
-	lines := strings.Split(name+": "+message, "\n")
-	for i, line := range lines {
-		lines[i] = text.Line(strings.TrimRight(line, "\r "))
+	var lines []string
+	for line := range strings.Lines(name + ": " + message) {
+		if strings.TrimSpace(line) != "" {
+			lines = append(lines, text.Line(strings.TrimRight(line, "\r\n ")))
+		}
 	}
 	fmt.Fprintln(m.Stdout, strings.Join(lines, "\n  "))
 }

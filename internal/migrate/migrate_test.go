@@ -247,7 +247,7 @@ func TestANewWorkspaceIsMadeLikeTheOld(t *testing.T) {
 		w.Variables = append(w.Variables, password)
 	})
 
-	e.onPlan = func(job fakehcp.Job) (err error) {
+	e.onPlan = func(fakehcp.Job) (err error) {
 		e.With("prod", func(w *fakehcp.Workspace) {
 			if len(w.States) > 1 && w.LockedBy == "" {
 				err = errors.New("Error: other runs are not held off")

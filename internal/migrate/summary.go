@@ -166,7 +166,7 @@ func (m *migration) concludeRollback(records []transfer.Record) {
 	if left := m.session.WithdrawCopies(); len(left) > 0 {
 		fmt.Fprintf(m.Stdout, "These copies have changed and may hold secrets, so delete them yourself: %s.\n", names(left))
 	}
-	fmt.Fprintln(m.Stdout, "Revert the patch before any run: with it, an apply of the old root would delete the workloads.")
+	fmt.Fprintln(m.Stdout, "Revert the patch before any run: with it, an apply would delete the workloads.")
 }
 
 func names(all []string) string { return text.Some(all, len(all), text.Line) }

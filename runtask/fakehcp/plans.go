@@ -34,13 +34,17 @@ type speculativeRun struct {
 }
 
 func (e *Estate) runRoutes() map[string]func(call) {
+	showUpload := func(c call) { c.answer(http.StatusOK, e.uploadResource(c.PathValue("id"))) }
+	showRun := func(c call) { c.answer(http.StatusOK, e.runResource(c.PathValue("id"))) }
+	showPlan := func(c call) { c.answer(http.StatusOK, e.runResource(c.PathValue("id")).toOne["plan"]) }
+	sendPlan := func(c call) { send(c.ResponseWriter, e.runs[c.PathValue("id")].plan) }
 	return map[string]func(call){
 		"POST workspaces/{workspace}/configuration-versions": e.createUpload,
-		"GET configuration-versions/{id}":                    func(c call) { c.answer(http.StatusOK, e.uploadResource(c.PathValue("id"))) },
+		"GET configuration-versions/{id}":                    showUpload,
 		"POST runs":                                          e.createRun,
-		"GET runs/{id}":                                      func(c call) { c.answer(http.StatusOK, e.runResource(c.PathValue("id"))) },
-		"GET plans/{id}":                                     func(c call) { c.answer(http.StatusOK, e.runResource(c.PathValue("id")).toOne["plan"]) },
-		"GET plans/{id}/json-output":                         func(c call) { send(c.ResponseWriter, e.runs[c.PathValue("id")].plan) },
+		"GET runs/{id}":                                      showRun,
+		"GET plans/{id}":                                     showPlan,
+		"GET plans/{id}/json-output":                         sendPlan,
 	}
 }
 

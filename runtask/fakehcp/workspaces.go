@@ -207,7 +207,8 @@ func (e *Estate) workspaceRoutes() map[string]func(call) {
 	show := func(c call) { c.answer(http.StatusOK, c.workspace.resource()) }
 	return map[string]func(call){
 		"GET organizations/{organization}/entitlement-set": func(c call) {
-			c.answer(http.StatusOK, &resource{kind: "entitlement-sets", id: "set", attributes: map[string]any{"operations": true}})
+			attributes := map[string]any{"operations": true}
+			c.answer(http.StatusOK, &resource{kind: "entitlement-sets", id: "set", attributes: attributes})
 		},
 		"GET organizations/{organization}/workspaces":             e.listWorkspaces,
 		"POST organizations/{organization}/workspaces":            e.createWorkspace,

@@ -177,21 +177,31 @@ func localBackend(stateFile, workspaceDir string) []byte {
 		hcledit.Quote(stateFile), hcledit.Quote(workspaceDir))
 }
 
-// readerStandIn has the same attributes as both terraform_remote_state and tfe_outputs.
-const readerStandIn = `data "terraform_remote_state" "plangate_copy" {
+// The stand-ins for the two kinds of reader take the path of a state, and the first the reader's address.
+const (
+	remoteStateStandIn = `data "terraform_remote_state" "plangate_copy" {
   backend  = "local"
   config   = { path = %s }
-  defaults = try(%s.defaults, null)
+  defaults = %s.defaults
+}
+
+locals {
+  plangate_copy = data.terraform_remote_state.plangate_copy
+}
+`
+	tfeOutputsStandIn = `data "terraform_remote_state" "plangate_copy" {
+  backend = "local"
+  config  = { path = %s }
 }
 
 locals {
   plangate_copy = {
-    outputs             = data.terraform_remote_state.plangate_copy.outputs
     nonsensitive_values = data.terraform_remote_state.plangate_copy.outputs
-    %s
+    values              = sensitive(data.terraform_remote_state.plangate_copy.outputs)
   }
 }
 `
+)
 
 // redirectReader has the new root take its values from the copy of the old half. Its own
 // data source stays, so the plan also shows that the real state can be read, and which that is.
@@ -213,12 +223,12 @@ func (p *Planner) redirectReader(files overlay, dir string) error {
 			files[name] = bytes.ReplaceAll(content, reference, []byte("local.plangate_copy."))
 		}
 	}
-	values := ""
+	stateFile := hcledit.Quote(p.stateFile(transfer.OldHalf))
+	standIn := fmt.Appendf(nil, remoteStateStandIn, stateFile, p.Root.Reader)
 	if strings.HasPrefix(p.Root.Reader, "data.tfe_outputs.") {
-		values = "values = sensitive(data.terraform_remote_state.plangate_copy.outputs)"
+		standIn = fmt.Appendf(nil, tfeOutputsStandIn, stateFile)
 	}
-	files[filepath.Join(dir, "plangate_copy.tf")] = fmt.Appendf(nil, readerStandIn,
-		hcledit.Quote(p.stateFile(transfer.OldHalf)), p.Root.Reader, values)
+	files[filepath.Join(dir, "plangate_copy.tf")] = standIn
 	return nil
 }
 

@@ -130,6 +130,8 @@ func (o overlay) editUnit(dir string, keep func(name, code string) bool, more st
 		editor.Append(more)
 	}
 	o[name] = editor.Bytes()
+	// Terragrunt would put the copy of a local state where init offers to move it to the backend.
+	o[filepath.Join(dir, "terraform.tfstate")] = nil
 	return nil
 }
 

@@ -42,7 +42,7 @@ type fileJSON struct {
 	Lineage   string         `json:"lineage"`
 	Outputs   Outputs        `json:"outputs"`
 	Resources []resourceJSON `json:"resources"`
-	Rest      fields         `json:",embed"`
+	Rest      fields         `json:",embed"` //nolint:staticcheck // The linter predates this option.
 }
 
 type resourceJSON struct {
@@ -50,14 +50,14 @@ type resourceJSON struct {
 	Mode      addr.Mode           `json:"mode"`
 	Type      string              `json:"type"`
 	Name      string              `json:"name"`
-	Rest      fields              `json:",embed"`
+	Rest      fields              `json:",embed"` //nolint:staticcheck // The linter predates this option.
 	Instances []instanceJSON      `json:"instances"`
 }
 
 type instanceJSON struct {
 	IndexKey jsontext.Value `json:"index_key,omitzero"`
 	Deposed  string         `json:"deposed,omitempty"`
-	Rest     fields         `json:",embed"`
+	Rest     fields         `json:",embed"` //nolint:staticcheck // The linter predates this option.
 }
 
 // Parse reads a state. It returns nil for no content, which is a backend without one.
@@ -166,5 +166,6 @@ func (f *File) IsSameVersion(other *File) bool {
 // and outputs of the same names.
 func (f *File) HoldsSame(other *File) bool {
 	sameName := func(jsontext.Value, jsontext.Value) bool { return true }
-	return maps.EqualFunc(f.Outputs, other.Outputs, sameName) && maps.Equal(identities(f.Objects), identities(other.Objects))
+	hasSameOutputs := maps.EqualFunc(f.Outputs, other.Outputs, sameName)
+	return hasSameOutputs && maps.Equal(identities(f.Objects), identities(other.Objects))
 }
