@@ -80,9 +80,8 @@ func (p *Pair) survey(ctx context.Context) (steps []step, byHand []string, err e
 	if err := p.checkExisting(); err != nil {
 		return nil, nil, err
 	}
-	isOurs := p.new == nil || p.new.SourceName == sourceName
 	isUnfinished := p.new == nil || p.new.Description == unfinished
-	if !isOurs && !isUnfinished {
+	if !isUnfinished && p.new.SourceName != sourceName {
 		return nil, nil, nil
 	}
 	root, err := p.readNewRoot(ctx)
@@ -255,7 +254,7 @@ func inNewRoot(triggers []string, oldDir, newDir string) (changed []string) {
 
 func (p *Pair) finishingSteps() []step {
 	var steps []step
-	if !p.old.GlobalRemoteState {
+	if p.Root.Reader != "" && !p.old.GlobalRemoteState {
 		what := "let " + text.Span(p.NewName) + " read the outputs of " + text.Span(p.OldName)
 		steps = append(steps, step{what, func(ctx context.Context) error {
 			consumers := tfe.WorkspaceAddRemoteStateConsumersOptions{Workspaces: []*tfe.Workspace{{ID: p.new.ID}}}
