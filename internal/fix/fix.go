@@ -16,6 +16,7 @@ import (
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/trace"
+	"github.com/plangate/plangate/internal/trace/arguments"
 	"github.com/plangate/plangate/internal/tree"
 )
 
@@ -57,6 +58,8 @@ type Options struct {
 	OnlyWritten bool
 	// MayEdit is nil, or says why a file must not be changed.
 	MayEdit func(file string) error
+	// MostAttempts limits the edits that are tried, unless it is zero.
+	MostAttempts int
 }
 
 // Result is what became of a root's findings.
@@ -90,14 +93,36 @@ func Covers(f finding.Finding) bool {
 	return f.Builtin && f.Level != finding.Waived && fixerOf(f) != nil
 }
 
+// MayRemove is false where the facts alone show that a finding has no fix without --cluster.
+// That is so for a provider with no endpoint, path or context, since nothing then names its cluster.
+func MayRemove(f finding.Finding, facts *trace.Facts) bool {
+	if !Covers(f) {
+		return false
+	}
+	if f.Rule == "untraced-connection" {
+		return slices.ContainsFunc(slices.Collect(maps.Values(facts.Offered)), mayShowCluster)
+	}
+	connection := facts.Connections[f.Address]
+	return f.Rule != "unconfigured-provider" || connection == nil || mayShowCluster(connection)
+}
+
+func mayShowCluster(connection *trace.Connection) bool {
+	isGiven := func(role catalog.RoleName) bool {
+		state := connection.Arguments[role].State
+		return state == arguments.Set || state == arguments.Hidden
+	}
+	return slices.ContainsFunc([]catalog.RoleName{catalog.Endpoint, catalog.Kubeconfig, catalog.Context}, isGiven)
+}
+
 // fixing is the work on one root.
 type fixing struct {
 	Options
-	root    Root
-	verdict Verdict
-	changes tree.Changes
-	notes   []string
-	reasons map[cause]string
+	root     Root
+	verdict  Verdict
+	changes  tree.Changes
+	notes    []string
+	reasons  map[cause]string
+	attempts int
 }
 
 // cause identifies a finding from one check to the next.
@@ -154,6 +179,10 @@ func (x *fixing) pass(ctx context.Context) (progressed bool, err error) {
 		if current == nil {
 			continue
 		}
+		if x.attempts == x.MostAttempts && x.MostAttempts > 0 {
+			return false, nil
+		}
+		x.attempts++
 		err := x.attempt(ctx, *current)
 		if reason, isRefusal := errors.AsType[refusal](err); isRefusal {
 			x.reasons[causeOf(candidate)] = string(reason)

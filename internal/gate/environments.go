@@ -110,12 +110,7 @@ func (v *variants) deployments(ctx context.Context) ([]deployment, error) {
 	if err != nil {
 		return nil, err
 	}
-	var layers []source.Values
-	for _, environment := range environments {
-		if environment.IsLayer && !isUnknown(environment) {
-			layers = append(layers, environment.Values...)
-		}
-	}
+	layers := layersOf(slices.DeleteFunc(slices.Clone(environments), isUnknown))
 	var all []deployment
 	for _, environment := range environments {
 		stacks := [][]source.Values{environment.Values}
@@ -132,6 +127,17 @@ func (v *variants) deployments(ctx context.Context) ([]deployment, error) {
 		}
 	}
 	return all, nil
+}
+
+// layersOf returns the values that lie under those of every other environment.
+func layersOf(environments []repo.Environment) []source.Values {
+	var layers []source.Values
+	for _, environment := range environments {
+		if environment.IsLayer {
+			layers = append(layers, environment.Values...)
+		}
+	}
+	return layers
 }
 
 func isUnknown(environment repo.Environment) bool {

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/plangate/plangate/internal/addr"
-	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/fix"
 	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/repo"
@@ -35,43 +34,13 @@ func (r fixable) fix(ctx context.Context, changes tree.Changes, options fix.Opti
 	return fix.Run(ctx, r, verdict, changes, options)
 }
 
-// offerFix marks the findings that plangate fix removes. It finds that out by drafting the
-// fix. A finding stands without this, so an error here only leaves it unmarked.
-func (g *Gate) offerFix(ctx context.Context, subject Subject, result *finding.Result) {
-	if subject.Source == nil || !slices.ContainsFunc(result.Findings, fix.Covers) {
-		return
-	}
-	root, err := g.fixable(subject)
-	if err != nil {
-		return
-	}
-	// Finding who else uses a root's own files means reading the whole
-	// repository, which one root's check must not wait for.
-	root.isAlone = root.place.Root == nil || root.place.Root.Path == ""
-	fixed, err := root.fix(ctx, nil, fix.Options{})
-	if err != nil {
-		return
-	}
-	edits := fix.Edits(root.files(), fixed.Changes)
-	for i := range result.Findings {
-		f := &result.Findings[i]
-		waits := func(left fix.Left) bool { return sameCause(*f)(left.Finding) && left.WaitsForSplit() }
-		f.FixableAfterSplit = slices.ContainsFunc(fixed.Left, waits)
-		if fix.Covers(*f) && slices.ContainsFunc(fixed.Fixed, sameCause(*f)) {
-			f.Fixable = true
-			f.Edits = edits
-			f.Fix = "Run " + text.Span("plangate fix "+root.Name()) + ", which prints this change. " + f.Fix
-		}
-	}
-}
-
 // fixable is a root module as package fix sees it. It is judged by its source alone, with no flags.
 type fixable struct {
 	gate  *Gate
 	run   Run
 	place Source
-	// isAlone takes the files in its own folder to be used by no other root.
-	isAlone bool
+	// offer is set when the fix is only drafted, for a finding's text.
+	offer *offer
 }
 
 func (g *Gate) fixable(subject Subject) (fixable, error) {
@@ -171,12 +140,7 @@ func (r fixable) valuesByEnvironment() ([][]source.Values, error) {
 			return nil, err
 		}
 	}
-	var layers []source.Values
-	for _, environment := range environments {
-		if environment.IsLayer {
-			layers = append(layers, environment.Values...)
-		}
-	}
+	layers := layersOf(environments)
 	var stacks [][]source.Values
 	for _, environment := range environments {
 		if !environment.IsLayer {
@@ -210,7 +174,7 @@ func (r fixable) readUnder(ctx context.Context, place Source) ([]*model.Root, er
 func (r fixable) Sharing(ctx context.Context, file string) ([]fix.Root, error) {
 	isOwn := path.Dir(file) == r.place.Dir
 	switch {
-	case isOwn && r.isAlone:
+	case isOwn && r.offer != nil && r.offer.isAlone:
 		return nil, nil
 	case r.place.Root == nil:
 		return nil, errors.New("an archive does not show them")
@@ -225,6 +189,10 @@ func (r fixable) Sharing(ctx context.Context, file string) ([]fix.Root, error) {
 	}
 	if len(unknown) > 0 && !isOwn && source.IsConfigFile(file) {
 		return nil, errors.New(text.Span(unknown[0].Dir) + " calls a module whose source is not known")
+	}
+	if r.offer != nil && len(roots) > mostSharersOffered {
+		r.offer.skipsSharers = true
+		return nil, nil
 	}
 	var others []fix.Root
 	for _, root := range roots {

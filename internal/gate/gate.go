@@ -52,7 +52,6 @@ func (g *Gate) Check(ctx context.Context, subject Subject) ([]finding.Result, er
 		return g.Unchecked(subject, err)
 	}
 	for i := range results {
-		g.offerFix(ctx, subject, &results[i])
 		results[i].Workspace = subject.Run.Workspace
 	}
 	return results, err

@@ -33,8 +33,12 @@ func variantOf(ctx context.Context, readings ...inspection) (*variant, error) {
 // judge applies the settings to what the built-in rules found, and runs the user's.
 func (g *Gate) judge(ctx context.Context, subject Subject, checked *variant) ([]finding.Result, error) {
 	result, err := g.builtin(ctx, subject, checked)
-	if err != nil || g.Policies == nil {
-		return []finding.Result{result}, err
+	if err != nil {
+		return nil, err
+	}
+	g.offerFix(ctx, subject, checked, result.Findings)
+	if g.Policies == nil {
+		return []finding.Result{result}, nil
 	}
 	var own []finding.Result
 	for _, in := range checked.readings {
