@@ -92,7 +92,8 @@ func (r *Report) align(earlier *Report) {
 // Compare adds the comparison with the earlier report, which it changes.
 func (r *Report) Compare(earlier *Report) {
 	r.align(earlier)
-	c := &Comparison{Subject: earlier.Subject, Date: earlier.Date, Totals: earlier.Totals, Settings: r.settingsLike(earlier)}
+	c := &Comparison{Subject: earlier.Subject, Date: earlier.Date, Totals: earlier.Totals}
+	c.Settings = r.settingsLike(earlier)
 	if earlier.Version != r.Version {
 		c.Version = earlier.Version
 	}
