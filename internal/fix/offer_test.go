@@ -8,7 +8,10 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 )
 
-const namedContext = `config_context = "gke_orchard_europe-west1_shop"`
+const namedContext = `
+  config_path    = "~/.kube/config"
+  config_context = "gke_orchard_europe-west1_shop"
+`
 
 func TestAScanDoesNotCheckEveryRootThatSharesAFix(t *testing.T) {
 	module := `provider "kubernetes" { ` + namedContext + " }\nresource \"kubernetes_namespace_v1\" \"shop\" {}\n"
