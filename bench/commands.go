@@ -102,6 +102,13 @@ func (b bench) scaling() {
 		return []string{"scan", b.manyInstances(1000 * f)}
 	})
 	compare("scan", "a heredoc of 4,000 lines", func(f int) []string { return []string{"scan", b.heredoc(4000 * f)} })
+	compare("scan", "5 environments", func(f int) []string { return []string{"scan", b.environments(5 * f)} })
+	compare("fix", "3 providers", func(f int) []string { return []string{"fix", "--recursive", b.fixable(1, 3*f)} })
+	for _, command := range []string{"fix", "scan"} {
+		compare(command+" --recursive", "20 roots with a fix", func(f int) []string {
+			return []string{command, "--recursive", b.fixable(20*f, 1)}
+		})
+	}
 	compare("audit", "100 roots", func(f int) []string {
 		return []string{"audit", filepath.Join(b.source(100*f), "modules"), "--html", filepath.Join(b.dir, "out")}
 	})

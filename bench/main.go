@@ -3,7 +3,7 @@
 // Command bench times plangate and its peers as whole processes, and prints the
 // tables of docs/benchmarks.md. Run it from the repository's top, on Linux:
 //
-//	go run -C bench . [plans] [policies] [scan] [monorepo] [scaling] [split] [migrate] [serve] [audit]
+//	go run -C bench . [plans] [policies] [scan] [monorepo] [terragrunt] [scaling] [split] [migrate] [serve] [audit]
 package main
 
 import (

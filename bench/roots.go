@@ -99,3 +99,26 @@ func (b bench) heredoc(n int) string {
 	lines := strings.Repeat("width: 12\n", n)
 	return b.root(fmt.Sprint("heredoc-", n), fmt.Sprintf(dashboard, lines), 1)
 }
+
+const switchedWorkload = `
+variable "tenants" {
+  default = []
+}
+
+resource "kubernetes_namespace_v1" "tenant" {
+  for_each = toset(var.tenants)
+}
+`
+
+// environments writes a root of ten modules with n var files, each of which gives it other workloads.
+func (b bench) environments(n int) string {
+	calls := []byte(switchedWorkload)
+	for i := range 10 {
+		calls = fmt.Appendf(calls, moduleCall, i)
+	}
+	dir := b.root(fmt.Sprint("environments-", n), string(calls), 10)
+	for i := range n {
+		writeFile(filepath.Join(dir, "env", fmt.Sprintf("site%d.tfvars", i)), fmt.Sprintf("tenants = [\"t%d\"]\n", i))
+	}
+	return dir
+}

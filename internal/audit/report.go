@@ -246,7 +246,7 @@ func listed(f finding.Finding) Finding {
 	return entry
 }
 
-// Unread is a workspace of which nothing is known. It is not a clean one.
+// Unread is a workspace that could not be checked. It is not a clean one.
 type Unread struct {
 	Name  string `json:"name"`
 	Cause string `json:"cause"`

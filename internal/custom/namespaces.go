@@ -100,7 +100,7 @@ func (p *Policies) refuseSilence(evaluated map[*ast.Rule]bool) error {
 	return nil
 }
 
-// idleSets names each path under -p that has rules and of which nothing runs.
+// idleSets names each path under -p whose rules never run.
 // That may be meant, so it is no error.
 func (p *Policies) idleSets(evaluated map[*ast.Rule]bool) []string {
 	var notices []string

@@ -8,7 +8,7 @@ import (
 	"sync"
 )
 
-// Semaphore is a weighted semaphore of which no owner holds more than half.
+// Semaphore is a weighted semaphore. No owner holds more than half of it.
 //
 // The owner that holds least is served first. Among equals, the oldest and the
 // smallest run take turns: the oldest so that nobody starves, and the smallest so

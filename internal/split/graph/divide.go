@@ -49,7 +49,7 @@ func (all graphs) divide(module *Module) error {
 	return nil
 }
 
-// undoNeedless starts over if a module was divided of which no object stays, and reports whether it did.
+// undoNeedless starts over if a divided module leaves no object behind, and reports whether it did.
 func (all graphs) undoNeedless(whole map[string]bool) bool {
 	needless := map[string]bool{}
 	for m := range all.modules() {

@@ -47,7 +47,7 @@ type Graph struct {
 	Root *Module
 	// Lifts are the workloads that were taken out of remote modules.
 	Lifts []Lift
-	// Unread lists the calls of which nothing is known, and that nothing shows to hold workloads.
+	// Unread lists the calls whose modules were not read, and show no sign of workloads.
 	Unread []*Node
 	// Kept lists the resources that only workloads use and that an import would lose.
 	Kept []*Node
