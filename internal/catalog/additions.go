@@ -41,7 +41,7 @@ func (a Additions) check(roles []Role) error {
 			continue
 		}
 		if !slices.Contains([]Hosting{Cloud, Servers, Local}, platform.Hosting) {
-			errs = append(errs, fmt.Errorf("catalog platform %d can have the hosting servers or local, or none for a cloud", i+1))
+			errs = append(errs, fmt.Errorf("catalog platform %d needs the hosting servers or local, or none", i+1))
 		}
 	}
 	for i, module := range a.Modules {

@@ -11,14 +11,18 @@ import (
 // Recipes say how providers reach clusters without a kubeconfig. policies/catalog/recipes.yaml explains the fields.
 type Recipes struct {
 	// ByPlatform is keyed by the platform's name, and Issuers by a data source's type.
-	ByPlatform map[string]*Recipe `yaml:"recipes"`
-	Issuers    map[string]Issuer  `yaml:"issuers"`
-	FileNames  struct {
-		Prefix Pattern `yaml:"prefix"`
-		Suffix Pattern `yaml:"suffix"`
-	} `yaml:"file_names"`
-	Local         Pattern `yaml:"local_contexts"`
-	ExecDocuments Kinds   `yaml:"exec_documents"`
+	ByPlatform    map[string]*Recipe `yaml:"recipes"`
+	Issuers       map[string]Issuer  `yaml:"issuers"`
+	FileNames     Affixes            `yaml:"file_names"`
+	ContextNames  Affixes            `yaml:"context_names"`
+	Local         Pattern            `yaml:"local_contexts"`
+	ExecDocuments Kinds              `yaml:"exec_documents"`
+}
+
+// Affixes match what may stand before and after a cluster's name.
+type Affixes struct {
+	Prefix Pattern `yaml:"prefix"`
+	Suffix Pattern `yaml:"suffix"`
 }
 
 // Recipe is the way to one platform's clusters.

@@ -49,7 +49,7 @@ func (a *app) fixCommand() *cobra.Command {
 	flags.StringVar(&f.ignore, "ignore", "", "regular expression of paths to leave out of the search for roots")
 	flags.BoolVarP(&f.write, "write", "w", false, "edit the files, and print no diff")
 	flags.StringVar(&f.options.Cluster, "cluster", "",
-		"for one root, the cluster that its source does not show: a lookup's address, an EKS ARN, a gke_ context or an AKS ID")
+		"one root's cluster, if its source does not show it: a lookup, an EKS ARN, a gke_ context or an AKS ID")
 	flags.StringVar(&f.options.Auth, "auth", "",
 		"credentials in place of the cloud's usual ones: "+strings.Join(fix.AuthNames(), ", "))
 	return cmd
@@ -116,7 +116,9 @@ type patch struct {
 
 type patchSet []*patch
 
-func (p *patchSet) add(ctx context.Context, g *gate.Gate, subject gate.Subject, options fix.Options) (fix.Result, error) {
+func (p *patchSet) add(
+	ctx context.Context, g *gate.Gate, subject gate.Subject, options fix.Options,
+) (fix.Result, error) {
 	place, err := subject.Source()
 	if err != nil {
 		return fix.Result{}, err

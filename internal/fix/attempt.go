@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -130,7 +131,7 @@ func (x *fixing) editOthers(
 			}
 			if err != nil {
 				const format = "%s is also used by %s, for which this fix is not right: %s"
-				return nil, disagreement{refusal(refuse(format, text.Span(files[0]), text.Span(root.Name()), err).Error())}
+				return nil, disagreement{refusal(fmt.Sprintf(format, text.Span(files[0]), text.Span(root.Name()), err))}
 			}
 			others = append(others, other)
 		}
@@ -185,7 +186,8 @@ func (r *reading) verify(ctx context.Context, changes tree.Changes) (Verdict, er
 	}
 	for _, f := range after.Findings {
 		before := r.verdict.find(f)
-		if f.IsFailure() && (before == nil || before.Advisory != f.Advisory) {
+		failedBefore := before != nil && before.IsFailure()
+		if f.IsFailure() && !failedBefore {
 			return after, refuse("after the edit, %s would fail %s", text.Span(r.root.Name()), text.Span(string(f.Rule)))
 		}
 	}

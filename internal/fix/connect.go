@@ -38,8 +38,8 @@ func (s *site) connect() error {
 	if err != nil {
 		return err
 	}
-	removed := slices.Concat(
-		c.provider.Arguments[catalog.Kubeconfig], c.provider.Arguments[catalog.Context], c.provider.Arguments[catalog.LoadKubeconfig])
+	byRole := c.provider.Arguments
+	removed := slices.Concat(byRole[catalog.Kubeconfig], byRole[catalog.Context], byRole[catalog.LoadKubeconfig])
 	var lines []string
 	if c.takesEndpoint() {
 		lines, removed = c.missingArguments(way, removed)
@@ -56,8 +56,9 @@ func (c *settings) takesEndpoint() bool {
 
 func (c *settings) checkConnectable() error {
 	takesDocument := c.provider.Within == "" && len(c.provider.Arguments[catalog.RawKubeconfig]) > 0
+	hasRecipe := c.takesEndpoint() || takesDocument
 	switch {
-	case c.configs[0].Idle || (!c.takesEndpoint() && !takesDocument):
+	case c.configs[0].Idle || !hasRecipe:
 		return refuse("there is no recipe for this provider's way of connecting")
 	case len(c.configs[0].ReadByHand) > 0:
 		return refuse("it reads a kubeconfig in expressions of its own, which must be rewritten by hand")
@@ -82,7 +83,9 @@ func (s *site) wayToCluster(c *settings) (connection, error) {
 	isSignedIn := c.has("host") && c.hasCredential()
 	own := s.targetOfHost(c)
 	// With no lookup to take one from, a host with no CA is taken to have a public one.
-	if isSignedIn && (hasAuthority || (own == nil && !namesKubeconfig)) {
+	hasPublicAuthority := own == nil && !namesKubeconfig
+	needsNoAuthority := hasAuthority || hasPublicAuthority
+	if isSignedIn && needsNoAuthority {
 		return connection{}, nil
 	}
 	found := own
@@ -127,8 +130,10 @@ func (c *settings) missingArguments(way connection, removed []string) (lines, re
 	add("token", way.token)
 	add("client_certificate", decoded(way.certificate))
 	add("client_key", decoded(way.key))
-	if switches := c.provider.Arguments[catalog.LoadKubeconfig]; len(switches) > 0 && (c.readsDefault || c.has(switches[0])) {
-		lines = append(lines, switches[0]+" = false")
+	for _, name := range c.provider.Arguments[catalog.LoadKubeconfig] {
+		if c.readsDefault || c.has(name) {
+			lines = append(lines, name+" = false")
+		}
 	}
 	if way.exec != nil {
 		lines = append(lines, "\n"+c.execSettings(way.exec))

@@ -30,11 +30,13 @@ func (s *site) terraformBlock(test func(*hclsyntax.Block) bool) (written, error)
 
 // requirements opens the required_providers block, of which a module can have only one.
 func (s *site) requirements() (written, error) {
-	w, err := s.terraformBlock(func(b *hclsyntax.Block) bool { return len(hcledit.Blocks(b.Body, "required_providers")) > 0 })
+	hasRequirements := func(b *hclsyntax.Block) bool { return len(hcledit.Blocks(b.Body, "required_providers")) > 0 }
+	w, err := s.terraformBlock(hasRequirements)
 	if w.node != nil {
 		w.node = hcledit.Blocks(w.block().Body, "required_providers")[0]
 	}
-	if err == nil && w.node == nil && (s.syntax().Uneditable != "" || s.module().Basis != model.FromSource) {
+	mayHideOne := s.syntax().Uneditable != "" || s.module().Basis != model.FromSource
+	if err == nil && w.node == nil && mayHideOne {
 		err = refuse("a version constraint is needed, and the module's own cannot be edited")
 	}
 	return w, err

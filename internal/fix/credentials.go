@@ -107,8 +107,7 @@ func (s *site) identityFlags(c *settings, to *target, exec *catalog.ExecCommand)
 		if value == nil || s.mayBeBlank(cloudName, argument) {
 			continue
 		}
-		// A generated value means nothing outside its own template.
-		if code := cloud.Text(value.Range()); cloud.Editor == c.Editor || !standIn.MatchString(code) {
+		if code := cloud.Text(value.Range()); canHold(c.written, cloud, code) {
 			words = append(words, hcledit.Quote(exec.Flags[argument]), code)
 		}
 	}

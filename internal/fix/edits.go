@@ -44,7 +44,11 @@ func wordDiff(before, after string) []udiff.Edit {
 	old := onLines(before)
 	var edits []udiff.Edit
 	for _, edit := range udiff.Lines(old, onLines(after)) {
-		next := udiff.Edit{Start: len(fromLines(old[:edit.Start])), End: len(fromLines(old[:edit.End])), New: fromLines(edit.New)}
+		next := udiff.Edit{
+			Start: len(fromLines(old[:edit.Start])),
+			End:   len(fromLines(old[:edit.End])),
+			New:   fromLines(edit.New),
+		}
 		if len(edits) == 0 || hasWord.MatchString(before[edits[len(edits)-1].End:next.Start]) {
 			edits = append(edits, next)
 			continue

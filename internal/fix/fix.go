@@ -171,7 +171,8 @@ func Run(ctx context.Context, root Root, verdict Verdict, changes tree.Changes, 
 
 func (x *fixing) pass(ctx context.Context) (progressed bool, err error) {
 	candidates := slices.DeleteFunc(slices.Clone(x.verdict.Findings), func(f finding.Finding) bool {
-		return !Covers(f) || (x.OnlyWritten && f.Rule != "kubeconfig-provider")
+		isLeftOut := x.OnlyWritten && f.Rule != "kubeconfig-provider"
+		return !Covers(f) || isLeftOut
 	})
 	slices.SortStableFunc(candidates, func(a, b finding.Finding) int { return orderOf(a) - orderOf(b) })
 	for _, candidate := range candidates {

@@ -53,7 +53,8 @@ func (s *site) checkFlagIsUnambiguous(c *settings, chosen selector) error {
 		return at.views[0].block.Alias + " " + o.expression(o.outline(in.File, by.value))
 	}
 	for _, f := range s.verdict.Findings {
-		if f.Address == s.address || (f.Rule != "kubeconfig-provider" && f.Rule != "unconfigured-provider") {
+		needsCluster := f.Rule == "kubeconfig-provider" || f.Rule == "unconfigured-provider"
+		if f.Address == s.address || !needsCluster {
 			continue
 		}
 		other, err := s.providerAt(f.Address)

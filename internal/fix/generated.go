@@ -197,3 +197,9 @@ func (d *draft) unmasked(code string) string {
 	}
 	return code
 }
+
+// canHold reports whether code may be copied from one place to another. An
+// interpolation means nothing outside its own template.
+func canHold(to, from written, code string) bool {
+	return to.Editor == from.Editor || !standIn.MatchString(code)
+}

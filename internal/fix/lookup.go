@@ -189,7 +189,7 @@ func (s *site) lookupWith(
 		// A lookup with another guard is of a namesake in another account.
 		content := withoutSpaces(contentOf(w))
 		hasOtherGuard := strings.Contains(content, withoutSpaces(guardMessage)) && !hasCondition(w, condition)
-		if isSame && !hasOtherGuard && (condition == "" || w.Editor == c.Editor || !standIn.MatchString(condition)) {
+		if isSame && !hasOtherGuard && canHold(w, c.written, condition) {
 			return found, true
 		}
 	}
@@ -215,7 +215,7 @@ func (s *site) guard(c *settings, lookup, condition string) error {
 	if err != nil || hasCondition(w, condition) {
 		return err
 	}
-	if w.Editor != c.Editor && standIn.MatchString(condition) {
+	if !canHold(w, c.written, condition) {
 		return refuse("only a generated value ties it to %s, which is written elsewhere", text.Span(lookup))
 	}
 	if err := s.needTerraform(c, postconditions); err != nil {

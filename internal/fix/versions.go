@@ -133,7 +133,8 @@ func (s *site) programVersions(wanted feature) (found versions, least string) {
 
 func (s *site) checkTerraform(wanted feature) error {
 	if found, least := s.programVersions(wanted); !found.allow(least) {
-		return refuse("%s needs version %s of Terraform or OpenTofu, and the root is held to an older one", wanted.name, least)
+		return refuse("%s needs version %s of Terraform or OpenTofu, and the root is held to an older one",
+			wanted.name, least)
 	}
 	return nil
 }

@@ -59,7 +59,8 @@ func (s *site) fromWritten(c *settings, writer addr.Resource) (connection, error
 	}
 	context := selectorOf(c)
 	for _, name := range c.provider.Arguments[catalog.Context] {
-		if c.has(name) && (name != context.name || name == "config_context_cluster" || !c.takesEndpoint()) {
+		isWholeContext := name == context.name && name != "config_context_cluster" && c.takesEndpoint()
+		if c.has(name) && !isWholeContext {
 			return connection{}, refuse("its %s picks a part of the kubeconfig that this state writes", text.Span(name))
 		}
 	}
@@ -99,7 +100,7 @@ func (s *site) contentOf(c *settings, writer addr.Resource) (string, error) {
 		}
 		code := w.Text(value.Range())
 		switch {
-		case w.Editor != c.Editor && standIn.MatchString(code):
+		case !canHold(c.written, w, code):
 			return "", refuse("the content of %s is generated elsewhere", text.Span(writer.String()))
 		case strings.Contains(code, "\n"):
 			// A long document is not written twice.
@@ -193,12 +194,10 @@ func (s *site) runsCommand(writer addr.Resource) bool {
 		if execKey.MatchString(o.Env().Sketch(content)) || slices.ContainsFunc(o.Argument(command), isSpeltOut) {
 			return true
 		}
-		for _, origin := range arguments.Behind(s.Catalog, o.Argument(addr.Path{addr.Step(name)})) {
-			isWhole := origin.Kind == eval.Resource && !origin.Ingredient
-			if isWhole && catalog.BuiltinRecipes().ExecDocuments.Has(origin.Object.Addr) {
-				return true
-			}
-		}
 	}
-	return false
+	origins := arguments.Behind(s.Catalog, o.Arguments(s.Catalog.Files[writer.Type].Content))
+	recipes := catalog.BuiltinRecipes()
+	needsCommand := func(origin eval.Origin) bool { return recipes.ExecDocuments.Has(origin.Object.Addr) }
+	givesToken := func(origin eval.Origin) bool { return recipes.Issuers[origin.Object.Addr.Type].Since != "" }
+	return slices.ContainsFunc(origins, needsCommand) && !slices.ContainsFunc(origins, givesToken)
 }

@@ -16,7 +16,9 @@ import (
 )
 
 // Fix drafts the fixes for a root module, on top of the given changes.
-func (g *Gate) Fix(ctx context.Context, subject Subject, changes tree.Changes, options fix.Options) (fix.Result, error) {
+func (g *Gate) Fix(
+	ctx context.Context, subject Subject, changes tree.Changes, options fix.Options,
+) (fix.Result, error) {
 	root, err := g.fixable(subject)
 	if err != nil {
 		return fix.Result{}, err

@@ -57,7 +57,10 @@ func describeCluster(cluster *inventory.Cluster) *Cluster {
 		facts.LeavesAuthMap = !inventory.AuthModeIn(cluster.Platform, instance.Before).IgnoresAuthMap
 	}
 	if facts.Replaced {
-		facts.Replacement = &Replacement{Reason: replaceReasons[instance.Reason], Arguments: argumentsIn(instance.ReplacePaths)}
+		facts.Replacement = &Replacement{
+			Reason:    replaceReasons[instance.Reason],
+			Arguments: argumentsIn(instance.ReplacePaths),
+		}
 	}
 	return facts
 }

@@ -30,7 +30,9 @@ func (c *Connection) mayNeedAdvice() bool {
 	return usesKubeconfig || readsDefault || c.Arguments[catalog.Endpoint].State == arguments.Unset
 }
 
-func surroundingsOf(scope *eval.Scope, read arguments.Config, reach identity.Reach, known *catalog.Catalog) Surroundings {
+func surroundingsOf(
+	scope *eval.Scope, read arguments.Config, reach identity.Reach, known *catalog.Catalog,
+) Surroundings {
 	recipes := catalog.BuiltinRecipes()
 	var recipe *catalog.Recipe
 	for _, a := range read.Given {

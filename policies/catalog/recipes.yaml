@@ -139,13 +139,16 @@ issuers:
     identity: [credentials, access_token, impersonate_service_account]
   google_service_account_access_token: {since: 6.13.0}
 
-# What a kubeconfig's file may be called, beside its cluster's name.
+# What a kubeconfig's file, or a context, may be called beside its cluster's name.
 file_names:
   prefix: '^\.?(kube[-_]?)?config[-_.]'
   suffix: '([-_.](kube[-_]?)?config)?(\.(ya?ml|conf|cfg))?$'
+context_names:
+  prefix: '^[^@]+@'
+  suffix: '[-_](context|ctx)$'
 
 # Contexts and files of a cluster on the machine that runs Terraform.
 local_contexts: '(^|[/.])(minikube|docker-(for-)?desktop|rancher-desktop|orbstack|colima|microk8s)($|[-/.])|^(kind|k3d)-|/k3s\.yaml$'
 
-# The types whose kubeconfig runs a command for its token.
-exec_documents: [data.oci_containerengine_cluster_kube_config, aws_eks_cluster]
+# A kubeconfig that is made from one of these runs a command, unless it is given an issuer's token.
+exec_documents: [data.oci_containerengine_cluster_kube_config, aws_eks_cluster, data.aws_eks_cluster]

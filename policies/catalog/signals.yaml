@@ -41,12 +41,18 @@ fronts:
   - aws_vpc_endpoint
   - cloudflare_record
   - cloudflare_dns_record
+  - cloudflare_tunnel*
+  - cloudflare_zero_trust_*
   - digitalocean_record
   - oci_bastion_session
   - oci_dns_rrset
+  - akp_cluster
   - argocd_cluster
   - boundary_target
+  - castai_*_cluster
+  - rafay_import_cluster
   - rancher2_cluster
+  - spectrocloud_cluster_import
   - sdm_resource
   - teleport_kube_cluster
   - twingate_resource

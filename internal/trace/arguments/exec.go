@@ -49,7 +49,8 @@ func (r reader) mayChooseIdentity(block string, words []word) bool {
 			return true
 		}
 	}
-	return len(words) == 0 && !eval.AllKnown(r.env.Select(r.body, addr.ParsePath(r.provider.Within, block, signals.Arguments)))
+	list := r.env.Select(r.body, addr.ParsePath(r.provider.Within, block, signals.Arguments))
+	return len(words) == 0 && !eval.AllKnown(list)
 }
 
 // word is one word of a command. Its text is empty if it is not known.

@@ -47,9 +47,9 @@ _keeping_workloads contains path.link.cluster if {
 
 _about(path, format) := object.union(violation, {"notes": notes}) if {
 	violation := lib.about_cluster(path, sprintf(format, [lib.code(path.link.cluster)]))
-	notes := array.flatten([
-		violation.notes,
-		[lib.removed_needs_source | input.connections[path.connection].from_plan],
-		[lib.removed_in_module | startswith(input.groups[path.group].workloads[0], "module.")],
-	])
+	notes := array.flatten([violation.notes, _source_note(path), _module_note(path)])
 }
+
+_source_note(path) := [lib.removed_needs_source | input.connections[path.connection].from_plan]
+
+_module_note(path) := [lib.removed_in_module | startswith(input.groups[path.group].workloads[0], "module.")]

@@ -40,27 +40,6 @@ _failures contains violation if {
 	some violation in _open_objects
 }
 
-# A host that shows does not rule out a kubeconfig beside it.
-_open_objects contains object.union(lib.about_connection(use, message), details) if {
-	some use in lib.uses
-	connection := input.connections[use.address]
-	connection.arguments.kubeconfig.state == "hidden"
-	connection.nested
-	not connection.from_caller
-	not connection.from_plan
-	not connection.gaps
-	not use.address in connect.uses_kubeconfig
-
-	message := sprintf(
-		"the keys of the %s object of %s cannot be worked out, and one may name a kubeconfig",
-		[lib.code(input.providers[connection.provider].within), lib.code(use.address)],
-	)
-	details := {
-		"fix": "Write the object's keys out in the provider block, and take only their values from elsewhere.",
-		"notes": lib.rests_on([connection.arguments.kubeconfig]),
-	}
-}
-
 # The provider shows no endpoint, or unreadable source leaves it unsettled.
 _failures contains object.union(lib.about_connection(use, message), details) if {
 	some use in lib.uses
@@ -126,6 +105,27 @@ _failures contains _about_module(module, message) if {
 		"%s was not read and is meant to use %s, which %s",
 		[lib.code(module.address), lib.code(address), _fault(input.offered[address])],
 	)
+}
+
+# A host that shows does not rule out a kubeconfig beside it.
+_open_objects contains object.union(lib.about_connection(use, message), details) if {
+	some use in lib.uses
+	connection := input.connections[use.address]
+	connection.arguments.kubeconfig.state == "hidden"
+	connection.nested
+	not connection.from_caller
+	not connection.from_plan
+	not connection.gaps
+	not use.address in connect.uses_kubeconfig
+
+	message := sprintf(
+		"the keys of the %s object of %s cannot be worked out, and one may name a kubeconfig",
+		[lib.code(input.providers[connection.provider].within), lib.code(use.address)],
+	)
+	details := {
+		"fix": "Write the object's keys out in the provider block, and take only their values from elsewhere.",
+		"notes": lib.rests_on([connection.arguments.kubeconfig]),
+	}
 }
 
 _unseen[module.address] := module if some module in input.unseen_modules
