@@ -56,20 +56,22 @@ func TestFixedRootsPlanNoChangeAndReachTheSameCluster(t *testing.T) {
 	must(t, err)
 	must(t, response.Body.Close())
 	authority := base64.StdEncoding.EncodeToString([]byte(read(t, live.ca)))
+	gke := fakeGKE(t, live, authority)
 	untouched := bystander.writes()
 
 	for name, c := range map[string]struct {
 		root  string
-		env   string
+		env   []string
 		flags []string
 	}{
-		"eks-token": {root: "eks", env: "AWS_ENDPOINT_URL=" + eks},
-		"eks-exec":  {root: "eks", env: "AWS_ENDPOINT_URL=" + eks, flags: []string{"--auth=exec"}},
-		"gke":       {root: "gke", env: "GOOGLE_CONTAINER_CUSTOM_ENDPOINT=" + fakeGKE(t, live, authority)},
-		"written":   {root: "written", env: "TF_VAR_document=" + documentFor(live, authority)},
+		"eks-token": {root: "eks", env: []string{"AWS_ENDPOINT_URL=" + eks}},
+		"eks-exec":  {root: "eks", env: []string{"AWS_ENDPOINT_URL=" + eks}, flags: []string{"--auth=exec"}},
+		"written":   {root: "written", env: []string{"TF_VAR_document=" + documentFor(live, authority)}},
+		// The provider asks Google who it is, and tries again for minutes unless it is refused. The fake refuses as a proxy.
+		"gke": {root: "gke", env: []string{"GOOGLE_CONTAINER_CUSTOM_ENDPOINT=" + gke + "/v1/", "HTTPS_PROXY=" + gke}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r := fixedRoot(t, live, bystander, c.root, []string{c.env, "TF_VAR_name=" + name}, c.flags...)
+			r := fixedRoot(t, live, bystander, c.root, append(c.env, "TF_VAR_name="+name), c.flags...)
 			before := live.objects()
 			r.plan().expect(t, 0, "No changes")
 			r.gate().expect(t, 0, "0 warnings")
@@ -118,7 +120,7 @@ func fakeGKE(t *testing.T, backing *cluster, authority string) string {
 		})
 	}))
 	t.Cleanup(server.Close)
-	return server.URL + "/v1/"
+	return server.URL
 }
 
 // One root holds every recipe with each of its credentials, for the kubernetes, helm and kubectl providers.
