@@ -292,6 +292,9 @@ func yieldingAs(o Origin, values []cty.Value) []Origin {
 
 // adopt stops this evaluation too if that of a term from elsewhere was cut short.
 func (e *Evaluator) adopt(t *Term) {
+	if t == nil {
+		return
+	}
 	if other := t.env.scope.evaluator; other != e && other.err != nil {
 		e.err = cmp.Or(e.err, other.err)
 		e.stoppedAt = other.stoppedAt

@@ -14,7 +14,7 @@ type Wrapper struct {
 	// Unread lists what could not be read.
 	Unread []Unread
 	// OwnFiles are the files, as positions name them, whose code is written for this root alone.
-	OwnFiles []string
+	OwnFiles map[string]bool
 }
 
 // WrapperValues is the name under which Wrapper.Values has its members. In generated code, each unknown

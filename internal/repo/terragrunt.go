@@ -61,13 +61,12 @@ func (g *graph) expandStack(stack *folder, byDir map[string]*folder) {
 // findUnitDependencies notes what a unit deploys, includes and reads.
 func (r *Repository) findUnitDependencies(f *folder) {
 	unit, err := r.Units.Read(f.dir, nil)
-	f.hasUnknownSource = f.hasUnknownSource || err != nil
+	f.hasUnknownSource = f.hasUnknownSource || err != nil || unit.MayDeployAny
 	for _, include := range unit.Includes {
 		f.includes = append(f.includes, include.File)
 	}
 	f.reads = append(f.reads, unit.Reads...)
 	for _, assembly := range unit.Assemblies {
-		f.hasUnknownSource = f.hasUnknownSource || assembly.MayDeployAny()
 		if assembly.Module != "" && assembly.Module != f.dir {
 			f.modules = append(f.modules, assembly.Module)
 		}
@@ -126,13 +125,15 @@ func (r Root) generatedStackOrItself() []Root {
 }
 
 // mayBeTemplate spares most units a search of the whole checkout for stacks. A template
-// uses values, or lacks something where it lies.
+// uses values, or names files that are not found from where it lies.
 func (r Root) mayBeTemplate() bool {
 	if !r.Units.IsUnit(r.Dir) {
 		return false
 	}
 	unit, err := r.Units.Read(r.Dir, nil)
-	isIncomplete := func(part model.Unread) bool { return part.Cause != model.SourceRemote }
+	isIncomplete := func(part model.Unread) bool {
+		return part.Kind == model.UnreadInclude || part.Cause == model.SourceAbsent
+	}
 	if err != nil || r.Units.LacksValues(r.Dir) {
 		return err == nil
 	}

@@ -13,7 +13,6 @@ import (
 // addVariables adds the inputs, and what the extra_arguments blocks give a plan.
 func (r *reading) addVariables(a *Assembly, c config) {
 	inputs := c.inputs
-	a.Options.Wrapper.Environment = model.Object{}
 	for _, b := range c.extraArguments {
 		if !runsFor(b, "plan", "apply", "destroy") {
 			continue

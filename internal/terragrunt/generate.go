@@ -4,7 +4,6 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -66,9 +65,8 @@ func (r *reading) generateFile(a *Assembly, name string, b block, when *eval.Cas
 	known, isKnown := contents.Text()
 	// An absolute path differs from one checkout to the next.
 	mayVary := !b.At("disable").Value().IsKnown() || strings.Contains(known, r.absolute("."))
-	file := generated{start: r.place(contents), lines: r.linesOf(pieces), isExact: isKnown && !mayVary}
-	file.block = b
-	file.pieces = pieces
+	file := generated{block: b, pieces: pieces, start: r.place(contents), lines: r.linesOf(pieces)}
+	file.isExact = isKnown && !mayVary
 	file.isVerbatim = len(pieces) == 1 && pieces[0].Range.Start == hcl.InitialPos
 	a.generated[name] = file
 	if b.isOwn {
@@ -76,7 +74,6 @@ func (r *reading) generateFile(a *Assembly, name string, b block, when *eval.Cas
 		for _, line := range file.lines {
 			a.owns(r.position(line.File, 0))
 		}
-		a.Options.Wrapper.OwnFiles = slices.Compact(slices.Sorted(slices.Values(a.Options.Wrapper.OwnFiles)))
 	}
 
 	isTfvars := source.IsVarFile(name)

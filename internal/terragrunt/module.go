@@ -107,7 +107,7 @@ func (r *reading) placeModule(a *Assembly, c config, when *eval.Case) {
 }
 
 func (a *Assembly) owns(position finding.Position) {
-	a.Options.Wrapper.OwnFiles = append(a.Options.Wrapper.OwnFiles, position.File)
+	a.Options.Wrapper.OwnFiles[position.File] = true
 }
 
 // findModule looks in the checkout, then in Terragrunt's cache, and then fetches if it may.

@@ -88,11 +88,7 @@ func (a *Assembly) fill(draft string, holes []hole) (code string, gapsIn []strin
 }
 
 func (a *Assembly) referenceTo(value *eval.Term) string {
-	wrapper := &a.Options.Wrapper
-	if wrapper.Values == nil {
-		wrapper.Values = model.Object{model.WrapperValues: model.Object{}}
-	}
-	values := wrapper.Values[model.WrapperValues].(model.Object)
+	values := a.Options.Wrapper.Values[model.WrapperValues].(model.Object)
 	name := "value" + strconv.Itoa(len(values))
 	values[name] = value
 	return model.WrapperValues + "." + name

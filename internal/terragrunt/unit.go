@@ -47,6 +47,8 @@ type Unit struct {
 	Includes []Include
 	// Reads are all the files that its configuration reads or looks for.
 	Reads []string
+	// HasUnreadSource is set if a possible source has no assembly, and MayDeployAny if one could be any folder.
+	HasUnreadSource, MayDeployAny bool
 
 	reading *reading
 	config  config
@@ -81,18 +83,17 @@ func (a *Assembly) AddedFiles() []string {
 	return names
 }
 
-// MayDeployAny reports whether its source is unknown, and so could be any folder.
-func (a *Assembly) MayDeployAny() bool {
-	isHidden := func(u model.Unread) bool { return u.Kind == model.UnreadInclude || u.Kind == model.UnreadStack }
-	return a.source.mayBeAnyFolder || (!a.source.isSet() && slices.ContainsFunc(a.Options.Wrapper.Unread, isHidden))
+func (a *Assembly) mayDeployAny() bool {
+	return a.source.mayBeAnyFolder || (!a.source.isSet() && a.isMissing(model.UnreadInclude, model.UnreadStack))
 }
 
 func (a *Assembly) lacks(unread model.Unread) {
 	a.Options.Wrapper.Unread = append(a.Options.Wrapper.Unread, unread)
 }
 
-func (a *Assembly) lacksModule() bool {
-	return slices.ContainsFunc(a.Options.Wrapper.Unread, func(u model.Unread) bool { return u.Kind == model.UnreadModule })
+func (a *Assembly) isMissing(kinds ...model.UnreadKind) bool {
+	isOfKind := func(u model.Unread) bool { return slices.Contains(kinds, u.Kind) }
+	return slices.ContainsFunc(a.Options.Wrapper.Unread, isOfKind)
 }
 
 // Reader reads the units of one checkout. It is safe for concurrent use.
@@ -172,6 +173,7 @@ func (r *reading) read() (unit *Unit, err error) {
 	c, err := r.loadUnit()
 	if err == nil {
 		unit.Assemblies, err = r.assembleAll(c)
+		unit.preferRead()
 	}
 	unit.Includes = r.includes
 	unit.reading = r
@@ -208,7 +210,7 @@ func (r *reading) assembleAll(c config) ([]*Assembly, error) {
 		// Reading it will name the fault.
 		return rejected[:1], nil
 	}
-	return preferRead(kept), nil
+	return kept, nil
 }
 
 // isValid reports whether Terraform would accept the root module's own files.
@@ -218,20 +220,22 @@ func (r *reading) isValid(a *Assembly) bool {
 }
 
 // preferRead leaves a notice in the place of the sources that were not read, if another was.
-func preferRead(all []*Assembly) []*Assembly {
-	read := slices.DeleteFunc(slices.Clone(all), (*Assembly).lacksModule)
-	if len(read) == 0 {
+func (u *Unit) preferRead() {
+	all := u.Assemblies
+	u.MayDeployAny = slices.ContainsFunc(all, (*Assembly).mayDeployAny)
+	read := slices.DeleteFunc(slices.Clone(all), func(a *Assembly) bool { return a.isMissing(model.UnreadModule) })
+	switch {
+	case len(read) == 0:
 		// The first one's finding is reported, and a source that is known can be fetched.
 		first := max(slices.IndexFunc(all, func(a *Assembly) bool { return a.source.isKnown }), 0)
-		return slices.Concat(all[first:], all[:first])
+		u.Assemblies = slices.Concat(all[first:], all[:first])
+	case len(read) < len(all):
+		last := read[len(read)-1]
+		last.Notices = append(last.Notices, "Only a run can tell which source this unit takes. "+
+			"It was checked with those that are at hand, and not with the others.")
+		u.Assemblies = read
+		u.HasUnreadSource = true
 	}
-	if len(read) == len(all) {
-		return all
-	}
-	last := read[len(read)-1]
-	last.Notices = append(last.Notices, "Only a run can tell which source this unit takes. "+
-		"It was checked with those that are at hand, and not with the others.")
-	return read
 }
 
 // emptyFile makes a module of a folder that has no Terraform files.
@@ -244,7 +248,12 @@ func (r *reading) assemble(c config, when *eval.Case) *Assembly {
 		overlay:   tree.Overlay{Files: map[string][]byte{}},
 		generated: map[string]generated{},
 	}
-	a.Options.Wrapper.Unread = slices.Clone(r.unread)
+	a.Options.Wrapper = model.Wrapper{
+		Unread:      slices.Clone(r.unread),
+		Environment: model.Object{},
+		Values:      model.Object{model.WrapperValues: model.Object{}},
+		OwnFiles:    map[string]bool{},
+	}
 	r.placeModule(a, c, when)
 	r.generate(a, c.generate, when)
 	r.addVariables(a, c)

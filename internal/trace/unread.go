@@ -1,8 +1,6 @@
 package trace
 
 import (
-	"slices"
-
 	"github.com/plangate/plangate/internal/model"
 )
 
@@ -43,7 +41,7 @@ func (module *Unread) offer(connections *connector) {
 		if c == nil || c.used {
 			continue
 		}
-		isOwn := slices.Contains(connections.root.Wrapper.OwnFiles, c.Position.File)
+		isOwn := connections.root.Wrapper.OwnFiles[c.Position.File]
 		isPublishedFor := published != nil && published.Name == c.Provider
 		if isOwn || isPublishedFor {
 			module.Handed = append(module.Handed, c.address)

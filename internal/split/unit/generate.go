@@ -29,6 +29,9 @@ func (h *half) writeGenerated() error {
 		if h.isUnchanged(file, wanted) || (!isOwn && h.canInherit(file, wanted)) {
 			continue
 		}
+		if slices.Contains(h.before.varying, file.Name) {
+			return h.refuse("the generated file %s must be divided, and only a run can tell what it holds", file.Name)
+		}
 		written, block, err := h.generateBlock(file)
 		switch {
 		case err != nil:
@@ -143,7 +146,8 @@ func (h *half) contents(
 ) (string, error) {
 	call, _ := original.(*hclsyntax.FunctionCallExpr)
 	if call == nil || call.Name != "templatefile" || len(call.Args) != 2 {
-		text, err := h.template(file, wanted, func(s terragrunt.Stretch) (string, bool) { return h.inOwnFile(s.Expr, s.File) })
+		spell := func(s terragrunt.Stretch) (string, bool) { return h.inOwnFile(s.Expr, s.File) }
+		text, err := h.template(file, wanted, spell)
 		return heredoc(text, written.Text(original.Range())), err
 	}
 	variables, ok := h.inOwnFile(written.Text(call.Args[1].Range()), file.File)

@@ -13,7 +13,6 @@ import (
 	"github.com/plangate/plangate/internal/hcledit"
 	"github.com/plangate/plangate/internal/repo"
 	"github.com/plangate/plangate/internal/split/rewrite"
-	"github.com/plangate/plangate/internal/terragrunt"
 	"github.com/plangate/plangate/internal/tree"
 )
 
@@ -65,9 +64,13 @@ func findUses(repository *repo.Repository) (map[use]*targets, error) {
 			continue
 		}
 		outline := unit.Outline()
+		files := []string{outline.File}
+		for _, include := range outline.Includes {
+			files = append(files, include.File)
+		}
 		for _, d := range outline.Dependencies {
-			for _, include := range append(outline.Includes, terragrunt.Include{File: outline.File}, terragrunt.Include{File: d.File}) {
-				at := use{include.File, d.Label}
+			for _, file := range files {
+				at := use{file, d.Label}
 				if uses[at] == nil {
 					uses[at] = &targets{}
 				}
@@ -134,7 +137,9 @@ func (r repointer) repoint(at use, found *targets, moved Moved) {
 }
 
 // movedReferences lists the references to those of a dependency's outputs that move, or to all of its outputs.
-func movedReferences(body *hclsyntax.Body, label string, moved []string) (references []hcl.Traversal, outputs []string) {
+func movedReferences(body *hclsyntax.Body, label string, moved []string) ([]hcl.Traversal, []string) {
+	var references []hcl.Traversal
+	var outputs []string
 	for _, traversal := range traversalsIn(body) {
 		steps := addr.PathOf(traversal)
 		if len(steps) < 3 || !slices.Equal(steps[:3], addr.Path{"dependency", addr.Step(label), "outputs"}) {

@@ -4,12 +4,18 @@
 package unit
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/hclsyntax"
+
+	"github.com/plangate/plangate/internal/catalog"
 	"github.com/plangate/plangate/internal/hcledit"
 	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/repo"
@@ -32,6 +38,8 @@ type reading struct {
 	terragrunt.Outline
 	generated []terragrunt.GeneratedFile
 	reads     []string
+	// varying names the generated files that differ from one run to another.
+	varying []string
 }
 
 // Unit is one that can be split.
@@ -82,6 +90,9 @@ func read(root repo.Root) (reading, error) {
 	if err != nil {
 		return reading{}, err
 	}
+	if unit.HasUnreadSource {
+		return reading{}, refusal(root.Dir, "only a run can tell which source it takes")
+	}
 	a := unit.Assemblies[0]
 	_, hasSource := a.HasSource()
 	isHidden := func(part model.Unread) bool { return part.Kind != model.UnreadHook }
@@ -92,10 +103,45 @@ func read(root repo.Root) (reading, error) {
 	case slices.ContainsFunc(unread, isHidden):
 		position := unread[slices.IndexFunc(unread, isHidden)].Position
 		return reading{}, refusal(root.Dir, "what %s includes or generates is known only in a run", position)
-	case len(unit.Assemblies) > 1:
-		return reading{}, refusal(root.Dir, "only a run can tell which source or generated code it takes")
 	}
-	return reading{Root: root, Assembly: a, Outline: unit.Outline(), generated: unit.Generated(a), reads: unit.Reads}, nil
+	r := reading{Root: root, Assembly: a, Outline: unit.Outline(), generated: unit.Generated(a), reads: unit.Reads}
+	for _, other := range unit.Assemblies[1:] {
+		if !r.addVarying(other, unit.Generated(other)) {
+			return reading{}, refusal(root.Dir, "only a run can tell which source or generated code it takes")
+		}
+	}
+	return r, nil
+}
+
+// addVarying compares another case of the unit. It reports whether that differs only in what no
+// split hangs on: the settings of backends and of cloud providers.
+func (r *reading) addVarying(other *terragrunt.Assembly, generated []terragrunt.GeneratedFile) bool {
+	for _, file := range slices.Concat(r.generated, generated) {
+		name := path.Join(r.Assembly.Dir, file.Name)
+		first, _ := r.Tree.ReadFile(name)
+		second, _ := other.Tree.ReadFile(name)
+		if bytes.Equal(unknownValue.ReplaceAll(first, nil), unknownValue.ReplaceAll(second, nil)) {
+			continue
+		}
+		if !holdsOnlySettings(first) || !holdsOnlySettings(second) {
+			return false
+		}
+		r.varying = append(r.varying, file.Name)
+	}
+	return other.Dir == r.Assembly.Dir && len(other.Options.Wrapper.Unread) == len(r.Options.Wrapper.Unread)
+}
+
+func holdsOnlySettings(code []byte) bool {
+	file, err := hcledit.Parse("", code)
+	if err != nil {
+		return false
+	}
+	isReference := func(t hcl.Traversal) bool { return t.RootName() != model.WrapperValues }
+	return !slices.ContainsFunc(file.Body.Blocks, func(block *hclsyntax.Block) bool {
+		isCloud := block.Type == "provider" && catalog.Builtin().Provider(strings.Join(block.Labels, "")) == nil
+		isSettings := isCloud || block.Type == "terraform"
+		return !isSettings || slices.ContainsFunc(traversalsIn(block), isReference)
+	})
 }
 
 // Module is the folder of the unit's root module.
