@@ -24,7 +24,8 @@ func (b bench) migrate() {
 		back := timeIn(dir, b.binary, "migrate", "../out", "--yes", "--rollback")
 		var byHand time.Duration
 		for _, address := range addresses {
-			byHand += timeIn(filepath.Join(dir, "old"), "terraform", "state", "mv", "-state-out=moved", address, address)
+			byHand += timeIn(dir, "terraform", "state", "mv", "-state=old/terraform.tfstate", "-state-out=moved",
+				address, address)
 		}
 		ratio := fmt.Sprintf("%s: %.1fx", duration(byHand), byHand.Seconds()/moved.Seconds())
 		row(fmt.Sprint(blocks), duration(moved), duration(back), ratio)
