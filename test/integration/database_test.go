@@ -3,7 +3,6 @@
 package integration
 
 import (
-	"flag"
 	"net/http"
 	"path/filepath"
 	"sync/atomic"
@@ -15,26 +14,29 @@ import (
 	"github.com/plangate/plangate/test/rig"
 )
 
-var releasedBinary = flag.String("released", "", "plangate 0.1.0, for the upgrade test (default: built from the git history)")
+// releases holds the commit of each released version.
+var releases = map[string]string{"0.1.0": "256d2e1", "0.2.0": "7ea6204"}
 
-// releasedCommit is version 0.1.0.
-const releasedCommit = "256d2e1"
-
-func released(t *testing.T) string {
-	if *releasedBinary != "" {
-		return *releasedBinary
-	}
+func buildRelease(t *testing.T, commit string) string {
 	sh := shell{t: t, dir: t.TempDir()}
-	sh.run("git", "-C", top, "archive", "--output", filepath.Join(sh.dir, "source.tar"), releasedCommit)
+	sh.run("git", "-C", top, "archive", "--output", filepath.Join(sh.dir, "source.tar"), commit)
 	sh.run("tar", "-xf", "source.tar")
 	sh.run("env", "CGO_ENABLED=0", "go", "build", "-o", "released", "./cmd/plangate")
 	return filepath.Join(sh.dir, "released")
 }
 
-// The released server is killed with runs in each state that it can leave them in.
-func TestRunsThatTheReleasedVersionQueuedAreFinished(t *testing.T) {
+func TestRunsThatAReleasedVersionQueuedAreFinished(t *testing.T) {
 	t.Parallel()
-	binary := released(t)
+	for version, commit := range releases {
+		t.Run(version, func(t *testing.T) {
+			t.Parallel()
+			upgradeFrom(t, buildRelease(t, commit))
+		})
+	}
+}
+
+// upgradeFrom kills the released server with runs in each state that it can leave them in.
+func upgradeFrom(t *testing.T, binary string) {
 	onBothDatabases(t, func(t *testing.T, database string) {
 		t.Parallel()
 		hcp := newHCP(t)
