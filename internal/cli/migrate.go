@@ -20,7 +20,8 @@ func (a *app) migrateCommand() *cobra.Command {
 		Long: "Move the workloads of a split to their own state, in every environment.\n" +
 			"DIR is the folder that `plangate split` wrote. Run this in the repository, with its patch applied.\n" +
 			"It plans both halves first, asks before it writes a state, and applies nothing.",
-		Example: "  plangate migrate ../migration --dry-run\n  plangate migrate ../migration --environment staging --rollback",
+		Example: "  plangate migrate ../migration --dry-run\n" +
+			"  plangate migrate ../migration --environment staging --rollback",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options.Dir = args[0]

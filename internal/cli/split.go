@@ -37,10 +37,11 @@ func (a *app) splitCommand() *cobra.Command {
 	var f splitFlags
 	cmd := &cobra.Command{
 		Use:   "split ROOT...|PLAN.json --out DIR",
-		Short: "Write the patch and the scripts that give a cluster's workloads a state of their own",
-		Long: "Write the patch and the scripts that give a cluster's workloads a state of their own.\n" +
+		Short: "Write the patch that gives a cluster's workloads a state of their own",
+		Long: "Write the patch that gives a cluster's workloads a state of their own.\n" +
 			"None of your files is edited, and nothing is run.",
-		Example: "  plangate split envs/dev envs/prod --out ../migration\n  plangate split plan.json --method import --out migration",
+		Example: "  plangate split envs/dev envs/prod --out ../migration\n" +
+			"  plangate split plan.json --method import --out migration",
 		Args:    cobra.MinimumNArgs(1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.split(cmd, &f, args) },
 	}

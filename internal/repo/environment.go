@@ -161,7 +161,7 @@ func (r Root) withBackends(environments []Environment, backendFiles []string) []
 func addBackend(environments []Environment, file string, takes func(Environment) bool) (isTaken bool) {
 	for i, environment := range environments {
 		if takes(environment) {
-			environments[i].BackendFiles = append(environment.BackendFiles, file)
+			environments[i].BackendFiles = append(environments[i].BackendFiles, file)
 			isTaken = true
 		}
 	}

@@ -28,7 +28,8 @@ func GitTop(dir string) (string, bool) {
 // IgnoredFolders lists the ignored folders that hold no tracked file, in the work tree
 // or the submodule that starts at the folder top. The paths start there too.
 func (c *Checkout) IgnoredFolders(ctx context.Context, top string) []string {
-	listing := ask(ctx, filepath.Join(c.Top, top), "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+	dir := filepath.Join(c.Top, top)
+	listing := ask(ctx, dir, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 	var folders []string
 	for name := range strings.SplitSeq(listing, "\x00") {
 		if folder, ok := strings.CutSuffix(name, "/"); ok {

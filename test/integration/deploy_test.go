@@ -54,7 +54,7 @@ func TestTheChartInstallsUnderTheRestrictedPolicy(t *testing.T) {
 	sh.run("helm", slices.Concat([]string{"lint", "--strict"}, chart)...)
 	sh.try("helm", slices.Concat([]string{"template", "--set=replicas=2"}, chart)...).expect(t, 1, "needs postgresSecret")
 	sh.try("helm", slices.Concat([]string{"template", "--set=monitoring.enabled=true,monitoring.labels.release=x"}, chart)...).expect(t, 0, "PlangateDown")
-	sh.try("helm", slices.Concat([]string{"template", "--set=settings.overrides[0].untill=soon"}, chart)...).expect(t, 1, "untill")
+	sh.try("helm", slices.Concat([]string{"template", "--set=settings.overrides[0].expires=soon"}, chart)...).expect(t, 1, "expires")
 
 	for name, values := range map[string]string{
 		"single":  "replicas=1",
