@@ -22,7 +22,7 @@ func (a *app) migrateCommand() *cobra.Command {
 			"It plans both halves first, asks before it writes a state, and applies nothing.",
 		Example: "  plangate migrate ../migration --dry-run\n" +
 			"  plangate migrate ../migration --environment staging --rollback",
-		Args:    cobra.ExactArgs(1),
+		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			options.Dir = args[0]
 			return a.migrate(cmd, options)

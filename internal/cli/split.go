@@ -42,8 +42,8 @@ func (a *app) splitCommand() *cobra.Command {
 			"None of your files is edited, and nothing is run.",
 		Example: "  plangate split envs/dev envs/prod --out ../migration\n" +
 			"  plangate split plan.json --method import --out migration",
-		Args:    cobra.MinimumNArgs(1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return a.split(cmd, &f, args) },
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error { return a.split(cmd, &f, args) },
 	}
 	flags := cmd.Flags()
 	f.add(flags)
