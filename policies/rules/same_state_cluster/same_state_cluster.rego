@@ -7,8 +7,9 @@
 #     Any pending change to the cluster, even a tag, can leave the provider without an endpoint. It then dials
 #     localhost, the current kubeconfig context or the runner's own cluster, and plans break or hit the wrong cluster.
 #   fix: >-
-#     Move the workloads to a state of their own. `plangate split ROOT --out DIR` writes the patch, and a script that
-#     moves them without touching the cluster. Do not just take them out of the configuration: that deletes them.
+#     Move the workloads to a state of their own. `plangate split ROOT --out DIR` writes the patch, and
+#     `plangate migrate DIR` moves them without touching the cluster. Do not just take them out of the configuration:
+#     that deletes them.
 package plangate.rules.same_state_cluster
 
 import data.plangate.lib
