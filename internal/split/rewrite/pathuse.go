@@ -111,7 +111,8 @@ func (w *writer) findPathsIn(n *graph.Node, declaration model.Declaration) {
 		var found []*pathUse
 		switch syntax := syntax.(type) {
 		case *hclsyntax.TemplateExpr:
-			found = pathsInTemplate(declaration.File, syntax, isPathOfFunction(place.With(syntax)))
+			isOnePath := isPathOfFunction(place.With(syntax)) || w.namesFilesWhole(n, declaration.File, syntax)
+			found = pathsInTemplate(declaration.File, syntax, isOnePath)
 		case *hclsyntax.ScopeTraversalExpr:
 			if _, inTemplate := place[len(place)-1].(*hclsyntax.TemplateExpr); !inTemplate && anchorOf(syntax) != "" {
 				found = []*pathUse{{anchor: syntax}}
@@ -123,6 +124,21 @@ func (w *writer) findPathsIn(n *graph.Node, declaration model.Declaration) {
 			w.addPathUse(u, place.With(syntax))
 		}
 	})
+}
+
+// namesFilesWhole reports whether a string that could be a command is the path of files
+// that exist, as "${path.module}/my charts/web" is.
+func (w *writer) namesFilesWhole(n *graph.Node, file *hcledit.File, template *hclsyntax.TemplateExpr) bool {
+	whole := pathsInTemplate(file, template, true)
+	if len(whole) != 1 || !strings.ContainsAny(fixedPart(whole[0].pattern), wordBreaks) {
+		return false
+	}
+	base := w.Old
+	if anchor := whole[0].anchor; anchor != nil && anchorOf(anchor) == "module" {
+		base = n.Module.Dir
+	}
+	target := path.Join(base, whole[0].pattern)
+	return fs.ValidPath(target) && len(w.filesMatching(target)) > 0
 }
 
 func (w *writer) addPathUse(u *pathUse, place graph.Place) {
@@ -162,7 +178,7 @@ func isPathOfFunction(place graph.Place) bool {
 	return len(place) > 1 && place[len(place)-2:].ReadsFile()
 }
 
-var likelyPath = regexp.MustCompile(`^(\.\.?/)*[\w.-]*\w[\w.-]*(/|\.\w+$)|^\.\./`)
+var likelyPath = regexp.MustCompile(`^(\.\.?/)*[\w.-]*\w[\w. -]*(/|\.\w+$)|^\.\./`)
 
 func looksLikePath(word string) bool { return likelyPath.MatchString(word) }
 
@@ -192,7 +208,10 @@ func anchorOf(expr hclsyntax.Expression) string {
 	return ""
 }
 
-var wordOrBreak = regexp.MustCompile(`[^\s"'=;|&<>(),]+|[\s"'=;|&<>(),]+`)
+// wordBreaks are the characters that end a word of a command.
+const wordBreaks = " \t\r\n\"'=;|&<>(),"
+
+var wordOrBreak = regexp.MustCompile("[^" + wordBreaks + "]+|[" + wordBreaks + "]+")
 
 // pathsInTemplate returns each word of a string as a possible path, since a string may be a command.
 // A string that is known to be one path is not divided.
@@ -219,7 +238,7 @@ func pathsInTemplate(file *hcledit.File, template *hclsyntax.TemplateExpr, isOne
 			current.extend(file, part.Range(), hcledit.Constant(part))
 		default:
 			for _, word := range wordOrBreak.FindAllString(hcledit.Constant(part), -1) {
-				if strings.ContainsAny(word, " \t\r\n\"'=;|&<>(),") {
+				if strings.ContainsAny(word, wordBreaks) {
 					current = nil
 					continue
 				}
