@@ -75,7 +75,12 @@ func TestTheActionChecksGlobsAndWritesASummaryAndSARIF(t *testing.T) {
 			t.Errorf("%q:\n%s\n%s", plan, summary, sarif)
 		}
 	}
-	result, outputs, summary := runStep(sh, "check", temp, "PLAN=other/*.json\nnone/*.json")
+	result, _, summary := runStep(sh, "check", temp, "PLAN=other/*.json\nnone/*.json")
+	result.expect(t, 3, "none/*.json")
+	if _, unchecked, _ := strings.Cut(summary, "### Could not check"); !strings.Contains(unchecked, "none/*.json") {
+		t.Errorf("the summary must name the pattern that matched nothing:\n%s", summary)
+	}
+	result, outputs, summary := runStep(sh, "check", temp, "PLAN=none/*.json")
 	result.expect(t, 3, "none/*.json")
 	if outputs != "" || !strings.Contains(summary, "Nothing could be checked") {
 		t.Error(outputs, summary)
