@@ -75,12 +75,15 @@ func (g *Gate) builtin(ctx context.Context, subject Subject, checked *variant) (
 		result.Notices = append(slices.Clip(result.Notices), unreadNotices(last.facts)...)
 	}
 	help, err := rules.Help()
+	if err != nil {
+		return result, err
+	}
 	markHarmfulRuns(findings, help)
 	result.Successes = g.countPassed(findings, help, last.facts.Planned)
 	result.Findings = findings
 	g.settle(&result, subject)
 	finding.Sort(result.Findings)
-	return result, err
+	return result, nil
 }
 
 func markHarmfulRuns(findings []finding.Finding, help []finding.Help) {

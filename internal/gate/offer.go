@@ -20,7 +20,7 @@ const (
 
 // offer is the drafting of a fix that a finding will only mention.
 type offer struct {
-	// isAlone takes the files in the root's own folder to be used by no other root.
+	// isAlone is set when only this root is checked. No other root is then assumed to use the files in its folder.
 	isAlone bool
 	// skipsSharers is set once an edited file has too many other roots to check.
 	skipsSharers bool
@@ -53,9 +53,10 @@ func (g *Gate) offerFix(ctx context.Context, subject Subject, checked *variant, 
 	}
 	for i := range findings {
 		f := &findings[i]
-		waits := func(left fix.Left) bool { return sameCause(*f)(left.Finding) && left.WaitsForSplit() }
+		isSame := sameCause(*f)
+		waits := func(left fix.Left) bool { return isSame(left.Finding) && left.WaitsForSplit() }
 		f.FixableAfterSplit = slices.ContainsFunc(fixed.Left, waits)
-		if fix.Covers(*f) && slices.ContainsFunc(fixed.Fixed, sameCause(*f)) {
+		if fix.Covers(*f) && slices.ContainsFunc(fixed.Fixed, isSame) {
 			f.Fixable = true
 			f.Edits = edits
 			f.Fix = advice + ". " + f.Fix

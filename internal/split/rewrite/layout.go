@@ -207,7 +207,7 @@ func (w *writer) placeWhole(h half, needed []string) error {
 func (w *writer) storedModulePath(m *graph.Module) *pathUse {
 	var found *pathUse
 	for _, use := range w.uses {
-		if m.Path.Contains(use.node.Module.Path) && use.fromModule && use.role != read {
+		if m.Path.Contains(use.node.Module.Path) && use.isFromModule() && use.role != read {
 			if found == nil || use.role == stored {
 				found = use
 			}

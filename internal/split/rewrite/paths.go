@@ -31,7 +31,7 @@ func (w *writer) followPaths() error {
 func (w *writer) followPath(u *pathUse, h half, needed []string) error {
 	base := w.baseOf(u)
 	newBase := w.rootOf(h.side)
-	if u.fromModule {
+	if u.isFromModule() {
 		newBase = w.dirs[h]
 	}
 	if base == newBase {
@@ -76,7 +76,7 @@ func (w *writer) destinationOf(u *pathUse, h half) func(name string) string {
 		case staysPut:
 		case h.side == graph.New && tree.Holds(w.Old, name):
 			return w.inNew(name)
-		case u.fromModule && u.role == read && tree.Holds(h.Dir, name):
+		case u.isFromModule() && u.role == read && tree.Holds(h.Dir, name):
 			return path.Join(w.dirs[h], tree.Relative(h.Dir, name))
 		}
 		return name

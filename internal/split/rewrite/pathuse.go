@@ -30,8 +30,7 @@ type pathUse struct {
 	file *hcledit.File
 	// anchor is the path.module or path.root that the path starts with. Without one,
 	// Terraform starts from the root module.
-	anchor     *hclsyntax.ScopeTraversalExpr
-	fromModule bool
+	anchor *hclsyntax.ScopeTraversalExpr
 	// pattern is the rest of the path, with a * for each interpolation.
 	pattern string
 	// fixed is where the pattern's leading folders are written, if they are written plainly.
@@ -73,8 +72,11 @@ func fixedPart(pattern string) string {
 	return before
 }
 
+// isFromModule reports whether the path starts with path.module.
+func (u *pathUse) isFromModule() bool { return u.anchor != nil && anchorOf(u.anchor) == "module" }
+
 func (w *writer) baseOf(u *pathUse) string {
-	if u.fromModule {
+	if u.isFromModule() {
 		return u.node.Module.Dir
 	}
 	return w.Old
@@ -133,16 +135,13 @@ func (w *writer) namesFilesWhole(n *graph.Node, file *hcledit.File, template *hc
 	if len(whole) != 1 || !strings.ContainsAny(fixedPart(whole[0].pattern), wordBreaks) {
 		return false
 	}
-	base := w.Old
-	if anchor := whole[0].anchor; anchor != nil && anchorOf(anchor) == "module" {
-		base = n.Module.Dir
-	}
-	target := path.Join(base, whole[0].pattern)
+	u := whole[0]
+	u.node = n
+	target := path.Join(w.baseOf(u), u.pattern)
 	return fs.ValidPath(target) && len(w.filesMatching(target)) > 0
 }
 
 func (w *writer) addPathUse(u *pathUse, place graph.Place) {
-	u.fromModule = u.anchor != nil && anchorOf(u.anchor) == "module"
 	isCommand := place.InBlock("provisioner")
 	switch {
 	case place.ReadsFile() || isCommand || u.node.Kind == graph.Provider || u.node.Kind == graph.Data:
