@@ -1,7 +1,10 @@
 package eval
 
 import (
+	"math"
+	"math/big"
 	"slices"
+	"strconv"
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
@@ -27,6 +30,12 @@ func Text(value cty.Value) (string, bool) {
 	}
 	if value.Type() == cty.String {
 		return value.AsString(), true
+	}
+	if value.Type() == cty.Number {
+		// cty prints every number through 512 bits of precision, which is slow for a count or an index.
+		if whole, accuracy := value.AsBigFloat().Int64(); accuracy == big.Exact && whole >= 0 && whole <= math.MaxInt32 {
+			return strconv.FormatInt(whole, 10), true
+		}
 	}
 	if size(value, maxWork) > maxWork {
 		return "", false

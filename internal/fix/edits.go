@@ -27,13 +27,15 @@ func Edits(files *tree.Tree, changes tree.Changes) []finding.Edit {
 		content, _ := files.ReadFile(name)
 		before := strings.TrimPrefix(string(content), "\ufeff")
 		after := strings.TrimPrefix(string(changes[name].Content), "\ufeff")
-		for _, change := range wordDiff(before, after) {
-			edits = append(edits, finding.Edit{
-				File:  files.Show(name),
-				Start: placeOf(before[:change.Start]),
-				End:   placeOf(before[:change.End]),
-				Text:  change.New,
-			})
+		for _, lines := range udiff.Lines(before, after) {
+			for _, change := range wordDiff(before[lines.Start:lines.End], lines.New) {
+				edits = append(edits, finding.Edit{
+					File:  files.Show(name),
+					Start: placeOf(before[:lines.Start+change.Start]),
+					End:   placeOf(before[:lines.Start+change.End]),
+					Text:  change.New,
+				})
+			}
 		}
 	}
 	return edits

@@ -43,6 +43,8 @@ type fixable struct {
 	place Source
 	// offer is set when the fix is only drafted, for a finding's text.
 	offer *offer
+	// unchanged is nil, or what a check has already found in the root as it is.
+	unchanged *variant
 }
 
 func (g *Gate) fixable(subject Subject) (fixable, error) {
@@ -100,9 +102,13 @@ func (r fixable) after(changes tree.Changes) fixable {
 func (r fixable) Check(ctx context.Context, changes tree.Changes) (fix.Verdict, error) {
 	place := r.after(changes).place
 	subject := Subject{Name: r.Name(), Run: r.run, Source: func() (Source, error) { return place, nil }}
-	checked, err := r.gate.inspectEnvironments(ctx, subject)
-	if err != nil {
-		return fix.Verdict{}, err
+	checked := r.unchanged
+	if checked == nil || len(changes) > 0 {
+		var err error
+		checked, err = r.gate.inspectEnvironments(ctx, subject)
+		if err != nil {
+			return fix.Verdict{}, err
+		}
 	}
 	result, err := r.gate.builtin(ctx, subject, checked)
 	verdict := fix.Verdict{Findings: result.Findings}

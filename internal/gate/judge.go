@@ -54,7 +54,8 @@ func (g *Gate) judge(ctx context.Context, subject Subject, checked *variant) ([]
 func (g *Gate) builtin(ctx context.Context, subject Subject, checked *variant) (finding.Result, error) {
 	result := finding.Result{Name: subject.Name, Namespace: finding.BuiltinNamespace}
 	readings := checked.readings
-	findings := checked.findings
+	// The offer of a fix starts from the same findings.
+	findings := slices.Clone(checked.findings)
 	certain, err := certainFindings(ctx, subject, readings)
 	if err != nil {
 		return result, err

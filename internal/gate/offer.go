@@ -39,6 +39,9 @@ func (g *Gate) offerFix(ctx context.Context, subject Subject, checked *variant, 
 	// Finding who else uses a root's own files means reading the whole
 	// repository, which one root's check must not wait for.
 	root.offer = &offer{isAlone: root.place.Root == nil || root.place.Root.Path == ""}
+	if isSourceAsWritten(subject) {
+		root.unchanged = checked
+	}
 	ctx, cancel := context.WithTimeout(ctx, longestOffer)
 	defer cancel()
 	fixed, err := root.fix(ctx, nil, fix.Options{MostAttempts: mostAttemptsOffered})
@@ -62,6 +65,13 @@ func (g *Gate) offerFix(ctx context.Context, subject Subject, checked *variant, 
 			f.Fix = advice + ". " + f.Fix
 		}
 	}
+}
+
+// isSourceAsWritten reports whether a check is given no more than a fix is: no plan, values or Terraform workspace.
+func isSourceAsWritten(subject Subject) bool {
+	place, err := subject.Source()
+	hasValues := len(place.Values) > 0 || place.HasVarFile || subject.Run.TerraformWorkspace != ""
+	return err == nil && subject.Plan == nil && !subject.Provisional && !hasValues
 }
 
 func (v *variant) mayHaveFix(findings []finding.Finding) bool {
