@@ -1,28 +1,15 @@
 package repo
 
-import "slices"
+import (
+	"path"
+	"slices"
+)
 
 // Caller is a folder that uses another as a module.
 type Caller struct {
 	Dir string
 	// IsUnit is set for a Terragrunt unit.
 	IsUnit bool
-}
-
-// Callers lists the folders of the whole checkout that call or deploy the module in a
-// folder themselves, be they roots or modules.
-func (r *Repository) Callers(dir string) ([]Caller, error) {
-	g, err := r.whole()
-	if err != nil {
-		return nil, err
-	}
-	var callers []Caller
-	for _, f := range slices.Concat(g.callers[dir], g.deployers[dir]) {
-		if caller := f.asCaller(); !slices.Contains(callers, caller) {
-			callers = append(callers, caller)
-		}
-	}
-	return callers, nil
 }
 
 // UnknownCallers lists the folders that could call any module, because a source
@@ -35,13 +22,27 @@ func (r *Repository) UnknownCallers() ([]Caller, error) {
 	var callers []Caller
 	for _, f := range g.folders {
 		if f.hasUnknownSource {
-			callers = append(callers, f.asCaller())
+			callers = append(callers, Caller{Dir: f.dir, IsUnit: f.isUnit})
 		}
 	}
 	return callers, nil
 }
 
-func (f *folder) asCaller() Caller { return Caller{Dir: f.dir, IsUnit: f.isUnit} }
+// CodeFiles lists the Terraform files of the whole checkout, and the configuration of its units.
+func (r *Repository) CodeFiles() ([]string, error) {
+	g, err := r.whole()
+	if err != nil {
+		return nil, err
+	}
+	var files []string
+	for _, f := range g.folders {
+		files = append(files, f.files...)
+		if f.isUnit {
+			files = append(files, path.Join(f.dir, "terragrunt.hcl"))
+		}
+	}
+	return files, nil
+}
 
 // Roots lists the roots of the whole checkout, without those of the clones in it.
 func (r *Repository) Roots() ([]Root, error) {
@@ -65,6 +66,15 @@ func (r *Repository) RootsUsing(dir string) ([]Root, error) {
 	// A terragrunt.hcl that others include deploys nothing itself.
 	isShared := func(root Root) bool { return root.isShared }
 	return slices.DeleteFunc(g.rootsUsing([]*folder{g.byDir[dir]}), isShared), nil
+}
+
+// RootsReading lists the roots that use a file, be it through a link, a module call or a Terragrunt include.
+func (r *Repository) RootsReading(file string) ([]Root, error) {
+	g, err := r.whole()
+	if err != nil {
+		return nil, err
+	}
+	return g.rootsUsing(g.readers(file)), nil
 }
 
 func (g *graph) rootsUsing(folders []*folder) []Root {

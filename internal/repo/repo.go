@@ -66,7 +66,9 @@ type Finder struct {
 	catalog *catalog.Catalog
 	// ignore is nil, or matches the paths to leave out of a search.
 	ignore *regexp.Regexp
-	opened map[[2]string]*Repository
+	// seesAll has a search enter the folders that git ignores, and the clones.
+	seesAll bool
+	opened  map[[2]string]*Repository
 }
 
 // NewFinder returns a finder. Its roots stop reading when the context ends.
@@ -92,6 +94,14 @@ func (r *Repository) After(changes tree.Changes) *Repository {
 	checkout := *r.Checkout
 	checkout.Tree = r.Tree.After(changes)
 	return r.finder.In(&checkout)
+}
+
+// WithIgnored returns the repository with the folders that git ignores and the clones in it. Nobody reviews
+// a root there, but it has a state, and loses its objects when a module that it calls is changed.
+func (r *Repository) WithIgnored() *Repository {
+	finder := *r.finder
+	finder.seesAll = true
+	return finder.In(r.Checkout)
 }
 
 // At returns a folder of the repository as a root, whatever it holds.

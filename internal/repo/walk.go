@@ -3,6 +3,7 @@ package repo
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"path"
@@ -64,7 +65,7 @@ type walker struct {
 
 func (r *Repository) walk(start string, limit int) (*walker, error) {
 	w := &walker{Repository: r, start: start, limit: limit, visited: map[string]bool{}, gitIgnored: map[string]bool{}}
-	if r.IsWorkTree {
+	if r.IsWorkTree && !r.finder.seesAll {
 		w.askGit(".")
 	}
 	// Whoever names an ignored folder means what is in it.
@@ -99,10 +100,15 @@ func (w *walker) visit(at place) error {
 	}
 	w.visited[at.dir] = true
 	entries, err := w.List(at.dir)
+	// An ignored folder may be another user's, as a container's volume is.
+	if w.finder.seesAll && errors.Is(err, fs.ErrPermission) {
+		return nil
+	}
 	if err := cmp.Or(err, context.Cause(w.finder.ctx)); err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(entries, func(e tree.Entry) bool { return e.Name == ".git" }); i >= 0 && at.path != "." {
+	i := slices.IndexFunc(entries, func(e tree.Entry) bool { return e.Name == ".git" })
+	if i >= 0 && at.path != "." && !w.finder.seesAll {
 		// A submodule, whose .git is a file, is part of the repository around it.
 		isSubmodule := w.IsWorkTree && !entries[i].Type.IsDir()
 		if !isSubmodule {

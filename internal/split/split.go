@@ -111,7 +111,7 @@ type sourceSplit struct {
 }
 
 func fromSource(ctx context.Context, request Request) (Files, []string, error) {
-	s := sourceSplit{Request: request, repository: request.Roots[0].Repository}
+	s := sourceSplit{Request: request, repository: request.Roots[0].WithIgnored()}
 	var roots []graph.Root
 	for _, root := range request.Roots {
 		if root.Top != s.repository.Top {

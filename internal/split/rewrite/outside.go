@@ -17,11 +17,19 @@ var (
 	testsFolder  = regexp.MustCompile(`(^|/)tests?(/|$)`)
 )
 
+func (p *patcher) listFiles() error {
+	code, err := p.repository.CodeFiles()
+	p.files = slices.Concat(p.repo.Files(), code)
+	slices.Sort(p.files)
+	p.files = slices.Compact(p.files)
+	return err
+}
+
 // findOutsideUses looks for the files that other configurations read, in their text. That is
 // quick in a large repository, and a false match only makes the split copy what it could move.
 func (p *patcher) findOutsideUses() error {
 	own := p.ownFolders()
-	for _, name := range p.repo.Files() {
+	for _, name := range p.files {
 		isOther := source.IsConfigFile(name) && !own[path.Dir(name)]
 		if !isOther && path.Ext(name) != ".hcl" {
 			continue
@@ -97,7 +105,7 @@ func (p *patcher) ownFolders() map[string]bool {
 func (p *patcher) checkSymlinks() error {
 	own := p.ownFolders()
 	changed := slices.Collect(maps.Keys(p.Changes))
-	for _, link := range p.repo.Files() {
+	for _, link := range p.files {
 		_, isRewritten := p.Changes[link]
 		if isRewritten || !p.repo.IsLink(link) {
 			continue

@@ -59,7 +59,7 @@ func (s readerSearch) findFolders() []string {
 		}
 	}
 	dirs := map[string]bool{}
-	for _, name := range slices.Concat(s.repo.Files(), slices.Collect(maps.Keys(s.Changes))) {
+	for _, name := range slices.Concat(s.files, slices.Collect(maps.Keys(s.Changes))) {
 		if len(moved) == 0 || !source.IsConfigFile(name) {
 			continue
 		}
@@ -175,13 +175,21 @@ func (s readerSearch) repoint(d dataSource, editors hcledit.Editors) error {
 	slices.Sort(anywhere)
 	anywhere = slices.Compact(anywhere)
 	isPlain := func(r *graph.Reference) bool { return len(r.Path) > 0 && r.Splat == nil }
-	canEdit := len(found.settings) > 0 && len(d.Declarations) == 1 &&
+	canEdit := len(found.settings) > 0 && len(d.Declarations) == 1 && !s.isPartlyPrivate(d) &&
 		!slices.ContainsFunc(d.others, func(r *graph.Reference) bool { return !isPlain(r) })
 	s.Readers = append(s.Readers, Reader{Position: d.Position(), Address: d.Name, Outputs: anywhere, IsRepointed: canEdit})
 	if canEdit {
 		d.edit(found.settings, anywhere, everywhere, editors)
 	}
 	return nil
+}
+
+// isPartlyPrivate reports whether git ignores or filters a file that declares or reads the data source.
+func (s readerSearch) isPartlyPrivate(d dataSource) bool {
+	isPrivate := func(file *hcledit.File) bool { return s.repo.Exists(file.Name) && s.repo.Private(file.Name) }
+	references := slices.Concat(slices.Concat(slices.Collect(maps.Values(d.named))...), d.others)
+	return isPrivate(d.Declarations[0].File) ||
+		slices.ContainsFunc(references, func(r *graph.Reference) bool { return isPrivate(r.File) })
 }
 
 // edit points the data source at the new state if it reads nothing that stays, and otherwise gives it a twin.

@@ -86,6 +86,8 @@ type patcher struct {
 	options    Options
 	writers    []*writer
 
+	// files are those that git does not ignore, and the code that it does.
+	files []string
 	// outsideUses are the paths that the rest of the repository refers to.
 	outsideUses []string
 	// otherCallers holds, for a module's folder, the roots that may use it and are not split.
@@ -151,6 +153,7 @@ func Write(
 		p.addWriter(root)
 	}
 	steps := []func() error{
+		p.listFiles,
 		p.each((*writer).checkNewRoot), p.each((*writer).readState), p.findOutsideUses, p.findOtherCallers,
 		p.each((*writer).checkNotCalled), p.each((*writer).findPathUses), p.each((*writer).placeModules),
 		p.each((*writer).filterBlocks), p.each((*writer).writeCrossings), p.each((*writer).writeLink),
