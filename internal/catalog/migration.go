@@ -28,8 +28,6 @@ type Migration struct {
 
 	Imports      []Import            `yaml:"imports"`
 	ObjectSyntax map[string]Versions `yaml:"object_syntax"`
-	// Connections is keyed by platform.
-	Connections map[string]Connection `yaml:"connections"`
 
 	// importOfType remembers indexes into Imports, since a large plan asks for each of its objects.
 	importOfType sync.Map
@@ -111,19 +109,6 @@ type Import struct {
 	Version string `yaml:"version"`
 	// Generated marks a type whose value is lost if it is created again.
 	Generated bool `yaml:"generated"`
-}
-
-// Connection is a sound way to reach a cluster from another state. Host,
-// Authority, Args and Credentials are HCL expressions.
-type Connection struct {
-	Lookup      string            `yaml:"lookup"`
-	Arguments   []string          `yaml:"arguments"`
-	Host        string            `yaml:"host"`
-	Authority   string            `yaml:"authority"`
-	Command     string            `yaml:"command"`
-	Args        string            `yaml:"args"`
-	Credentials map[string]string `yaml:"credentials"`
-	Advice      string            `yaml:"advice"`
 }
 
 // BuiltinMigration returns the embedded migration data.

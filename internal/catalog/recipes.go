@@ -40,6 +40,12 @@ type Recipe struct {
 	ProviderBlock string        `yaml:"provider_block"`
 	NeedsProvider bool          `yaml:"needs_provider"`
 	Credentials   []Credential  `yaml:"credentials"`
+	Portable      string        `yaml:"portable"`
+}
+
+// Credential returns the credentials that have a name, which must be one of the recipe's.
+func (r *Recipe) Credential(name string) Credential {
+	return r.Credentials[slices.IndexFunc(r.Credentials, func(c Credential) bool { return c.Name == name })]
 }
 
 // ContextForm is a form of kubeconfig context that names a cluster.
@@ -66,6 +72,9 @@ type Credential struct {
 	Document    string       `yaml:"document"`
 	Needs       string       `yaml:"needs"`
 }
+
+// ExecVersion is the version of the exec protocol that every current provider and command takes.
+const ExecVersion = "client.authentication.k8s.io/v1beta1"
 
 // ExecCommand is a command that prints a token.
 type ExecCommand struct {

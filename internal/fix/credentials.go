@@ -14,8 +14,6 @@ import (
 	"github.com/plangate/plangate/internal/text"
 )
 
-const execVersion = "client.authentication.k8s.io/v1beta1"
-
 // AuthNames lists the credentials that some cloud has.
 func AuthNames() []string {
 	var names []string
@@ -65,7 +63,7 @@ func (s *site) writeCredential(c *settings, to *target, credential catalog.Crede
 	}
 	if exec := credential.Exec; exec != nil {
 		way.exec = &execCommand{
-			apiVersion: hcledit.Quote(execVersion),
+			apiVersion: hcledit.Quote(catalog.ExecVersion),
 			command:    hcledit.Quote(exec.Command),
 			when:       to.fill(exec.When),
 		}
@@ -89,7 +87,7 @@ func (s *site) issuer(c *settings, to *target, credential catalog.Credential) st
 	if existing := s.declaredAs(kind, strings.Join(lines, "\n")); existing != "" {
 		return existing
 	}
-	label := s.label(kind, to.reference[strings.LastIndex(to.reference, ".")+1:])
+	label := s.label(kind, to.address[strings.LastIndex(to.address, ".")+1:])
 	c.Append(block("ephemeral", credential.Issuer.Type, label)(lines...))
 	return kind + "." + label
 }

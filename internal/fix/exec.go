@@ -91,8 +91,8 @@ func (s *site) replaceVersion(w written, seen map[string]bool) (replaced bool) {
 	_ = hclsyntax.VisitAll(w.node, func(node hclsyntax.Node) hcl.Diagnostics {
 		switch node := node.(type) {
 		case *hclsyntax.TemplateExpr:
-			if version := hcledit.Constant(node); version == strings.Replace(execVersion, "beta", "alpha", 1) {
-				w.Replace(node.Range(), hcledit.Quote(execVersion))
+			if version := hcledit.Constant(node); version == strings.Replace(catalog.ExecVersion, "beta", "alpha", 1) {
+				w.Replace(node.Range(), hcledit.Quote(catalog.ExecVersion))
 				replaced = true
 			}
 		case *hclsyntax.ScopeTraversalExpr:

@@ -15,8 +15,8 @@ func (s *site) byFlag(c *settings, chosen selector) (*target, error) {
 	}
 	o := &outliner{syntax: s.syntax()}
 	var matches []candidate
-	for _, found := range s.candidates() {
-		if found.Name == s.Cluster {
+	for _, found := range s.candidates(c) {
+		if found.reference() == s.Cluster {
 			return found.target(), nil
 		}
 		if s.nameOf(o, found) == s.Cluster {

@@ -167,24 +167,27 @@ func (s *site) lookUp(c *settings, n named) (*target, error) {
 	}
 	label = s.label("data."+n.recipe.Type, label)
 	c.Append(block("data", n.recipe.Type, label)(lines...))
-	found.reference = "data." + n.recipe.Type + "." + label
+	found.address = "data." + n.recipe.Type + "." + label
+	found.reference = found.address
 	s.addsLookup = true
 	return found, nil
 }
 
-// lookupWith finds a lookup that has just these arguments.
+// lookupWith finds a lookup that has just these arguments, or that they are read from.
 func (s *site) lookupWith(
 	c *settings, recipe *catalog.Recipe, arguments map[string]string, condition string,
 ) (candidate, bool) {
 	o := &outliner{syntax: s.syntax()}
-	for _, found := range s.candidates() {
+	for _, found := range s.candidates(c) {
 		w, err := s.open(found.Name)
 		if err != nil || found.recipe != recipe || found.resource.Mode != addr.Data {
 			continue
 		}
 		isSame := argumentOf(w.block(), "depends_on") == nil
 		for name, code := range arguments {
-			isSame = isSame && o.outline(w.File, argumentOf(w.block(), name)) == o.outlineOf(code)
+			asWritten := o.outline(w.File, argumentOf(w.block(), name))
+			asRead := o.part(found.reference() + "." + name)
+			isSame = isSame && slices.Contains([]string{asWritten, asRead}, o.outlineOf(code))
 		}
 		// A lookup with another guard is of a namesake in another account.
 		content := withoutSpaces(contentOf(w))

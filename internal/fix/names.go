@@ -50,6 +50,11 @@ func namingsWith(affixes catalog.Affixes, whole string) []naming {
 
 // byName finds the lookup or the cluster whose name the selector holds, by the same constant or the same expression.
 func (s *site) byName(c *settings, chosen selector) (*target, error) {
+	return s.theOne(s.namedIn(c, chosen, s.candidates(c)))
+}
+
+// namedIn returns the candidates whose name the selector holds, and the credentials that it asks for.
+func (s *site) namedIn(c *settings, chosen selector, candidates []candidate) (matches []candidate, auth string) {
 	o := &outliner{syntax: s.syntax()}
 	value := o.outline(c.File, chosen.value)
 	// In ~/.kube/shop/config, it is the folder that has the name.
@@ -57,12 +62,10 @@ func (s *site) byName(c *settings, chosen selector) (*target, error) {
 	if chosen.isPath && catalog.BuiltinRecipes().FileNames.Suffix.Find(ending) == ending {
 		value = path.Dir(value)
 	}
-	var matches []candidate
-	var auth string
-	for _, found := range s.candidates() {
-		names := []string{s.nameOf(o, found)}
+	for _, found := range candidates {
+		names := []string{s.nameOf(o, found), o.part(found.reference() + ".name")}
 		for _, alias := range found.recipe.Aliases {
-			names = append(names, o.part(found.Name+"."+alias))
+			names = append(names, o.part(found.reference()+"."+alias))
 		}
 		for _, n := range chosen.namings(value, found.recipe) {
 			if n.name != "" && slices.Contains(names, n.name) {
@@ -72,7 +75,7 @@ func (s *site) byName(c *settings, chosen selector) (*target, error) {
 			}
 		}
 	}
-	return s.theOne(matches, auth)
+	return matches, auth
 }
 
 // nameOf outlines a candidate's name as its author wrote it.
@@ -110,7 +113,7 @@ func (s *site) isSameCluster(a, b candidate) bool {
 	o := &outliner{syntax: s.syntax()}
 	for _, name := range append([]string{"region"}, a.recipe.Arguments...) {
 		second := o.outline(b.File, argumentOf(b.Block(), name))
-		if second != o.outline(a.File, argumentOf(a.Block(), name)) && second != o.part(a.Name+"."+name) {
+		if second != o.outline(a.File, argumentOf(a.Block(), name)) && second != o.part(a.reference()+"."+name) {
 			return false
 		}
 	}
@@ -122,7 +125,7 @@ func (s *site) isSameCluster(a, b candidate) bool {
 func (s *site) byValue(c *settings, chosen selector) (*target, error) {
 	var matches []candidate
 	var form naming
-	for _, found := range s.candidates() {
+	for _, found := range s.candidates(c) {
 		if n, agrees := s.agreesInEveryView(c, chosen, found); agrees && found.resource.Mode == addr.Data {
 			matches = append(matches, found)
 			form = n
@@ -140,7 +143,7 @@ func (s *site) byValue(c *settings, chosen selector) (*target, error) {
 	if form.prefix+form.suffix == "" {
 		expected = "self.name"
 	}
-	return found, s.guard(c, found.reference, expected+" == "+operand(value))
+	return found, s.guard(c, found.address, expected+" == "+operand(value))
 }
 
 func (s *site) agreesInEveryView(c *settings, chosen selector, found candidate) (form naming, agrees bool) {

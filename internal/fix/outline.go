@@ -75,6 +75,16 @@ func (o *outliner) outlineCall(file *hcledit.File, call *hclsyntax.FunctionCallE
 			text += o.outline(file, call.Args[i+1]) + piece
 		}
 		return text, !strings.Contains(text, "%")
+	case "join":
+		list, isList := call.Args[len(call.Args)-1].(*hclsyntax.TupleConsExpr)
+		if len(call.Args) != 2 || !isList {
+			return "", false
+		}
+		var pieces []string
+		for _, element := range list.Exprs {
+			pieces = append(pieces, o.outline(file, element))
+		}
+		return strings.Join(pieces, o.outline(file, call.Args[0])), true
 	}
 	return "", false
 }

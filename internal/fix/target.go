@@ -15,8 +15,9 @@ import (
 
 // target is the lookup, or the cluster's own resource, that a provider takes its connection from.
 type target struct {
-	recipe    *catalog.Recipe
-	reference string
+	recipe *catalog.Recipe
+	// address is the block's, and reference is that of its instance.
+	address, reference string
 	// provider is the block's provider argument, such as aws.east. It is empty for the default.
 	provider string
 	// auth names the credentials that the kubeconfig is shown to use, if it is.
@@ -27,34 +28,58 @@ func (t *target) fill(template string) string {
 	return strings.ReplaceAll(template, "<cluster>", t.reference)
 }
 
-// candidate is a lookup or a cluster in the provider's module that has one instance.
+// candidate is a lookup or a cluster in the provider's module.
 type candidate struct {
 	model.Declaration
 	resource addr.Resource
 	recipe   *catalog.Recipe
+	// isCounted is set if the block has count. The candidate is then its first instance.
+	isCounted bool
+}
+
+func (c candidate) reference() string {
+	if c.isCounted {
+		return c.Name + "[0]"
+	}
+	return c.Name
 }
 
 func (c candidate) target() *target {
-	found := &target{recipe: c.recipe, reference: c.Name}
+	found := &target{recipe: c.recipe, address: c.Name, reference: c.reference()}
 	if provider := argumentOf(c.Block(), "provider"); provider != nil {
 		found.provider = c.File.Text(provider.Range())
 	}
 	return found
 }
 
-// candidates lists the clusters' own resources first, which no pending change leaves unread.
-func (s *site) candidates() []candidate {
+// allCandidates lists the clusters' own resources first, which no pending change leaves unread.
+func (s *site) allCandidates() []candidate {
 	var found []candidate
 	for _, resource := range slices.Backward(eval.Sorted(s.module().Resources)) {
 		recipe := catalog.BuiltinRecipes().For(resource)
-		if recipe == nil || s.module().Resources[resource].Conditional() {
+		config := s.module().Resources[resource]
+		if recipe == nil || config.ForEach != nil || config.Enabled != nil {
 			continue
 		}
 		if declarations := s.syntax().Named(resource.String()); len(declarations) == 1 {
-			found = append(found, candidate{declarations[0], resource, recipe})
+			found = append(found, candidate{declarations[0], resource, recipe, config.Count != nil})
 		}
 	}
 	return found
+}
+
+// candidates leaves out a block with count, unless the provider or the user already relies on
+// its instance. Otherwise a fix would break each run in which that count is zero.
+func (s *site) candidates(c *settings) []candidate {
+	o := &outliner{syntax: s.syntax()}
+	host, _ := c.item("host")
+	o.outline(c.File, host.value)
+	o.outline(c.File, selectorOf(c).value)
+	return slices.DeleteFunc(s.allCandidates(), func(found candidate) bool {
+		readsIt := func(part string) bool { return strings.HasPrefix(part, found.reference()+".") }
+		isReliedOn := s.Cluster == found.reference() || slices.ContainsFunc(o.parts, readsIt)
+		return found.isCounted && !isReliedOn
+	})
 }
 
 // targetOfHost returns the one cluster that the provider's host comes from, or nil.
@@ -68,7 +93,7 @@ func (s *site) targetOfHost(c *settings) *target {
 	// One environment's values may hide the other side of a condition.
 	o := &outliner{syntax: s.syntax()}
 	code := o.expression(o.outline(c.File, host.value))
-	for _, found := range s.candidates() {
+	for _, found := range s.candidates(c) {
 		if found.resource == origins[0].Object.Addr && !strings.Contains(code, "?") {
 			return found.target()
 		}
@@ -131,9 +156,13 @@ func (s *site) findTarget(c *settings) (*target, error) {
 	if s.Cluster != "" {
 		return s.byFlag(c, chosen)
 	}
+	if counted, _ := s.namedIn(c, chosen, s.allCandidates()); len(counted) == 1 {
+		return nil, refuse("%s has its cluster's name, but has `count` and may not exist. If it always does, pass %s",
+			text.Span(counted[0].Name), text.Span("--cluster '"+counted[0].reference()+"'"))
+	}
 	hint := ", as an EKS ARN, a `gke_` context, an AKS resource ID or a lookup's address"
-	if found := s.candidates(); len(found) > 0 {
-		hint = ", as in " + text.Span("--cluster "+found[0].Name) + " if that is the one"
+	if found := s.candidates(c); len(found) > 0 {
+		hint = ", as in " + text.Span("--cluster "+found[0].reference()) + " if that is the one"
 	}
 	return nil, refuse("nothing in its source shows which cluster it uses. Name it with `--cluster`%s", hint)
 }

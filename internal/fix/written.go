@@ -69,7 +69,7 @@ func (s *site) fromWritten(c *settings, writer addr.Resource) (connection, error
 	if !c.takesEndpoint() {
 		return connection{document: content}, nil
 	}
-	if to := s.issuerOfDocument(content); to != nil {
+	if to := s.issuerOfDocument(c, content); to != nil {
 		way := connection{host: to.fill(to.recipe.Host), authority: to.fill(to.recipe.Authority)}
 		if c.hasCredential() {
 			return way, nil
@@ -115,12 +115,12 @@ func (s *site) contentOf(c *settings, writer addr.Resource) (string, error) {
 }
 
 // issuerOfDocument returns the cluster or the lookup whose own kubeconfig the content is, or nil.
-func (s *site) issuerOfDocument(content string) *target {
+func (s *site) issuerOfDocument(c *settings, content string) *target {
 	o := &outliner{syntax: s.syntax()}
 	code := strings.ReplaceAll(o.expression(o.outlineOf(content)), ".0.", "[0].")
-	for _, found := range s.candidates() {
+	for _, found := range s.candidates(c) {
 		for i, credential := range found.recipe.Credentials {
-			if credential.Document == "" || code != found.Name+"."+credential.Document {
+			if credential.Document == "" || code != found.reference()+"."+credential.Document {
 				continue
 			}
 			to := found.target()

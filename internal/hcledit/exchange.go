@@ -14,9 +14,9 @@ var trailingComma = regexp.MustCompile(`^[ \t]*,?[ \t]*`)
 // Exchange takes items out of a block or an object, and puts lines where the first of
 // them was. Unlike Filter, it keeps every comment.
 func (e *Editor) Exchange(items []hcl.Range, lines string) {
-	for i, item := range items {
+	for i, item := range e.joinNeighbours(items) {
 		start := e.lineStart(item.Start.Byte)
-		end := item.End.Byte + len(trailingComma.Find(e.text[item.End.Byte:]))
+		end := e.afterComma(item)
 		endsLine := end == len(e.text) || e.text[end] == '\n'
 		switch {
 		case i == 0 && lines != "":
@@ -27,6 +27,23 @@ func (e *Editor) Exchange(items []hcl.Range, lines string) {
 			e.edits = append(e.edits, edit{item.Start.Byte, end, ""})
 		}
 	}
+}
+
+// joinNeighbours makes one range of items that follow each other on a line.
+func (f *File) joinNeighbours(items []hcl.Range) (joined []hcl.Range) {
+	for _, item := range items {
+		last := len(joined) - 1
+		if last >= 0 && f.afterComma(joined[last]) == item.Start.Byte {
+			joined[last].End = item.End
+		} else {
+			joined = append(joined, item)
+		}
+	}
+	return joined
+}
+
+func (f *File) afterComma(item hcl.Range) int {
+	return item.End.Byte + len(trailingComma.Find(f.text[item.End.Byte:]))
 }
 
 // AddItems puts lines at the end of an object.

@@ -353,38 +353,3 @@ imports:
 
 # The providers, by version, that take their connection as an object and not as a block.
 object_syntax: {helm: ">= 3.0.0", flux: ">= 0.0.0"}
-
-# How a new root reaches a cluster of each platform. Other platforms get variables.
-connections:
-  eks:
-    lookup: aws_eks_cluster
-    arguments: [name]
-    host: data.aws_eks_cluster.this.endpoint
-    authority: base64decode(data.aws_eks_cluster.this.certificate_authority[0].data)
-    command: aws
-    args: '["eks", "get-token", "--cluster-name", data.aws_eks_cluster.this.name]'
-
-  gke:
-    lookup: google_container_cluster
-    arguments: [name, location, project]
-    host: '"https://${data.google_container_cluster.this.endpoint}"'
-    authority: base64decode(data.google_container_cluster.this.master_auth[0].cluster_ca_certificate)
-    command: gke-gcloud-auth-plugin
-
-  aks:
-    lookup: azurerm_kubernetes_cluster
-    arguments: [name, resource_group_name]
-    host: data.azurerm_kubernetes_cluster.this.kube_config[0].host
-    authority: base64decode(data.azurerm_kubernetes_cluster.this.kube_config[0].cluster_ca_certificate)
-    credentials:
-      client_certificate: base64decode(data.azurerm_kubernetes_cluster.this.kube_config[0].client_certificate)
-      client_key: base64decode(data.azurerm_kubernetes_cluster.this.kube_config[0].client_key)
-    advice: If the cluster uses Entra ID, replace the client certificate and key with an `exec` that runs kubelogin.
-
-  digitalocean:
-    lookup: digitalocean_kubernetes_cluster
-    arguments: [name]
-    host: data.digitalocean_kubernetes_cluster.this.endpoint
-    authority: base64decode(data.digitalocean_kubernetes_cluster.this.kube_config[0].cluster_ca_certificate)
-    command: doctl
-    args: '["kubernetes", "cluster", "kubeconfig", "exec-credential", "--version=v1beta1", data.digitalocean_kubernetes_cluster.this.id]'

@@ -1,6 +1,6 @@
-# How a provider reaches a cloud's cluster without a kubeconfig. `plangate fix` writes
-# these, and findings advise them. Values are HCL, in which <cluster> stands for the
-# lookup or the cluster's own resource.
+# How a provider reaches a cloud's cluster without a kubeconfig. `plangate fix` and a split
+# by import write these, and findings advise them. Values are HCL, in which <cluster>
+# stands for the lookup or the cluster's own resource.
 
 # Keyed by platform.
 recipes:
@@ -28,6 +28,8 @@ recipes:
     region_since: 6.0.0
     # What a root with no use of the cloud's provider gets as that provider's block.
     provider_block: region = <region>
+    # The credentials that a split by import writes, since they work with every version.
+    portable: exec
     # The first that the root's versions allow is the default.
     credentials:
       - name: token
@@ -51,6 +53,7 @@ recipes:
     contexts:
       - pattern: '^gke_(?P<project>[^_]+)_(?P<location>[^_]+)_(?P<name>[^_]+)$'
       - pattern: '^projects/(?P<project>[^/]+)/(?:locations|zones)/(?P<location>[^/]+)/clusters/(?P<name>[^/]+)$'
+    portable: exec
     credentials:
       - name: token
         issuer: {type: google_client_config}
@@ -70,6 +73,7 @@ recipes:
       - pattern: '(?i)^/subscriptions/(?P<subscription>[^/]+)/resourceGroups/(?P<resource_group_name>[^/]+)/providers/Microsoft.ContainerService/managedClusters/(?P<name>[^/]+)$'
         guard: lower(self.id) == lower(<context>)
     provider_block: "subscription_id = <subscription>\nfeatures {}"
+    portable: certificate
     credentials:
       # Source does not show whether a cluster uses Entra ID. If it does, the certificate is empty.
       - name: auto
@@ -112,6 +116,7 @@ recipes:
         guard: self.region == <region>
     # Its provider is not in Terraform's default namespace, so the root must have it already.
     needs_provider: true
+    portable: exec
     credentials:
       - name: token
         token: <cluster>.kube_config[0].token

@@ -17,13 +17,33 @@ import (
 	"github.com/plangate/plangate/internal/text"
 )
 
+// connection holds the lines that lead a provider to the cluster. exec is empty if it runs no command.
+type connection struct{ arguments, exec string }
+
 // byVariables reaches a cluster that the catalogue has no lookup for.
-var byVariables = catalog.Connection{
-	Host:        "var.cluster_endpoint",
-	Authority:   "var.cluster_ca_certificate",
-	Credentials: map[string]string{"token": "var.cluster_token"},
-	Advice: "Give the variables in `providers.tf` their values, " +
-		"or replace the token with an `exec` command or a client certificate.",
+var byVariables = connection{arguments: `host = var.cluster_endpoint
+cluster_ca_certificate = var.cluster_ca_certificate
+token = var.cluster_token
+`}
+
+// byLookup reaches a cluster with credentials that work with every version of Terraform and its providers.
+func byLookup(recipe *catalog.Recipe) connection {
+	credential := recipe.Credential(recipe.Portable)
+	c := connection{arguments: "host = " + recipe.Host + "\n"}
+	c.arguments += "cluster_ca_certificate = base64decode(" + recipe.Authority + ")\n"
+	if credential.Certificate != "" {
+		c.arguments += "client_certificate = base64decode(" + credential.Certificate + ")\n"
+		c.arguments += "client_key = base64decode(" + credential.Key + ")\n"
+	}
+	if exec := credential.Exec; exec != nil {
+		c.exec = "api_version = " + hcledit.Quote(catalog.ExecVersion) + "\n"
+		c.exec += "command = " + hcledit.Quote(exec.Command) + "\n"
+		if exec.Args != "" {
+			c.exec += "args = [" + exec.Args + "]\n"
+		}
+	}
+	lookup := strings.NewReplacer("<cluster>", "data."+recipe.Type+".this")
+	return connection{lookup.Replace(c.arguments), lookup.Replace(c.exec)}
 }
 
 const connectionVariables = `
@@ -45,23 +65,26 @@ variable "cluster_token" {
 // from variables, so that no change to the cluster's state can make it unknown.
 func (a *Adoption) providers(t *target) []byte {
 	var required, blocks bytes.Buffer
-	connection := catalog.BuiltinMigration().Connections[t.platform]
+	way := byVariables
+	recipe := catalog.BuiltinRecipes().ByPlatform[t.platform]
 	cluster := a.instance(t.Cluster)
-	if cluster != nil && cluster.Addr.Type == connection.Lookup {
+	if recipe != nil && cluster != nil && cluster.Addr.Type == recipe.Type {
+		way = byLookup(recipe)
 		cloud := cluster.Addr.ImpliedProvider()
 		required.WriteString(a.requirement(cloud).hcl(cloud))
-		writeLookup(&blocks, connection, attributes{cluster})
+		writeLookup(&blocks, recipe, attributes{cluster})
 		t.Advice = append(t.Advice, "Copy the configuration of the "+text.Span(cloud)+" provider from the old root. "+
 			"If it assumes a role or uses a profile, give `exec` the same.")
+		if way.exec == "" {
+			t.Advice = append(t.Advice, recipe.Advice)
+		}
 	} else {
-		connection = byVariables
 		blocks.WriteString(connectionVariables)
-	}
-	if connection.Advice != "" {
-		t.Advice = append(t.Advice, connection.Advice)
+		t.Advice = append(t.Advice, "Give the variables in `providers.tf` their values, "+
+			"or replace the token with an `exec` command or a client certificate.")
 	}
 	for _, name := range slices.Sorted(maps.Keys(t.connections)) {
-		need, block := a.providerBlock(name, connection, t.connections[name].DefaultKubeconfig)
+		need, block := a.providerBlock(name, way, t.connections[name].DefaultKubeconfig)
 		required.WriteString(need.hcl(name))
 		blocks.WriteString(block)
 		if block == "" {
@@ -73,7 +96,7 @@ func (a *Adoption) providers(t *target) []byte {
 }
 
 // providerBlock returns no block for a provider that does not take the usual arguments.
-func (a *Adoption) providerBlock(name string, c catalog.Connection, defaultKubeconfig bool) (requirement, string) {
+func (a *Adoption) providerBlock(name string, c connection, defaultKubeconfig bool) (requirement, string) {
 	provider := a.catalog.Provider(name)
 	need := a.requirement(name)
 	takesHost := slices.Contains(provider.Arguments[catalog.Endpoint], "host")
@@ -104,9 +127,9 @@ func (a *Adoption) instance(address string) *model.Instance {
 }
 
 // writeLookup takes from a variable what the plan does not know or marks sensitive.
-func writeLookup(out *bytes.Buffer, connection catalog.Connection, cluster attributes) {
+func writeLookup(out *bytes.Buffer, recipe *catalog.Recipe, cluster attributes) {
 	arguments := ""
-	for _, name := range connection.Arguments {
+	for _, name := range recipe.Arguments {
 		value := hcledit.Quote(cluster.text(name))
 		if cluster.text(name) == "" || cluster.isSensitive(name) {
 			value = "var.cluster_" + name
@@ -114,25 +137,18 @@ func writeLookup(out *bytes.Buffer, connection catalog.Connection, cluster attri
 		}
 		arguments += name + " = " + value + "\n"
 	}
-	fmt.Fprintf(out, "\ndata %q \"this\" {\n%s}\n", connection.Lookup, arguments)
+	fmt.Fprintf(out, "\ndata %q \"this\" {\n%s}\n", recipe.Type, arguments)
 }
 
-func connectionBody(c catalog.Connection, asObject, defaultKubeconfig bool) string {
-	body := "host = " + c.Host + "\ncluster_ca_certificate = " + c.Authority + "\n"
-	for _, name := range slices.Sorted(maps.Keys(c.Credentials)) {
-		body += name + " = " + c.Credentials[name] + "\n"
-	}
+func connectionBody(c connection, asObject, defaultKubeconfig bool) string {
+	body := c.arguments
 	if defaultKubeconfig {
 		body += "load_config_file = false\n"
 	}
-	if c.Command == "" {
+	if c.exec == "" {
 		return body
 	}
-	exec := "api_version = \"client.authentication.k8s.io/v1beta1\"\ncommand = " + hcledit.Quote(c.Command) + "\n"
-	if c.Args != "" {
-		exec += "args = " + c.Args + "\n"
-	}
-	return body + "\n" + nest("exec", exec, asObject)
+	return body + "\n" + nest("exec", c.exec, asObject)
 }
 
 // nest puts a body in a block, or in an object argument.
