@@ -14,8 +14,6 @@ import (
 	"github.com/plangate/plangate/internal/hcp"
 )
 
-const pageSize = 100
-
 // api is the calls that an audit makes.
 type api struct{ client *tfe.Client }
 
@@ -35,28 +33,25 @@ var (
 func (a api) workspaces(
 	ctx context.Context, organization string, include []tfe.WSIncludeOpt,
 ) ([]*tfe.Workspace, error) {
-	options := &tfe.WorkspaceListOptions{ListOptions: tfe.ListOptions{PageNumber: 1, PageSize: pageSize}, Include: include}
-	var all []*tfe.Workspace
-	for {
-		page, err := a.client.Workspaces.List(ctx, organization, options)
-		last := len(options.Include) - 1
-		switch {
-		case errors.Is(err, tfe.ErrInvalidIncludeValue) && last >= 0 && slices.Contains(newerIncludes, options.Include[last]):
-			options.Include = options.Include[:last]
-			continue
-		case err != nil:
-			return nil, fmt.Errorf("list the workspaces of %s: %w; check the name and the token",
-				organization, hcp.WithoutURL(err))
+	all, err := hcp.All(func(page tfe.ListOptions) ([]*tfe.Workspace, *tfe.Pagination, error) {
+		listed, err := a.client.Workspaces.List(ctx, organization,
+			&tfe.WorkspaceListOptions{ListOptions: page, Include: include})
+		if err != nil {
+			return nil, nil, err
 		}
-		all = append(all, page.Items...)
-		if len(all) == 0 {
-			return nil, fmt.Errorf("the token can see no workspace in %s", organization)
-		}
-		if page.Pagination == nil || page.NextPage <= options.PageNumber {
-			return all, nil
-		}
-		options.PageNumber = page.NextPage
+		return listed.Items, listed.Pagination, nil
+	})
+	last := len(include) - 1
+	switch {
+	case errors.Is(err, tfe.ErrInvalidIncludeValue) && last >= 0 && slices.Contains(newerIncludes, include[last]):
+		return a.workspaces(ctx, organization, include[:last])
+	case err != nil:
+		return nil, fmt.Errorf("list the workspaces of %s: %w; check the name and the token",
+			organization, hcp.WithoutURL(err))
+	case len(all) == 0:
+		return nil, fmt.Errorf("the token can see no workspace in %s", organization)
 	}
+	return all, nil
 }
 
 // latestPlanned returns the workspace's latest run that finished its plan,
@@ -67,7 +62,7 @@ func (a api) latestPlanned(ctx context.Context, w *tfe.Workspace) (*tfe.Run, err
 		return w.CurrentRun, nil
 	}
 	runs, err := a.client.Runs.List(ctx, w.ID, &tfe.RunListOptions{
-		ListOptions: tfe.ListOptions{PageSize: pageSize},
+		ListOptions: tfe.ListOptions{PageSize: hcp.PageSize},
 		Include:     []tfe.RunIncludeOpt{tfe.RunPlan, tfe.RunConfigVer},
 	})
 	if err != nil {

@@ -70,28 +70,26 @@ type Task struct {
 
 // task reads the task with all its attachments, which saves a call for each workspace.
 func (a api) task(ctx context.Context, organization, name string) (*Task, error) {
-	options := &tfe.RunTaskListOptions{
-		ListOptions: tfe.ListOptions{PageNumber: 1, PageSize: pageSize},
-		Include:     []tfe.RunTaskIncludeOpt{tfe.RunTaskWorkspaceTasks},
+	include := []tfe.RunTaskIncludeOpt{tfe.RunTaskWorkspaceTasks}
+	tasks, err := hcp.All(func(page tfe.ListOptions) ([]*tfe.RunTask, *tfe.Pagination, error) {
+		listed, err := a.client.RunTasks.List(ctx, organization, &tfe.RunTaskListOptions{ListOptions: page, Include: include})
+		if err != nil {
+			return nil, nil, err
+		}
+		return listed.Items, listed.Pagination, nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("list the run tasks of %s: %w; the token needs to be able to manage run tasks",
+			organization, hcp.WithoutURL(err))
 	}
 	missing := &Task{Name: name}
-	for {
-		page, err := a.client.RunTasks.List(ctx, organization, options)
-		if err != nil {
-			return nil, fmt.Errorf("list the run tasks of %s: %w; the token needs to be able to manage run tasks",
-				organization, hcp.WithoutURL(err))
+	for _, task := range tasks {
+		if task.Name == name {
+			return newTask(task), nil
 		}
-		for _, task := range page.Items {
-			if task.Name == name {
-				return newTask(task), nil
-			}
-			missing.Others = append(missing.Others, task.Name)
-		}
-		if page.Pagination == nil || page.NextPage <= options.PageNumber {
-			return missing, nil
-		}
-		options.PageNumber = page.NextPage
+		missing.Others = append(missing.Others, task.Name)
 	}
+	return missing, nil
 }
 
 func newTask(listed *tfe.RunTask) *Task {

@@ -3,7 +3,6 @@ package fix
 import (
 	"bytes"
 	"slices"
-	"strconv"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
@@ -59,13 +58,10 @@ func (d *draft) note(note string) { d.notes = append(d.notes, note) }
 
 // label returns a name for a new block that nothing in the module has.
 func (s *site) label(kind, wanted string) string {
-	label := wanted
-	isTaken := func(address string) bool {
+	label := hcledit.Unique(wanted, func(label string) bool {
+		address := kind + "." + label
 		return len(s.syntax().Named(address)) > 0 || slices.Contains(s.labels, address)
-	}
-	for n := 2; isTaken(kind + "." + label); n++ {
-		label = wanted + "_" + strconv.Itoa(n)
-	}
+	})
 	s.labels = append(s.labels, kind+"."+label)
 	return label
 }

@@ -1,9 +1,7 @@
 package fix
 
 import (
-	"bytes"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +9,7 @@ import (
 	"github.com/plangate/plangate/internal/catalog"
 	"github.com/plangate/plangate/internal/hcledit"
 	"github.com/plangate/plangate/internal/model"
+	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/text"
 )
 
@@ -84,48 +83,23 @@ func (s *site) providerVersions(kind string) versions {
 			}
 		}
 	})
-	for source, version := range s.Deployments[0].Locked {
-		if source.Type == kind && catalog.Allows(version, found.constraints) {
+	for locked, version := range s.Deployments[0].Locked {
+		if locked.Type == kind && catalog.Allows(version, found.constraints) {
 			found.pinned = version
 		}
 	}
 	return found
 }
 
-var (
-	exactVersion = regexp.MustCompile(`^\s*v?(\d+\.\d+\.\d+)`)
-	toolVersion  = regexp.MustCompile(`(?m)^(terraform|opentofu)\s+(\d+\.\d+\.\d+)`)
-)
-
-// pinnedProgram reads the nearest file with which a version manager picks the program.
-func (s *site) pinnedProgram() (version string, isOpenTofu bool) {
-	for dir := s.Dir; ; dir = path.Dir(dir) {
-		for _, name := range []string{".opentofu-version", ".terraform-version"} {
-			content, _ := s.Files.ReadFile(path.Join(dir, name))
-			if match := exactVersion.FindSubmatch(content); match != nil {
-				return string(match[1]), name == ".opentofu-version"
-			}
-		}
-		content, _ := s.Files.ReadFile(path.Join(dir, ".tool-versions"))
-		if match := toolVersion.FindSubmatch(content); match != nil {
-			return string(match[2]), string(match[1]) == "opentofu"
-		}
-		if dir == "." {
-			lock, _ := s.Files.ReadFile(path.Join(s.Dir, ".terraform.lock.hcl"))
-			return "", bytes.Contains(lock, []byte(addr.OpenTofuRegistry))
-		}
-	}
-}
-
 // programVersions returns what is known of the program, and its first version with the feature.
 func (s *site) programVersions(wanted feature) (found versions, least string) {
-	var isOpenTofu bool
-	found.pinned, isOpenTofu = s.pinnedProgram()
+	program := source.ProgramOf(s.Files, s.Dir)
+	found.pinned = program.Version
 	eachModule(s.Deployments[0].Module, func(module *model.Module) {
 		found.constraints = append(found.constraints, module.RequiredVersions...)
 	})
 	isTofuFile := func(file *hcledit.File) bool { return path.Ext(file.Name) == ".tofu" }
-	if isOpenTofu || slices.ContainsFunc(s.syntax().Files, isTofuFile) {
+	if program.IsOpenTofu || slices.ContainsFunc(s.syntax().Files, isTofuFile) {
 		return found, wanted.openTofu
 	}
 	return found, wanted.terraform

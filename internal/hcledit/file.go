@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2"
@@ -61,6 +62,15 @@ func Quote(s string) string { return string(hclwrite.TokensForValue(cty.StringVa
 func Escape(s string) string {
 	quoted := Quote(s)
 	return quoted[1 : len(quoted)-1]
+}
+
+// Unique returns a name for something new, with a number after it if it is taken.
+func Unique(name string, isTaken func(string) bool) string {
+	candidate := name
+	for n := 2; isTaken(candidate); n++ {
+		candidate = name + "_" + strconv.Itoa(n)
+	}
+	return candidate
 }
 
 // Attributes lists a body's attributes in the order in which they are written.

@@ -1,13 +1,11 @@
 package split
 
 import (
-	"bytes"
 	"context"
 	"path"
 	"path/filepath"
 	"slices"
 
-	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/hcledit"
 	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/repo"
@@ -73,14 +71,13 @@ func (r Root) forGraph(ctx context.Context, planned *trace.Facts) graph.Root {
 	return root
 }
 
-// isOpenTofu reports whether the root's files or its lock file show that OpenTofu runs it.
+// isOpenTofu reports whether the root's files show that OpenTofu runs it.
 func (r Root) isOpenTofu(g *graph.Graph) bool {
 	for n := range g.Root.AllNodes() {
 		if n.Switch() != "" || (n.Kind == graph.Backend && len(n.References) > 0) {
 			return true
 		}
 	}
-	lock, _ := r.ReadFile(path.Join(r.Dir, ".terraform.lock.hcl"))
-	return bytes.Contains(lock, []byte(addr.OpenTofuRegistry)) ||
+	return source.ProgramOf(r.Tree, r.Dir).IsOpenTofu ||
 		slices.ContainsFunc(g.Root.Files, func(f *hcledit.File) bool { return path.Ext(f.Name) == ".tofu" })
 }

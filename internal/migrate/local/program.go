@@ -21,6 +21,7 @@ import (
 	"mvdan.cc/sh/v3/shell"
 
 	"github.com/plangate/plangate/internal/migrate/manifest"
+	"github.com/plangate/plangate/internal/source"
 )
 
 // The files of a root that init reads and writes.
@@ -63,12 +64,11 @@ func (s *Session) newTerraform(root manifest.Root, dir string, varFiles []string
 	return &terraform{Session: s, root: root, dir: dir, files: files, varFiles: varFiles}
 }
 
-// executable returns the program that the user chose, or else the one that made the lock file.
+// executable returns the program that the user chose, or else the one that the root's files show.
 func (s *Session) executable(root manifest.Root) (string, error) {
 	name := "terraform"
-	lock, _ := os.ReadFile(filepath.Join(s.Repo.Top, root.Old, lockFile))
 	_, notFound := exec.LookPath(name)
-	if root.OpenTofu || bytes.Contains(lock, []byte("registry.opentofu.org")) || notFound != nil {
+	if root.OpenTofu || source.ProgramOf(s.Repo.Tree, root.Old).IsOpenTofu || notFound != nil {
 		name = "tofu"
 	}
 	name = cmp.Or(os.Getenv("TERRAFORM"), name)

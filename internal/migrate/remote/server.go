@@ -111,7 +111,7 @@ func (o *Organization) Workspaces(ctx context.Context, n Naming) ([]string, erro
 		}
 		return []string{name}, nil
 	}
-	workspaces, err := all(func(page tfe.ListOptions) ([]*tfe.Workspace, *tfe.Pagination, error) {
+	workspaces, err := hcp.All(func(page tfe.ListOptions) ([]*tfe.Workspace, *tfe.Pagination, error) {
 		options := &tfe.WorkspaceListOptions{
 			ListOptions: page, Search: n.prefix, Tags: strings.Join(n.tags, ","), TagBindings: n.bindings,
 		}
@@ -132,22 +132,6 @@ func (o *Organization) Workspaces(ctx context.Context, n Naming) ([]string, erro
 	}
 	slices.Sort(names)
 	return names, nil
-}
-
-// all joins the pages of a list.
-func all[Item any](list func(tfe.ListOptions) ([]Item, *tfe.Pagination, error)) ([]Item, error) {
-	var items []Item
-	for page := (tfe.ListOptions{PageNumber: 1, PageSize: 100}); ; {
-		more, pagination, err := list(page)
-		if err != nil {
-			return nil, err
-		}
-		items = append(items, more...)
-		if pagination == nil || pagination.NextPage <= page.PageNumber {
-			return items, nil
-		}
-		page.PageNumber = pagination.NextPage
-	}
 }
 
 // failed words an error of the API, which answers "not found" to a token that may not do something.

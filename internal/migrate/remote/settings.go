@@ -9,6 +9,7 @@ import (
 
 	tfe "github.com/hashicorp/go-tfe"
 
+	"github.com/plangate/plangate/internal/hcp"
 	"github.com/plangate/plangate/internal/text"
 )
 
@@ -26,7 +27,7 @@ func (p *Pair) settingsOf(ctx context.Context, workspace *tfe.Workspace) (s sett
 		return s, nil
 	}
 	s.sshKey = workspace.SSHKey
-	s.variables, err = all(func(page tfe.ListOptions) ([]*tfe.Variable, *tfe.Pagination, error) {
+	s.variables, err = hcp.All(func(page tfe.ListOptions) ([]*tfe.Variable, *tfe.Pagination, error) {
 		list, err := p.client.Variables.List(ctx, workspace.ID, &tfe.VariableListOptions{ListOptions: page})
 		if err != nil {
 			return nil, nil, err
@@ -36,7 +37,7 @@ func (p *Pair) settingsOf(ctx context.Context, workspace *tfe.Workspace) (s sett
 	if err != nil {
 		return s, failed("list the variables of "+workspace.Name, err)
 	}
-	s.sets, err = all(func(page tfe.ListOptions) ([]*tfe.VariableSet, *tfe.Pagination, error) {
+	s.sets, err = hcp.All(func(page tfe.ListOptions) ([]*tfe.VariableSet, *tfe.Pagination, error) {
 		options := &tfe.VariableSetListOptions{ListOptions: page, Include: string(tfe.VariableSetVars)}
 		list, err := p.client.VariableSets.ListForWorkspace(ctx, workspace.ID, options)
 		if err != nil {
@@ -47,7 +48,7 @@ func (p *Pair) settingsOf(ctx context.Context, workspace *tfe.Workspace) (s sett
 	if err != nil {
 		return s, failed("list the variable sets of "+workspace.Name, err)
 	}
-	s.tasks, err = all(func(page tfe.ListOptions) ([]*tfe.WorkspaceRunTask, *tfe.Pagination, error) {
+	s.tasks, err = hcp.All(func(page tfe.ListOptions) ([]*tfe.WorkspaceRunTask, *tfe.Pagination, error) {
 		list, err := p.client.WorkspaceRunTasks.List(ctx, workspace.ID, &tfe.WorkspaceRunTaskListOptions{ListOptions: page})
 		if err != nil {
 			return nil, nil, err

@@ -100,7 +100,7 @@ func (w *writer) giveState(e *environment, value Settings) {
 		if last := len(e.backendFiles) - 1; last >= 0 && tree.Holds(w.New, e.backendFiles[last].twin) {
 			dir = path.Dir(e.backendFiles[last].twin)
 		}
-		e.stateFile = unique(path.Join(dir, path.Base(e.name)), func(stem string) bool {
+		e.stateFile = hcledit.Unique(path.Join(dir, path.Base(e.name)), func(stem string) bool {
 			_, isCopied := w.Copies[stem+".tfvars"]
 			isTwin := w.repo.Exists(path.Join(w.Old, tree.Relative(w.New, stem+".tfvars")))
 			return isCopied || isTwin || w.Changes[stem+".tfvars"] != nil

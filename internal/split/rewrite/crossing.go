@@ -61,7 +61,7 @@ func (added addedNames) isTaken(m *graph.Module, name string) bool {
 
 // claimVariable returns a name for a new variable.
 func (added addedNames) claimVariable(m *graph.Module, wanted string) string {
-	name := unique(wanted, func(name string) bool {
+	name := hcledit.Unique(wanted, func(name string) bool {
 		isReserved := slices.Contains([]string{"source", "version", "providers", "count", "locals", "lifecycle"}, name)
 		return isReserved || added.isTaken(m, "var."+name)
 	})
@@ -71,7 +71,7 @@ func (added addedNames) claimVariable(m *graph.Module, wanted string) string {
 
 // claimLocal returns a name for a new local.
 func (added addedNames) claimLocal(m *graph.Module, wanted string) string {
-	name := unique(wanted, func(name string) bool { return added.isTaken(m, "local."+name) })
+	name := hcledit.Unique(wanted, func(name string) bool { return added.isTaken(m, "local."+name) })
 	added["local."+name] = true
 	return name
 }
@@ -286,7 +286,7 @@ func (w *writer) output(c *crossing, isSensitive bool, names addedNames) string 
 			return n.Label()
 		}
 	}
-	name := unique(c.name, func(name string) bool { return names.isTaken(c.module, "output."+name) })
+	name := hcledit.Unique(c.name, func(name string) bool { return names.isTaken(c.module, "output."+name) })
 	block := fmt.Sprintf("output %q {\nvalue = %s\n", name, c.expression)
 	if isSensitive {
 		block += "sensitive = true\n"

@@ -251,7 +251,7 @@ func (w *writer) writeBackendFile(file *backendFile) error {
 		return nil
 	default:
 		stem, endings, _ := strings.Cut(path.Base(file.name), ".")
-		stem = unique(path.Join(path.Dir(file.name), suffixName(stem)), func(stem string) bool {
+		stem = hcledit.Unique(path.Join(path.Dir(file.name), suffixName(stem)), func(stem string) bool {
 			return w.repo.Exists(stem + "." + endings)
 		})
 		file.twin = stem + "." + endings

@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/plangate/plangate/internal/hcledit"
 	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/text"
 	"github.com/plangate/plangate/internal/tree"
@@ -127,7 +128,7 @@ func (p *patcher) rootsCalling(dir string) (count int) {
 
 // claimDir returns the folder, with a number after it if it is in use.
 func (p *patcher) claimDir(dir string) string {
-	dir = unique(dir, func(dir string) bool { return p.claimedDirs[dir] || p.repo.Exists(dir) })
+	dir = hcledit.Unique(dir, func(dir string) bool { return p.claimedDirs[dir] || p.repo.Exists(dir) })
 	p.claimedDirs[dir] = true
 	return dir
 }

@@ -24,7 +24,7 @@ type link interface {
 // readState finds where the root keeps its states, and chooses the link to them.
 func (w *writer) readState() error {
 	w.backend = &backend{}
-	w.stateFile = unique("cluster_state", func(stem string) bool {
+	w.stateFile = hcledit.Unique("cluster_state", func(stem string) bool {
 		return slices.ContainsFunc(w.Root.Files, func(f *hcledit.File) bool { return path.Base(f.Name) == stem+".tf" })
 	}) + ".tf"
 	if w.root.Unit != nil {
@@ -38,7 +38,7 @@ func (w *writer) readState() error {
 	if w.State.Backend == "cloud" {
 		dataType = "tfe_outputs"
 	}
-	name := unique("cluster", func(name string) bool { return w.Root.Node("data."+dataType+"."+name) != nil })
+	name := hcledit.Unique("cluster", func(name string) bool { return w.Root.Node("data."+dataType+"."+name) != nil })
 	w.link = &stateLink{writer: w, data: addr.Resource{Mode: addr.Data, Type: dataType, Name: name}}
 	return w.readVariableFiles()
 }

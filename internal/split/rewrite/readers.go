@@ -203,7 +203,7 @@ func (d dataSource) edit(settings Settings, anywhere, everywhere []string, edito
 		return
 	}
 	twin := d.Resource
-	twin.Name = unique(twin.Name+"_"+Suffix, func(name string) bool { return d.Module.Node(twin.Kind()+"."+name) != nil })
+	twin.Name = hcledit.Unique(twin.Name+"_"+Suffix, func(name string) bool { return d.Module.Node(twin.Kind()+"."+name) != nil })
 	draft := file.Edit()
 	d.relocate(draft, settings)
 	draft.Replace(d.Block().LabelRanges[1], hcledit.Quote(twin.Name))

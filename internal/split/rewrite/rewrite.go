@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/plangate/plangate/internal/hcledit"
 	"github.com/plangate/plangate/internal/migrate/manifest"
@@ -237,13 +236,4 @@ func (w *writer) halves() (all []half) {
 		}
 	}
 	return all
-}
-
-// unique returns the name, with a number after it if it is taken.
-func unique(name string, isTaken func(string) bool) string {
-	candidate := name
-	for n := 2; isTaken(candidate); n++ {
-		candidate = name + "_" + strconv.Itoa(n)
-	}
-	return candidate
 }

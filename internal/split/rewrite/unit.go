@@ -62,7 +62,8 @@ func (u *Unit) takes(h half, e *editor) bool {
 	return true
 }
 
-// inputLink has the new module take the old one's outputs as variables.
+// inputLink has the new module take the old one's outputs as variables that hold JSON. Terraform would
+// read the value of any other type as code, in which a password that has %{ or ${ is a template.
 type inputLink struct{ *writer }
 
 func (l inputLink) read(output string, _, mayBeNull bool) arrival {
@@ -73,7 +74,7 @@ func (l inputLink) read(output string, _, mayBeNull bool) arrival {
 		variable := l.rootNames.claimVariable(l.Root, output)
 		u.Inputs = append(u.Inputs, UnitInput{Variable: variable, Output: output, MayBeMissing: mayBeNull})
 	}
-	return arrival{plain: "var." + u.Inputs[i].Variable}
+	return arrival{plain: "jsondecode(var." + u.Inputs[i].Variable + ")"}
 }
 
 // losesSets holds because inputs arrive as JSON.
@@ -85,12 +86,9 @@ func (l inputLink) write() error {
 		u.Halves[side] = UnitHalf{Module: l.rootOf(side), Generated: map[string][]byte{}}
 	}
 	for _, input := range u.Inputs {
-		block := fmt.Sprintf("variable %q {\ndescription = \"The output %s of the cluster's unit.\"\ntype = any\n",
-			input.Variable, input.Output)
-		if input.MayBeMissing {
-			block += "default = null\n"
-		}
-		l.appendTo(half{l.Root, graph.New}, block+"}", "variables.tf", "vars.tf")
+		description := "The output " + input.Output + " of the cluster's unit, as JSON."
+		block := fmt.Sprintf("variable %q {\ndescription = %q\ntype = string\n}", input.Variable, description)
+		l.appendTo(half{l.Root, graph.New}, block, "variables.tf", "vars.tf")
 	}
 	return nil
 }
@@ -167,6 +165,3 @@ func Relocated(backend, expr string) string {
 func Beside(expr string) string {
 	return withEnding(expr, func(dir string) string { return suffixName(strings.TrimSuffix(dir, "/")) })
 }
-
-// Unique returns the name, with a number after it if it is taken.
-func Unique(name string, isTaken func(string) bool) string { return unique(name, isTaken) }

@@ -13,7 +13,6 @@ import (
 	"github.com/plangate/plangate/internal/model"
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/split/graph"
-	"github.com/plangate/plangate/internal/split/rewrite"
 	"github.com/plangate/plangate/internal/terragrunt"
 )
 
@@ -190,7 +189,7 @@ func heredoc(text, original string) string {
 		}
 	}
 	marker := strings.TrimSpace(closing)
-	unused := rewrite.Unique(marker, func(word string) bool { return strings.Contains(text, word) })
+	unused := hcledit.Unique(marker, func(word string) bool { return strings.Contains(text, word) })
 	var body strings.Builder
 	for line := range strings.Lines(strings.TrimRight(text, "\n") + "\n") {
 		if line != "\n" {

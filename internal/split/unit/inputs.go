@@ -14,7 +14,6 @@ import (
 	"github.com/plangate/plangate/internal/addr"
 	"github.com/plangate/plangate/internal/hcledit"
 	"github.com/plangate/plangate/internal/split/graph"
-	"github.com/plangate/plangate/internal/split/rewrite"
 	"github.com/plangate/plangate/internal/terragrunt"
 )
 
@@ -114,7 +113,7 @@ func (h *half) addInputs() {
 
 // addDependency returns the lines that give the new unit the old one's outputs, if it needs any.
 func (h *half) addDependency() []string {
-	label := rewrite.Unique("cluster", func(label string) bool {
+	label := hcledit.Unique("cluster", func(label string) bool {
 		return slices.ContainsFunc(h.before.Dependencies, func(d terragrunt.Dependency) bool { return d.Label == label })
 	})
 	block := fmt.Sprintf("dependency %q {\nconfig_path = %s\n", label, hcledit.Quote("../"+path.Base(h.Dir)))
@@ -123,7 +122,7 @@ func (h *half) addDependency() []string {
 		return nil
 	}
 	h.insert(block + "}")
-	lines := []string{"# Terraform parses the text that it is given for a variable of type any, so these are encoded."}
+	lines := []string{"# The module decodes these, so that each keeps its type and its exact text."}
 	for _, input := range h.Inputs {
 		value := "dependency." + label + ".outputs." + input.Output
 		if input.MayBeMissing {

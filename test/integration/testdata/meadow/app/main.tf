@@ -25,7 +25,8 @@ module "team" {
   source   = "../modules/stack/team"
   for_each = toset(["search", "pay"])
 
-  name = "${var.name}-${each.key}"
+  name     = "${var.name}-${each.key}"
+  password = "plain"
 }
 
 output "cluster" { value = random_pet.cluster.id }

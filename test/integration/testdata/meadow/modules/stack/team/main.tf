@@ -1,4 +1,5 @@
 variable "name" { type = string }
+variable "password" { type = string }
 
 resource "random_password" "session" {
   length = 16
@@ -9,7 +10,7 @@ resource "kubernetes_config_map_v1" "this" {
     name = var.name
   }
 
-  data = { session = random_password.session.result }
+  data = { session = random_password.session.result, database = var.password }
 }
 
 output "uid" { value = kubernetes_config_map_v1.this.metadata[0].uid }
