@@ -51,11 +51,14 @@ func (k Known) rule(node *yaml.Node) (finding.Rule, error) {
 	if k.defines(rule) {
 		return rule, nil
 	}
+	if slices.Contains(k.Reserved(), rule) {
+		return "", at(node, fmt.Sprintf("%s comes from the settings, so it has no level and takes no waiver", rule))
+	}
 	if builtin, ok := k.resembles(rule); ok {
 		return "", at(node, fmt.Sprintf("there is no rule %q; did you mean %s?", rule, builtin))
 	}
 	isCustom := customName.MatchString(string(rule))
-	mayBeElsewhere := k.OtherSets && rule != "" && !slices.Contains(k.Reserved(), rule)
+	mayBeElsewhere := k.OtherSets && rule != ""
 	cannotTell := isCustom && len(k.Custom) == 0
 	switch {
 	case mayBeElsewhere, cannotTell:

@@ -93,6 +93,23 @@ func TestMistakesAreRefusedWithTheirLine(t *testing.T) {
 	}
 }
 
+func TestCommonSlipsAreExplained(t *testing.T) {
+	for content, want := range map[string]string{
+		"advisory: [*]":                 "quote a name that starts with *",
+		"advisory:\n  - *-dev":          "quote a name that starts with *",
+		"contact: @platform":            "quote a value that starts with @",
+		"contact: Slack: platform":      "quote a value that has a colon",
+		"rules:\n\terrored-plan: warn":  "indent with spaces",
+		"rules: {expiring-waiver: off}": "expiring-waiver comes from the settings",
+		"rules: {unchecked-run: off}":   "unchecked-run comes from the settings",
+	} {
+		_, err := settings.Parse("s.yaml", []byte(content), known())
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: %v", content, err)
+		}
+	}
+}
+
 func TestGoodFilesPassTheParserAndTheSchema(t *testing.T) {
 	example, _ := os.ReadFile("../../examples/settings/settings.yaml")
 	every := "rules:\n"
