@@ -61,7 +61,9 @@ func (a *app) doctor(cmd *cobra.Command, f *doctorFlags) error {
 		if err != nil {
 			return err
 		}
-		all = append(all, doctor.Atlantis(config).Diagnosis)
+		d := doctor.Atlantis(config).Diagnosis
+		d.AddAdvisory(s)
+		all = append(all, d)
 	}
 	if f.organization != "" {
 		access, err := f.access()

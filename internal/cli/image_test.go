@@ -69,6 +69,23 @@ func TestTheImageDoesNotStartUngatedUnlessThatIsMeant(t *testing.T) {
 	}
 }
 
+// A roll-out starts with every workspace advisory, which doctor reports as a fault.
+func TestTheImageStartsWithAnAdvisoryList(t *testing.T) {
+	a := newImage(t, "echo started")
+	for _, name := range []string{filepath.Join(a.etc, "settings.yaml"), filepath.Join(a.project, "own.yaml")} {
+		write(t, name, []byte(`advisory: ["*"]`))
+		env := append(os.Environ(), "PLANGATE_SETTINGS="+name)
+		output, err := a.execute(env, "plangate-entrypoint", "server")
+		if err != nil || !strings.HasSuffix(output, "started\n") {
+			t.Errorf("%s: %v\n%s", name, err, output)
+		}
+		output, err = a.execute(env, "plangate", "doctor", "--atlantis-repos", filepath.Join(a.etc, "repos-conftest.yaml"))
+		if err == nil || !strings.Contains(output, "FAIL - advisory") {
+			t.Errorf("doctor, with %s: %v\n%s", name, err, output)
+		}
+	}
+}
+
 func TestInTheImageEveryConftestIsPlangateAndSaysThatTheGuardIsMissing(t *testing.T) {
 	a := newImage(t, `cp "$PLAN" "$SHOWN" && conftest test -p "$ETC/policy" "$SHOWN"; basename "$(readlink "$(command -v conftest0.50.0)")"; conftest pull`)
 	a.program("conftest-original", `echo "original $1"`)

@@ -22,6 +22,8 @@ var changes = map[audit.Enforcement]string{
 	audit.OldTerraform:   "Upgrade their Terraform version.",
 }
 
+const leaveAdvisory = "Take them out of `advisory` when their teams are ready."
+
 // Organization says in which workspaces the run task would not stop a harmful run.
 func Organization(name string, coverage audit.Coverage, s *settings.Settings) Diagnosis {
 	d := Diagnosis{Title: "Organization: " + name, Table: []text.Row{{"RUN TASK", "WORKSPACES"}}}
@@ -56,8 +58,7 @@ func Organization(name string, coverage audit.Coverage, s *settings.Settings) Di
 		}
 	}
 	if len(excused) > 0 {
-		d.add(about(excused, audit.AdvisoryMeaning,
-			"Take them out of `advisory` when their teams are ready.", true))
+		d.add(about(excused, audit.AdvisoryMeaning, leaveAdvisory, true))
 	}
 	return d
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/plangate/plangate/internal/audit"
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/settings"
 	"github.com/plangate/plangate/internal/text"
@@ -52,10 +53,23 @@ func Settings(name string, known settings.Known, now time.Time) (Diagnosis, *set
 		d.add(Problem{
 			Where:   name,
 			Message: "these names could not be checked against your policies: " + someOf(s.Undefined),
-			Change:  "Pass the same -p as the gate has.",
+			Change:  "Pass the same -p and --namespace as the gate has.",
 		})
 	}
 	return d, s, nil
+}
+
+// AddAdvisory makes the advisory list a fault of an Atlantis server, as it is of an organization.
+// Atlantis has no list of its projects, so the fault names the patterns.
+func (d *Diagnosis) AddAdvisory(s *settings.Settings) {
+	if len(s.Advisory) > 0 {
+		d.add(Problem{
+			IsFault: true,
+			Where:   "advisory",
+			Message: audit.AdvisoryMeaning + ": " + someOf(s.Advisory),
+			Change:  leaveAdvisory,
+		})
+	}
 }
 
 // Policies reports that the user's Rego cannot be loaded, which fails every check.
