@@ -93,7 +93,7 @@ func LoadConfig(name string) (*Config, error) {
 func ParseConfig(name string, content []byte) (*Config, error) {
 	c := &Config{Name: name}
 	if err := yaml.Unmarshal(content, c); err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
+		return nil, fmt.Errorf("%s: %w", name, text.ExplainYAML(err))
 	}
 	for _, entry := range c.Entries {
 		named := slices.Clip(entry.AllowedWorkflows)

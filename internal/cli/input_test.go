@@ -42,6 +42,29 @@ func TestFilesAsPeopleSaveThemGiveTheSameVerdict(t *testing.T) {
 	}
 }
 
+func TestEveryYAMLFileNamesTheCauseOfASlip(t *testing.T) {
+	name := filepath.Join(t.TempDir(), "file.yaml")
+	plan := filepath.Join(top, "examples/split-state/plan.json")
+	for content, want := range map[string]string{
+		"# caf\xe9 au lait\n":   "save the file as UTF-8",
+		"a\x00:\x00 \x00b\x00":  "save the file as UTF-8",
+		"a:\n\tb: c\n":          "indent with spaces",
+		"a:\u00a0b\nother: c\n": "a plain space",
+	} {
+		write(t, name, []byte(content))
+		for _, args := range [][]string{
+			{"test", plan, "--settings", name},
+			{"test", plan, "--config-file", name},
+			{"doctor", "--atlantis-repos", name},
+		} {
+			code, output := run(nil, args...)
+			if code != 3 || !strings.Contains(output, want) {
+				t.Errorf("%q, %v: exit %d: %s", content, args, code, output)
+			}
+		}
+	}
+}
+
 func TestEachPlanInAFileIsChecked(t *testing.T) {
 	sound, mixed := string(read(t, top, "examples/split-state/plan.json")), string(read(t, top, "examples/same-state/plan.json"))
 	for _, input := range []string{sound + "\n" + mixed, "[" + sound + "," + mixed + "]"} {

@@ -21,10 +21,10 @@ func Read(name string) (values map[string]any, err error) {
 	if err != nil {
 		return nil, err
 	}
-	unmarshal := yaml.Unmarshal
 	if strings.EqualFold(filepath.Ext(name), ".toml") {
-		unmarshal = toml.Unmarshal
+		err = toml.Unmarshal(content, &values)
+		return values, err
 	}
-	err = unmarshal(content, &values)
-	return values, err
+	err = yaml.Unmarshal(content, &values)
+	return values, text.ExplainYAML(err)
 }

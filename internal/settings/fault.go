@@ -80,18 +80,7 @@ var (
 	goType       = regexp.MustCompile(`cannot unmarshal !!(\w+).* into .*`)
 )
 
-// usualCauses go by how the YAML library's message starts. Its own words describe its parser,
-// and do not lead anyone to the quotes that a wildcard or a team's handle needs.
-var usualCauses = []struct{ message, cause string }{
-	{"did not find expected alphabetic or numeric character", starNeedsQuotes},
-	{"unknown anchor", starNeedsQuotes},
-	{"found character that cannot start any token", "indent with spaces, and quote a value that starts with @ or `"},
-	{"mapping values are not allowed", "check the indentation, and quote a value that has a colon"},
-}
-
-const starNeedsQuotes = `quote a name that starts with *, as in "*-dev"`
-
-// reworded takes Go's types out of the YAML library's message, and adds the usual cause of a syntax error.
+// reworded takes Go's types out of the YAML library's message.
 func reworded(message string) Fault {
 	var fault Fault
 	if match := linePrefix.FindStringSubmatch(message); match != nil {
@@ -99,11 +88,6 @@ func reworded(message string) Fault {
 		message = message[len(match[0]):]
 	}
 	message = strings.TrimPrefix(message, "yaml: ")
-	for _, usual := range usualCauses {
-		if strings.HasPrefix(message, usual.message) {
-			message += "; " + usual.cause
-		}
-	}
 	if match := unknownField.FindStringSubmatch(message); match != nil {
 		message = fmt.Sprintf("there is no field %q here%s", match[1], suggestField(match[2], match[1]))
 	}

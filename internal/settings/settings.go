@@ -117,7 +117,7 @@ func parse(content []byte, known Known) (*Settings, error) {
 		err = nil
 	}
 	if _, isWellFormed := errors.AsType[*yaml.TypeError](err); err != nil && !isWellFormed {
-		return nil, err
+		return nil, text.ExplainYAML(err)
 	}
 	known.external = f.ExternalRules
 
