@@ -72,6 +72,7 @@ func TestTheImageDoesNotStartUngatedUnlessThatIsMeant(t *testing.T) {
 // A roll-out starts with every workspace advisory, which doctor reports as a fault.
 func TestTheImageStartsWithAnAdvisoryList(t *testing.T) {
 	a := newImage(t, "echo started")
+	repos := filepath.Join(a.etc, "repos-conftest.yaml")
 	for _, name := range []string{filepath.Join(a.etc, "settings.yaml"), filepath.Join(a.project, "own.yaml")} {
 		write(t, name, []byte(`advisory: ["*"]`))
 		env := append(os.Environ(), "PLANGATE_SETTINGS="+name)
@@ -79,7 +80,7 @@ func TestTheImageStartsWithAnAdvisoryList(t *testing.T) {
 		if err != nil || !strings.HasSuffix(output, "started\n") {
 			t.Errorf("%s: %v\n%s", name, err, output)
 		}
-		output, err = a.execute(env, "plangate", "doctor", "--atlantis-repos", filepath.Join(a.etc, "repos-conftest.yaml"))
+		output, err = a.execute(env, "plangate", "doctor", "--atlantis-repos", repos)
 		if err == nil || !strings.Contains(output, "FAIL - advisory") {
 			t.Errorf("doctor, with %s: %v\n%s", name, err, output)
 		}
