@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 )
 
 const authMapPath = "/api/v1/namespaces/kube-system/configmaps"
@@ -80,6 +81,8 @@ func TestReleasesShowAnotherCluster(t *testing.T) {
 	theirs := copyOfRoot(t, "releases", "TF_VAR_endpoint="+clusters[1].url)
 	ours := copyOfRoot(t, "releases", "TF_VAR_endpoint="+clusters[0].url)
 	theirs.pass("-var=text=theirs")
+	// A release records the time of its first install in whole seconds.
+	time.Sleep(time.Second)
 	ours.pass("-var=text=first")
 	ours.pass("-var=text=second").expect(t, 0, "0 warnings")
 
