@@ -37,7 +37,7 @@ func (a *app) fixCommand() *cobra.Command {
 		Short: "Print the edits that remove findings, or make them",
 		Long: "Print a diff that removes the findings which have a safe fix, or make the edits with --write.\n" +
 			"It changes no state and runs none of your code. It exits 1 if a failure would remain, and says why.",
-		Example: "  plangate fix envs/prod | git apply\n" +
+		Example: "  plangate fix envs/prod\n" +
 			"  plangate fix --recursive --write\n" +
 			"  plangate fix --cluster data.aws_eks_cluster.main --auth exec",
 		RunE: func(cmd *cobra.Command, args []string) error { return a.fix(cmd.Context(), &f, args) },
@@ -86,6 +86,9 @@ func (a *app) fix(ctx context.Context, f *fixFlags, paths []string) error {
 	}
 	if err := patches.deliver(ctx, a.stdout, f.write); err != nil {
 		return err
+	}
+	if len(results) == 0 && unread != nil {
+		return unread
 	}
 	if describeFixes(account, results, f.write) > 0 {
 		a.code = exitFindings

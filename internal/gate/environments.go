@@ -173,12 +173,16 @@ func (v *variants) acrossEnvironments(ctx context.Context) (*variant, error) {
 }
 
 func unreadFileNotices(deployments []deployment) []string {
-	names := namesOf(withUnreadFiles(deployments))
-	if len(names) == 0 {
+	unread := withUnreadFiles(deployments)
+	if len(unread) == 0 {
 		return nil
 	}
-	const opening = "A var file is encrypted or has a syntax error, so the variables are unknown in: "
-	return []string{opening + someOf(names) + "."}
+	var files []string
+	for _, d := range unread {
+		files = append(files, d.VarFiles[0])
+	}
+	return []string{"The variables of " + someOf(namesOf(unread)) + " are unknown, since a var file is encrypted, " +
+		"is not UTF-8 or has a syntax error: " + someOf(slices.Compact(files)) + "."}
 }
 
 func withUnreadFiles(deployments []deployment) []deployment {

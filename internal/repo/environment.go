@@ -20,7 +20,7 @@ type Environment struct {
 	// Name is that of its var file or of their folder, and is unique within the root.
 	Name string
 	// VarFiles and BackendFiles are paths from the top of the repository. VarFiles
-	// is empty if the environment differs from the others only by its backend.
+	// is empty if the environment differs from the others only by its backend. Any that cannot be read come first.
 	VarFiles, BackendFiles []string
 	// IsLayer is set if its name says that the others build on it, as common.tfvars does.
 	IsLayer bool

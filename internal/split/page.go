@@ -163,6 +163,9 @@ func (p *page) notes() []string {
 		}
 	}
 	for _, root := range p.Roots {
+		for _, name := range root.State.UnreadFiles {
+			notes = append(notes, text.Line(name)+" is encrypted, is not UTF-8 or has a syntax error, so it gets no twin.")
+		}
 		if len(root.State.Pipelines) > 0 {
 			notes = append(notes, fmt.Sprintf("The backend of %s comes from its pipeline, which must give %s another state.",
 				text.Line(root.Old), text.Line(root.New)))

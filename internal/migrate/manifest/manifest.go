@@ -107,7 +107,8 @@ func Read(dir string) (Manifest, error) {
 	defer file.Close()
 	var read document
 	if err := json.UnmarshalRead(text.Reader(file), &read); err != nil {
-		return Manifest{}, fmt.Errorf("%s: %w", name, err)
+		return Manifest{}, fmt.Errorf("%s is not as split wrote it; restore it, or revert the patch and split again (%w)",
+			name, err)
 	}
 	if read.Version != version {
 		return Manifest{}, fmt.Errorf("%s has version %d, and this plangate reads version %d; "+

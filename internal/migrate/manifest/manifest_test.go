@@ -18,7 +18,8 @@ func TestOnlyAKnownManifestInsideTheRepositoryIsRead(t *testing.T) {
 		"\ufeff" + strings.ReplaceAll(written, "\n", "\r\n"):        "<nil>",
 		strings.Replace(written, `"version": 1`, `"version": 2`, 1): "has version 2",
 		strings.Replace(written, "b/x", "../x", 1):                  "not a path inside the repository",
-		`{"version": 1}`: "names no root",
+		`{"version": 1}`:  "names no root",
+		`{"version": 1,}`: "is not as split wrote it",
 	} {
 		dir := t.TempDir()
 		if err := os.WriteFile(filepath.Join(dir, File), []byte(content), 0o600); err != nil {

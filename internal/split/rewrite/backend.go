@@ -39,6 +39,8 @@ type State struct {
 	// Pipelines says what must be added to the commands of the environments whose backend
 	// the repository does not show in full.
 	Pipelines []Pipeline
+	// UnreadFiles are the backend files that get no twin, since they could not be read.
+	UnreadFiles []string
 }
 
 // backend is the old root's backend, and what differs in the new one.

@@ -165,8 +165,12 @@ func (w *writer) readBackendFile(name string) *backendFile {
 		return slices.Contains(known, setting) || strings.HasPrefix(setting, inWorkspaces)
 	}
 	names := slices.AppendSeq(slices.Clone(read.withheld), maps.Keys(read.settings))
-	if err != nil || !slices.ContainsFunc(names, isArgument) {
-		return &backendFile{name: name, isForScript: err == nil}
+	if err != nil {
+		w.State.UnreadFiles = append(w.State.UnreadFiles, name)
+		return &backendFile{name: name}
+	}
+	if !slices.ContainsFunc(names, isArgument) {
+		return &backendFile{name: name, isForScript: true}
 	}
 	w.withhold(read.withheld)
 	return &backendFile{
