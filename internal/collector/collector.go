@@ -11,7 +11,15 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 )
+
+// isBatch is set by ExpectBatch.
+var isBatch atomic.Bool
+
+// ExpectBatch gives a small heap more room. A run over many roots makes garbage of each root's
+// syntax, and would otherwise spend a quarter of its time on collections.
+func ExpectBatch() { isBatch.Store(true) }
 
 func init() {
 	if os.Getenv("GOGC") == "" {
@@ -22,7 +30,11 @@ func init() {
 // retune runs again after each collection, as the cleanup of a value that
 // nothing keeps.
 func retune(struct{}) {
-	const headroom, smallestHeap, leastPercent = 28 << 20, 4 << 20, 50
+	const smallestHeap, leastPercent = 4 << 20, 50
+	headroom := uint64(28 << 20)
+	if isBatch.Load() {
+		headroom = 64 << 20
+	}
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	debug.SetGCPercent(int(max(headroom*100/max(live[0].Value.Uint64(), smallestHeap), leastPercent)))

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"runtime"
 
+	"github.com/plangate/plangate/internal/collector"
 	"github.com/plangate/plangate/internal/finding"
 	"github.com/plangate/plangate/internal/parallel"
 	"github.com/plangate/plangate/internal/repo"
@@ -18,6 +19,9 @@ type Outcome struct {
 	Err     error
 }
 
+// smallestBatch is the number of subjects from which time matters more than memory.
+const smallestBatch = 50
+
 // CheckAll checks every subject, whatever became of the others, and returns the outcomes
 // in order. It calls done, unless that is nil, after each and from any goroutine.
 func (g *Gate) CheckAll(ctx context.Context, subjects iter.Seq2[Subject, error], done func()) []*Outcome {
@@ -27,6 +31,9 @@ func (g *Gate) CheckAll(ctx context.Context, subjects iter.Seq2[Subject, error],
 	for subject, err := range subjects {
 		o := &Outcome{Subject: subject, Err: err}
 		outcomes = append(outcomes, o)
+		if len(outcomes) == smallestBatch {
+			collector.ExpectBatch()
+		}
 		check := func() {
 			g.complete(ctx, o)
 			if done != nil {

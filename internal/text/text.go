@@ -4,7 +4,6 @@ package text
 
 import (
 	"bufio"
-	"bytes"
 	"io"
 	"strconv"
 	"strings"
@@ -22,7 +21,8 @@ func Reader(r io.Reader) *bufio.Reader {
 
 // Decode is Reader for bytes.
 func Decode(content []byte) ([]byte, error) {
-	return io.ReadAll(Reader(bytes.NewReader(content)))
+	decoded, _, err := transform.Bytes(textunicode.BOMOverride(transform.Nop), content)
+	return decoded, err
 }
 
 // Line returns s with every control character written as an escape, so that it
