@@ -36,8 +36,7 @@ func (s *site) signIn(c *settings, to *target, way *connection) error {
 		}
 		err = s.allow(c, to, credential)
 		if err == nil {
-			s.writeCredential(c, to, credential, way)
-			return nil
+			return s.writeCredential(c, to, credential, way)
 		}
 	}
 	return err
@@ -54,7 +53,7 @@ func (s *site) allow(c *settings, to *target, credential catalog.Credential) err
 	return nil
 }
 
-func (s *site) writeCredential(c *settings, to *target, credential catalog.Credential, way *connection) {
+func (s *site) writeCredential(c *settings, to *target, credential catalog.Credential, way *connection) error {
 	way.token = to.fill(credential.Token)
 	way.certificate = to.fill(credential.Certificate)
 	way.key = to.fill(credential.Key)
@@ -67,13 +66,18 @@ func (s *site) writeCredential(c *settings, to *target, credential catalog.Crede
 			command:    hcledit.Quote(exec.Command),
 			when:       to.fill(exec.When),
 		}
+		flags, err := s.identityFlags(c, to, exec)
+		if err != nil {
+			return err
+		}
 		if exec.Args != "" {
-			way.exec.args = "[" + strings.Join(append([]string{to.fill(exec.Args)}, s.identityFlags(c, to, exec)...), ", ") + "]"
+			way.exec.args = "[" + strings.Join(append([]string{to.fill(exec.Args)}, flags...), ", ") + "]"
 		}
 	}
 	s.note(text.Span(s.address) + " now connects to the cluster of " + text.Span(to.reference) + ".")
 	s.note("The runner needs " + credential.Needs + ".")
 	s.note("The identity that connects may not be the one that did before. Check that a plan shows no change.")
+	return nil
 }
 
 // issuer returns the ephemeral resource that gives the token, and adds it if need be.
@@ -93,11 +97,11 @@ func (s *site) issuer(c *settings, to *target, credential catalog.Credential) st
 }
 
 // identityFlags repeats the arguments with which the cloud's provider chooses its identity.
-func (s *site) identityFlags(c *settings, to *target, exec *catalog.ExecCommand) []string {
+func (s *site) identityFlags(c *settings, to *target, exec *catalog.ExecCommand) ([]string, error) {
 	cloudName := cmp.Or(to.provider, to.recipe.Provider)
 	cloud, err := s.open("provider." + cloudName)
 	if err != nil {
-		return nil
+		return nil, nil //nolint:nilerr // A provider with no block here has no arguments to repeat.
 	}
 	var words []string
 	for _, argument := range slices.Sorted(maps.Keys(exec.Flags)) {
@@ -105,11 +109,15 @@ func (s *site) identityFlags(c *settings, to *target, exec *catalog.ExecCommand)
 		if value == nil || s.mayBeBlank(cloudName, argument) {
 			continue
 		}
+		if hasLiteral(value) && s.MayEdit != nil && s.MayEdit(cloud.path) != nil {
+			return nil, refuse("its command would repeat %s from %s, which git ignores or filters. Move that value to a variable",
+				text.Span(argument), text.Span(cloud.path))
+		}
 		if code := cloud.Text(value.Range()); canHold(c.written, cloud, code) {
 			words = append(words, hcledit.Quote(exec.Flags[argument]), code)
 		}
 	}
-	return words
+	return words, nil
 }
 
 // mayBeBlank reports whether some environment leaves an argument of another provider null or empty.

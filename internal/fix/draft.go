@@ -31,6 +31,8 @@ func newDraft(files *tree.Tree) *draft {
 type written struct {
 	*hcledit.Editor
 	node hclsyntax.Node
+	// path is that of the file in the repository which holds the code, or its template.
+	path string
 }
 
 func (w written) block() *hclsyntax.Block { return w.node.(*hclsyntax.Block) }
@@ -51,7 +53,7 @@ func (d *draft) open(syntax *model.Syntax, declaration model.Declaration) (writt
 	if d.editors[name] == nil {
 		d.editors[name] = declaration.File.Edit()
 	}
-	return written{d.editors[name], declaration.Node}, nil
+	return written{d.editors[name], declaration.Node, name}, nil
 }
 
 func (d *draft) note(note string) { d.notes = append(d.notes, note) }

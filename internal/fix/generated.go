@@ -51,7 +51,7 @@ func (d *draft) openGenerated(name string, content []byte, line int, declaration
 	if len(found) != 1 {
 		return written{}, refuse("%s is generated, and its template does not spell it out", text.Span(declaration.Name))
 	}
-	return written{g.code, found[0]}, nil
+	return written{g.code, found[0], name}, nil
 }
 
 func isSameBlock(a, b *hclsyntax.Block) bool {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hashicorp/hcl/v2"
 	"github.com/hashicorp/hcl/v2/hclsyntax"
 
 	"github.com/plangate/plangate/internal/addr"
@@ -102,8 +103,8 @@ func (s *site) contentOf(c *settings, writer addr.Resource) (string, error) {
 		switch {
 		case !canHold(c.written, w, code):
 			return "", refuse("the content of %s is generated elsewhere", text.Span(writer.String()))
-		case strings.Contains(code, "\n"):
-			// A long document is not written twice.
+		case strings.Contains(code, "\n") || hasLiteral(value):
+			// A long document is not written twice, and nor is what may be a secret.
 			code = writer.String() + "." + name
 		}
 		if name == "content_base64" {
@@ -112,6 +113,19 @@ func (s *site) contentOf(c *settings, writer addr.Resource) (string, error) {
 		return code, nil
 	}
 	return "", refuse("%s copies another file", text.Span(writer.String()))
+}
+
+// hasLiteral reports whether an expression spells out a value, other than a template's path.
+func hasLiteral(expr hclsyntax.Expression) (found bool) {
+	if call, isCall := expr.(*hclsyntax.FunctionCallExpr); isCall && call.Name == "templatefile" && len(call.Args) == 2 {
+		expr = call.Args[1]
+	}
+	_ = hclsyntax.VisitAll(expr, func(node hclsyntax.Node) hcl.Diagnostics {
+		_, isLiteral := node.(*hclsyntax.LiteralValueExpr)
+		found = found || isLiteral
+		return nil
+	})
+	return found
 }
 
 // issuerOfDocument returns the cluster or the lookup whose own kubeconfig the content is, or nil.

@@ -173,7 +173,7 @@ func (e *Editor) Add(block *hclsyntax.Block, lines string) {
 			e.opened = append(e.opened, block)
 			e.insert(open.End.Byte, "\n")
 			if len(block.Body.Attributes) > 0 {
-				e.insert(end.Byte, "\n")
+				e.edits = append(e.edits, edit{e.lineStart(end.Byte), end.Byte, "\n"})
 			}
 		}
 		e.insert(end.Byte, lines+"\n")

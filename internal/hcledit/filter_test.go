@@ -37,8 +37,9 @@ func TestFilterTakesAnItemsCommentsAndNoOthers(t *testing.T) {
 
 func TestAddOpensABlockThatIsOnOneLine(t *testing.T) {
 	for before, want := range map[string]string{
-		"m { a = 1 }\n": "m {\n  a = 1\n  b = 2\n  c = 3\n}\n",
-		"m {}\n":        "m {\n  b = 2\n  c = 3\n}\n",
+		"m { a = 1 }\n":  "m {\n  a = 1\n  b = 2\n  c = 3\n}\n",
+		"m { a  = 1 }\n": "m {\n a  = 1\nb = 2\nc = 3\n}\n",
+		"m {}\n":         "m {\n  b = 2\n  c = 3\n}\n",
 	} {
 		file, err := hcledit.Parse("main.tf", []byte(before))
 		if err != nil {

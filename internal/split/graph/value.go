@@ -66,8 +66,9 @@ func (n *Node) variableType() string {
 	return ""
 }
 
-// Constant returns the string that the reference reads, if the repository's own code fixes it.
-func (r *Reference) Constant() string {
+// Constant returns the string that the reference reads, if the repository's own code fixes it,
+// and the node in which that string is written.
+func (r *Reference) Constant() (string, *Node) {
 	chain := r.chain()
 	mayDiffer := func(n *Node) bool {
 		isConverted := !slices.Contains([]string{"", "string", "any"}, n.variableType())
@@ -75,7 +76,7 @@ func (r *Reference) Constant() string {
 		return isConverted || isRepeated || !n.Module.Local || n.Has("sensitive")
 	}
 	if len(chain) == 0 || slices.ContainsFunc(chain, mayDiffer) {
-		return ""
+		return "", nil
 	}
 	last := chain[len(chain)-1]
 	value := last.Value()
@@ -83,9 +84,9 @@ func (r *Reference) Constant() string {
 		value = fallback.Expr
 	}
 	if _, isString := value.(*hclsyntax.TemplateExpr); !isString {
-		return ""
+		return "", nil
 	}
-	return hcledit.Constant(value)
+	return hcledit.Constant(value), last
 }
 
 var setFunctions = []string{"toset", "setunion", "setintersection", "setsubtract", "fileset"}

@@ -89,7 +89,7 @@ func (w *writer) writeCrossings() error {
 			return fmt.Errorf("%s: %s reads the file that %s writes, and a run of the new root would not have it; "+
 				"use the file's content instead", r.From.Position(), text.Span(r.From.Address()), text.Span(r.Target.Address()))
 		}
-		if constant := r.Constant(); constant != "" {
+		if constant, holder := r.Constant(); constant != "" && !w.isInPrivateFile(holder) {
 			w.edit(half{r.From.Module, graph.New}, r.File).Replace(r.Range(), hcledit.Quote(constant))
 			continue
 		}

@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/plangate/plangate/internal/hcledit"
+	"github.com/plangate/plangate/internal/model"
+	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/source"
 	"github.com/plangate/plangate/internal/tree"
 )
@@ -84,6 +86,13 @@ func (w *writer) writeFile(h half, e *editor) error {
 	}
 	w.written[target] = content
 	return w.record(e.Name, target, content)
+}
+
+// isInPrivateFile reports whether git ignores or filters a file that declares the node.
+func (p *patcher) isInPrivateFile(n *graph.Node) bool {
+	return slices.ContainsFunc(n.Declarations, func(d model.Declaration) bool {
+		return p.repo.Exists(d.File.Name) && p.repo.Private(d.File.Name)
+	})
 }
 
 // record adds the edited content of a file to the changes, at its old path or a new one.

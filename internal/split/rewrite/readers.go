@@ -186,10 +186,9 @@ func (s readerSearch) repoint(d dataSource, editors hcledit.Editors) error {
 
 // isPartlyPrivate reports whether git ignores or filters a file that declares or reads the data source.
 func (s readerSearch) isPartlyPrivate(d dataSource) bool {
-	isPrivate := func(file *hcledit.File) bool { return s.repo.Exists(file.Name) && s.repo.Private(file.Name) }
 	references := slices.Concat(slices.Concat(slices.Collect(maps.Values(d.named))...), d.others)
-	return isPrivate(d.Declarations[0].File) ||
-		slices.ContainsFunc(references, func(r *graph.Reference) bool { return isPrivate(r.File) })
+	return slices.ContainsFunc(references, func(r *graph.Reference) bool { return s.isInPrivateFile(r.From) }) ||
+		s.isInPrivateFile(d.Node)
 }
 
 // edit points the data source at the new state if it reads nothing that stays, and otherwise gives it a twin.
@@ -203,7 +202,8 @@ func (d dataSource) edit(settings Settings, anywhere, everywhere []string, edito
 		return
 	}
 	twin := d.Resource
-	twin.Name = hcledit.Unique(twin.Name+"_"+Suffix, func(name string) bool { return d.Module.Node(twin.Kind()+"."+name) != nil })
+	isTaken := func(name string) bool { return d.Module.Node(twin.Kind()+"."+name) != nil }
+	twin.Name = hcledit.Unique(twin.Name+"_"+Suffix, isTaken)
 	draft := file.Edit()
 	d.relocate(draft, settings)
 	draft.Replace(d.Block().LabelRanges[1], hcledit.Quote(twin.Name))

@@ -153,7 +153,8 @@ func Write(
 	}
 	steps := []func() error{
 		p.listFiles,
-		p.each((*writer).checkNewRoot), p.each((*writer).readState), p.findOutsideUses, p.findOtherCallers,
+		p.each((*writer).checkNewRoot), p.each((*writer).readState), p.each((*writer).checkStatesAreFree),
+		p.findOutsideUses, p.findOtherCallers,
 		p.each((*writer).checkNotCalled), p.each((*writer).findPathUses), p.each((*writer).placeModules),
 		p.each((*writer).filterBlocks), p.each((*writer).writeCrossings), p.each((*writer).writeLink),
 		p.each((*writer).followPaths), p.each((*writer).writeModules),
