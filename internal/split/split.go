@@ -182,7 +182,7 @@ func (s sourceSplit) writeUnits(ctx context.Context, patch *rewrite.Patch) error
 		if root.unit == nil {
 			continue
 		}
-		if err := root.unit.Write(ctx, s.work, s.graphs[i], patch.Changes); err != nil {
+		if err := root.unit.Write(ctx, s.work, s.graphs[i], patch); err != nil {
 			return err
 		}
 		patch.Results[i].Old = root.unit.Dir

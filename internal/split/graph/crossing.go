@@ -78,9 +78,18 @@ func (g *Graph) Crossings() (crossings []*Reference) {
 	return crossings
 }
 
+// isGeneratedInEachRun reports whether the node is an ephemeral password or key.
+func (n *Node) isGeneratedInEachRun() bool {
+	return n.Resource.Mode == addr.Ephemeral && catalog.BuiltinMigration().Belongings.Types.Match(n.Resource.Type)
+}
+
 // checkCrossings refuses a value that an output cannot carry, unless dividing a module would avoid it.
 func (p *partition) checkCrossings() (toDivide []*Module, err error) {
 	for _, n := range p.units {
+		if n.isGeneratedInEachRun() && n.On(Old) && n.On(New) {
+			return nil, fmt.Errorf("%s: both roots need %s, and each would generate another value; "+
+				"have the workloads read it from a secret store", n.Position(), text.Span(n.Address()))
+		}
 		if n.OldRootOnly && n.cause != nil {
 			return nil, fmt.Errorf("%s: %s mixes the old root's folder or node roles with a value from %s; make it two locals",
 				n.Position(), text.Span(n.Address()), text.Span(n.cause.Other.Address()))

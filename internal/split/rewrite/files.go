@@ -34,7 +34,9 @@ func (w *writer) copyOrMove(name, to string, isMoved bool) error {
 		entry = w.relocatedLink(name, to, string(entry.Content), isMoved)
 	}
 	w.Changes[to] = entry
-	if isMoved {
+	// These go on guarding the files that stay behind, in this checkout or in a colleague's.
+	isGitsOwn := path.Base(name) == ".gitignore" || path.Base(name) == ".gitattributes"
+	if isMoved && !isGitsOwn {
 		w.Changes[name] = nil
 	}
 	return nil

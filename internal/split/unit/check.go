@@ -43,11 +43,40 @@ func (h *half) check(ctx context.Context, patched *repo.Repository, isFinal bool
 		return h.sharedState()
 	case h.side == graph.New && isSamePlace:
 		h.needsOwnState = true
+	case h.needsOwnState:
+		if err := h.checkStateIsFree(after, module); err != nil {
+			return err
+		}
 	}
 	if err := h.checkGenerated(after); err != nil {
 		return err
 	}
 	return h.checkInputs(original, module, isFinal)
+}
+
+// checkStateIsFree refuses a state that the remote_state of another unit is known to name.
+func (h *half) checkStateIsFree(after reading, module *model.Root) error {
+	if after.RemoteState == nil || !after.RemoteState.At("config").Value().IsWhollyKnown() {
+		return nil
+	}
+	roots, err := h.before.Roots()
+	if err != nil {
+		return err
+	}
+	for _, root := range roots {
+		if !root.Units.IsUnit(root.Dir) {
+			continue
+		}
+		unit, err := root.Units.Read(root.Dir, nil)
+		if err != nil || len(unit.Assemblies) == 0 {
+			continue
+		}
+		other := reading{Root: root, Assembly: unit.Assemblies[0], Outline: unit.Outline()}
+		if other.RemoteState != nil && other.place(module) == after.place(module) {
+			return h.refuse("%s would have the state of %s; give one of the two another key", h.dir(), root.Dir)
+		}
+	}
+	return nil
 }
 
 // checkGenerated refuses generated code that comes out differently, as a cluster's name does that is made

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -183,15 +184,26 @@ func (u *Unit) parse(name string) (*hcledit.File, error) {
 	return hcledit.Parse(name, content)
 }
 
+// withCopies adds the files that migrate copies, which the new unit may read. It serves only the check.
+func (u *Unit) withCopies(patch *rewrite.Patch) tree.Changes {
+	changes := maps.Clone(patch.Changes)
+	for to, file := range patch.Copies {
+		if content, err := u.before.ReadFile(file.From); err == nil {
+			changes.Write(to, content)
+		}
+	}
+	return changes
+}
+
 // Write adds both units to a patch in which rewrite has divided the module.
-func (u *Unit) Write(ctx context.Context, work *tree.WorkTree, g *graph.Graph, changes tree.Changes) error {
+func (u *Unit) Write(ctx context.Context, work *tree.WorkTree, g *graph.Graph, patch *rewrite.Patch) error {
 	isPrivate := func(name string) bool { return work.Exists(name) && work.Private(name) }
 	if isPrivate(u.before.File) {
 		return u.refuse("git ignores or filters its %s", configFile)
 	}
 	halves := make([]*half, 2)
 	for _, side := range []graph.Side{graph.Old, graph.New} {
-		halves[side] = &half{Unit: u, side: side, graph: g, changes: changes, isPrivate: isPrivate}
+		halves[side] = &half{Unit: u, side: side, graph: g, changes: patch.Changes, isPrivate: isPrivate}
 		halves[side].pinned = map[string]string{}
 	}
 	// What hangs on a unit's folder shows only once the new one is written, and is put right in a second draft.
@@ -201,7 +213,7 @@ func (u *Unit) Write(ctx context.Context, work *tree.WorkTree, g *graph.Graph, c
 				return err
 			}
 		}
-		patched := u.before.After(changes)
+		patched := u.before.After(u.withCopies(patch))
 		for _, h := range halves {
 			if err := h.check(ctx, patched, isFinal); err != nil {
 				return err
