@@ -24,6 +24,8 @@ type Migration struct {
 	SetAttribute        Pattern             `yaml:"set_attribute"`
 	NeverNull           Pattern             `yaml:"never_null"`
 
+	GeneratedAnew Wildcards `yaml:"generated_anew"`
+
 	Replacements []*Replacement `yaml:"replacements"`
 
 	Imports      []Import            `yaml:"imports"`

@@ -104,6 +104,19 @@ func (w *WorkTree) WouldIgnore(ctx context.Context, name string) bool {
 	return w.git(ctx, "check-ignore", "--quiet", "--", "./"+name).Run() == nil
 }
 
+// IgnoredBy returns the file whose pattern ignores a path, or "" if git does not ignore it.
+func (w *WorkTree) IgnoredBy(ctx context.Context, name string) string {
+	command := w.git(ctx, "check-ignore", "--verbose", "--stdin", "-z")
+	command.Stdin = strings.NewReader("./" + name)
+	output, _ := command.Output()
+	// The fields are the file, the line and the pattern, which may be an exception.
+	fields := strings.Split(string(output), "\x00")
+	if len(fields) < 3 || strings.HasPrefix(fields[2], "!") {
+		return ""
+	}
+	return fields[0]
+}
+
 // MatchesIgnore reports whether a pattern of git's ignores any of the paths, even one that is committed.
 func (w *WorkTree) MatchesIgnore(ctx context.Context, names ...string) bool {
 	command := w.git(ctx, "check-ignore", "--no-index", "--stdin", "-z")

@@ -21,6 +21,9 @@ belongings:
   # The same as `types`, for the modules that the catalogue describes, by their source.
   modules: "(?i)modules/iam-(role-for-service-accounts|assumable-role-with-oidc|eks-role|policy)|eks-pod-identity|eks-iam-role"
 
+# What has another value in each run, so that two roots cannot share it.
+generated_anew: [ephemeral.random_*, ephemeral.tls_private_key, ephemeral.aws_secretsmanager_random_password]
+
 # What cannot be made again as it was. If one must move, because it takes a value from a workload, the README says so.
 types_with_data: "(_|^)(db|rds|sql|mssql|mysql|postgresql|database|redis|elasticache|memorydb|dynamodb|cosmosdb|docdb|\
   neptune|redshift|spanner|bigtable|alloydb|opensearch|elasticsearch|msk|mq|mongodbatlas)_\\w*\

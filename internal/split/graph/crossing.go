@@ -78,15 +78,10 @@ func (g *Graph) Crossings() (crossings []*Reference) {
 	return crossings
 }
 
-// isGeneratedInEachRun reports whether the node is an ephemeral password or key.
-func (n *Node) isGeneratedInEachRun() bool {
-	return n.Resource.Mode == addr.Ephemeral && catalog.BuiltinMigration().Belongings.Types.Match(n.Resource.Type)
-}
-
 // checkCrossings refuses a value that an output cannot carry, unless dividing a module would avoid it.
 func (p *partition) checkCrossings() (toDivide []*Module, err error) {
 	for _, n := range p.units {
-		if n.isGeneratedInEachRun() && n.On(Old) && n.On(New) {
+		if n.On(Old) && n.On(New) && catalog.BuiltinMigration().GeneratedAnew.Match(n.Resource.Kind()) {
 			return nil, fmt.Errorf("%s: both roots need %s, and each would generate another value; "+
 				"have the workloads read it from a secret store", n.Position(), text.Span(n.Address()))
 		}

@@ -1,14 +1,7 @@
 package rewrite
 
 import (
-	"bytes"
-	"cmp"
-	"fmt"
-	"maps"
 	"path"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/hashicorp/hcl/v2/hclsyntax"
@@ -49,10 +42,10 @@ func (w *writer) writeLockFiles() error {
 	return nil
 }
 
-// writeDotFiles copies the files that choose a version of Terraform, and has git
-// ignore and filter in the new root what it ignores and filters in the old one.
+// writeDotFiles copies the files that choose a version of Terraform, or that keep others from being shared.
 func (w *writer) writeDotFiles() error {
-	for _, base := range []string{".gitignore", ".terraform-version", ".opentofu-version", ".tool-versions"} {
+	bases := []string{".gitignore", ".terraformignore", ".terraform-version", ".opentofu-version", ".tool-versions"}
+	for _, base := range bases {
 		name := path.Join(w.Old, base)
 		if !w.repo.Exists(name) || tree.Holds(w.Old, w.New) {
 			continue
@@ -63,118 +56,3 @@ func (w *writer) writeDotFiles() error {
 	}
 	return nil
 }
-
-// protectCopies keeps each file that migrate copies from being committed in clear, and has
-// git ignore no file of the patch.
-func (p *patcher) protectCopies() error {
-	targets := slices.Sorted(maps.Keys(p.Copies))
-	var resolved []string
-	for _, to := range targets {
-		name, _, _ := p.repo.Resolve(p.Copies[to].From)
-		resolved = append(resolved, cmp.Or(name, p.Copies[to].From))
-	}
-	attributes, err := p.repo.Attributes(p.ctx, resolved)
-	if err != nil {
-		return err
-	}
-	secrets := gitLines{}
-	for i, to := range targets {
-		dir, pattern := p.patternFor(to)
-		isFiltered := attributes[resolved[i]].HasFilter()
-		if isFiltered {
-			secrets.add(dir, ".gitattributes", attributesLine(pattern, attributes[resolved[i]]))
-		}
-		isCommitted := isFiltered && !p.repo.Ignored(p.Copies[to].From)
-		if !isCommitted && !p.repo.WouldIgnore(p.ctx, to) {
-			secrets.add(dir, ".gitignore", pattern)
-		}
-	}
-	const state = "terraform.tfstate"
-	for _, w := range p.writers {
-		copied := p.Changes[path.Join(w.New, ".gitignore")]
-		if copied != nil && bytes.Contains(copied.Content, []byte(".tfstate")) {
-			continue
-		}
-		if p.repo.WouldIgnore(p.ctx, path.Join(w.Old, state)) && !p.repo.WouldIgnore(p.ctx, path.Join(w.New, state)) {
-			secrets.add(w.New, ".gitignore", "/"+state+"*")
-		}
-	}
-	committed := p.exceptions()
-	p.appendLines(secrets, "These may hold secrets.")
-	p.appendLines(committed, "These are committed, as in the cluster's root.")
-	return nil
-}
-
-// exceptions returns the lines for the new var files and lock files that git would ignore. Many
-// repositories ignore all such files, and commit some by force or by an exception that names the old root.
-func (p *patcher) exceptions() gitLines {
-	lines := gitLines{}
-	for _, name := range slices.Sorted(maps.Keys(p.Changes)) {
-		if p.Changes[name] == nil || !settingsEnding.MatchString(name) {
-			continue
-		}
-		// The new root gets a copy of the old one's .gitignore, so its twin's place answers for that.
-		isIgnored := slices.ContainsFunc(p.writers, func(w *writer) bool {
-			inner, isInside := tree.Within(w.New, name)
-			return isInside && p.repo.MatchesIgnore(p.ctx, path.Join(w.Old, inner), name)
-		})
-		if isIgnored {
-			dir, pattern := p.patternFor(name)
-			lines.add(dir, ".gitignore", "!"+pattern)
-		}
-	}
-	return lines
-}
-
-var settingsEnding = regexp.MustCompile(`\.(tfvars|tfvars\.json|tfbackend|hcl|conf|config)$`)
-
-// patternFor returns the pattern for one file, and the folder whose git files take it.
-func (p *patcher) patternFor(name string) (dir, pattern string) {
-	dir = path.Dir(name)
-	for _, w := range p.writers {
-		if tree.Holds(w.New, name) {
-			dir = w.New
-		}
-	}
-	return dir, "/" + globSpecial.ReplaceAllString(tree.Relative(dir, name), `\$0`)
-}
-
-// gitLines holds the lines to add, by the path of git's file.
-type gitLines map[string][]string
-
-func (l gitLines) add(dir, file, line string) {
-	name := path.Join(dir, file)
-	if !slices.Contains(l[name], line) {
-		l[name] = append(l[name], line)
-	}
-}
-
-func attributesLine(pattern string, attributes tree.Attributes) string {
-	if strings.ContainsAny(pattern, " \t\"") {
-		pattern = strconv.Quote(pattern)
-	}
-	words := []string{pattern}
-	for _, name := range slices.Sorted(maps.Keys(attributes)) {
-		switch value := attributes[name]; value {
-		case "set":
-			words = append(words, name)
-		case "unset":
-			words = append(words, "-"+name)
-		default:
-			words = append(words, name+"="+value)
-		}
-	}
-	return strings.Join(words, " ")
-}
-
-func (p *patcher) appendLines(lines gitLines, comment string) {
-	for name, added := range lines {
-		content, _ := p.repo.After(p.Changes).ReadFile(name)
-		if len(content) > 0 {
-			content = slices.Concat(bytes.TrimRight(content, "\n"), []byte("\n\n"))
-		}
-		p.Changes.Write(name, fmt.Appendf(content, "# %s\n%s\n", comment, strings.Join(added, "\n")))
-	}
-}
-
-var globSpecial = regexp.MustCompile(`[*?\[\\]`)

@@ -159,7 +159,7 @@ func Write(
 		p.each((*writer).filterBlocks), p.each((*writer).writeCrossings), p.each((*writer).writeLink),
 		p.each((*writer).followPaths), p.each((*writer).writeModules),
 		p.each((*writer).writeVariableFiles), p.each((*writer).writeLockFiles), p.each((*writer).writeDotFiles),
-		p.each((*writer).copyUnitFiles), p.protectCopies, p.repointReaders, p.checkSymlinks,
+		p.each((*writer).copyUnitFiles), p.protectTwins, p.repointReaders, p.checkSymlinks,
 	}
 	for _, step := range steps {
 		if err := step(); err != nil {
