@@ -72,8 +72,8 @@ func (c *settings) checkConnectable() error {
 
 // wayToCluster returns what the provider lacks. That is nothing if its own arguments are complete.
 func (s *site) wayToCluster(c *settings) (connection, error) {
-	if writer, isWritten := s.writerOf(c); isWritten {
-		return s.fromWritten(c, writer)
+	if found, isWritten := s.writerOf(c); isWritten {
+		return s.fromWritten(c, found)
 	}
 	if s.OnlyWritten {
 		return connection{}, refusal("")
@@ -92,6 +92,9 @@ func (s *site) wayToCluster(c *settings) (connection, error) {
 	if found == nil {
 		var err error
 		found, err = s.findTarget(c)
+		if err == nil {
+			err = s.checkNoCycle(found.reference)
+		}
 		if err != nil {
 			return connection{}, err
 		}

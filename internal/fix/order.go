@@ -49,8 +49,7 @@ func (s *site) waitForAccess() error {
 }
 
 func (s *site) addDependency(scope *eval.Scope, workload addr.Resource, dependency string) error {
-	reference, _ := hclsyntax.ParseExpression([]byte(dependency), "", hcl.InitialPos)
-	if reaches(scope.Nodes(reference), scope.Object(workload).Node()) {
+	if dependenciesOf(scope, dependency)[scope.Object(workload).Node()] {
 		return refuse("%s depends on %s, so that would be a cycle", text.Span(dependency), text.Span(workload.String()))
 	}
 	declaration, err := declarationIn(scope.Module.Syntax(), workload.String())
@@ -81,13 +80,33 @@ func (s *site) addDependency(scope *eval.Scope, workload addr.Resource, dependen
 	return nil
 }
 
-func reaches(queue []eval.Node, goal eval.Node) bool {
+// dependenciesOf returns all that Terraform evaluates before an expression.
+func dependenciesOf(scope *eval.Scope, code string) map[eval.Node]bool {
+	expr, _ := hclsyntax.ParseExpression([]byte(code), "", hcl.InitialPos)
 	seen := map[eval.Node]bool{}
-	for ; len(queue) > 0; queue = queue[1:] {
+	for queue := scope.Nodes(expr); len(queue) > 0; queue = queue[1:] {
 		if node := queue[0]; !seen[node] {
 			seen[node] = true
 			queue = append(queue, node.Dependencies()...)
 		}
 	}
-	return seen[goal]
+	return seen
+}
+
+// checkNoCycle refuses to configure a provider from something that waits for one of its own resources.
+func (s *site) checkNoCycle(code string) error {
+	var workloads []string
+	for _, facts := range s.verdict.Facts {
+		for _, group := range facts.Groups {
+			if slices.Contains(group.Connections, s.address) {
+				workloads = append(workloads, group.Workloads...)
+			}
+		}
+	}
+	for node := range dependenciesOf(s.views[0].scope, code) {
+		if object, isResource := node.Object(); isResource && slices.Contains(workloads, object.Address().String()) {
+			return refuse("%s waits for a workload of this provider, so that would be a cycle", text.Span(code))
+		}
+	}
+	return nil
 }
