@@ -131,6 +131,9 @@ func (t *Transfer) proveOldHalf(ctx context.Context) error {
 		}
 		for name := range plan.Outputs {
 			plan.Outputs[name] = refreshed.Outputs[name]
+			if isNew(name) && plan.Outputs[name] == nil {
+				t.awaited = append(t.awaited, name)
+			}
 		}
 	}
 	t.oldHalf = t.oldHalf.With(t.oldHalf.Objects, declared(plan, t.oldHalf.Outputs))
@@ -146,6 +149,11 @@ func (t *Transfer) proveNewHalf(ctx context.Context) error {
 		before, _ := t.back.Destination(instance)
 		return before.String()
 	})
+	if err != nil && len(t.awaited) > 0 {
+		slices.Sort(t.awaited)
+		return fmt.Errorf("%w\nThese outputs of %s have no value yet. If what they come from is still to be created, "+
+			"revert the patch and apply that first:%s", err, t.Old.Dir, list(t.awaited))
+	}
 	if err != nil {
 		return err
 	}

@@ -78,6 +78,8 @@ type Transfer struct {
 	baseline      proof.Baseline
 	// oldHalf and newHalf are the states that a move leaves.
 	oldHalf, newHalf *state.File
+	// awaited names the outputs that the patch adds, and that have no value while changes are pending.
+	awaited []string
 	// whole is the state before the move, for as long as the old code may be planned on it again.
 	whole      *state.File
 	hasWritten bool

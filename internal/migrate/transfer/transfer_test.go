@@ -191,6 +191,19 @@ func TestNoPendingChangeReachesAnOutput(t *testing.T) {
 	}
 }
 
+func TestAnOutputThatAwaitsAnApplyIsNamed(t *testing.T) {
+	s := newSite("prod")
+	pending := []string{"eks_cluster.main"}
+	p := &process{
+		differences: map[Code][]string{Unpatched: pending, OldHalf: pending},
+		failures:    map[Code]error{NewHalf: errors.New("unsupported attribute")},
+		lacksOutput: true,
+	}
+	expectNoWrite(t, []*site{s}, func() {
+		expect(t, migrate(p.transfer(t.TempDir(), s, s)), "unsupported attribute", "apply that first:\n  endpoint")
+	})
+}
+
 func TestEachEnvironmentHasItsOwnPrivateBackups(t *testing.T) {
 	ledger := t.TempDir()
 	var want []string

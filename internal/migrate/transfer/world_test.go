@@ -105,6 +105,8 @@ type process struct {
 	// differences holds the addresses that each plan would update, and omitted those that every plan leaves out.
 	differences map[Code][]string
 	omitted     string
+	// lacksOutput makes the old half's output null in a refresh-only plan.
+	lacksOutput bool
 	failures    map[Code]error
 }
 
@@ -148,9 +150,12 @@ func (p *process) Plan(_ context.Context, request PlanRequest) (*proof.Plan, err
 		}
 	}
 	output := map[Code]string{Unpatched: "ingress", OldHalf: "endpoint", NewHalf: "ingress"}[request.Code]
-	value := map[bool]string{false: "planned", true: "refreshed"}[request.RefreshOnly]
+	value := map[bool]string{false: `"planned"`, true: `"refreshed"`}[request.RefreshOnly]
+	if p.lacksOutput && request.RefreshOnly {
+		value = "null"
+	}
 	return proof.Read(fmt.Appendf(nil, `{"format_version": "1.2", "resource_changes": [%s],
-		"planned_values": {"outputs": {%q: {"value": %q, "type": "string"}}}}`, strings.Join(changes, ","), output, value))
+		"planned_values": {"outputs": {%q: {"value": %s, "type": "string"}}}}`, strings.Join(changes, ","), output, value))
 }
 
 // transfer joins one site's old state to another's new one, which is its own unless the user has erred.
