@@ -110,7 +110,8 @@ func (s *site) identityFlags(c *settings, to *target, exec *catalog.ExecCommand)
 			continue
 		}
 		if hasLiteral(value) && s.MayEdit != nil && s.MayEdit(cloud.path) != nil {
-			return nil, refuse("its command would repeat %s from %s, which git ignores or filters. Move that value to a variable",
+			return nil, refuse("its command would repeat %s from %s, which git ignores or filters. "+
+				"Move that value to a variable",
 				text.Span(argument), text.Span(cloud.path))
 		}
 		if code := cloud.Text(value.Range()); canHold(c.written, cloud, code) {

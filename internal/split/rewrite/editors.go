@@ -9,8 +9,8 @@ import (
 
 	"github.com/plangate/plangate/internal/hcledit"
 	"github.com/plangate/plangate/internal/model"
-	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/source"
+	"github.com/plangate/plangate/internal/split/graph"
 	"github.com/plangate/plangate/internal/tree"
 )
 

@@ -36,7 +36,8 @@ func (t twin) sample(name string) string {
 	return name
 }
 
-// protectTwins has git ignore and filter in the new roots what it does in the old ones, and ignore no file of the patch.
+// protectTwins has git ignore and filter in the new roots what it does in the old ones,
+// and ignore no file of the patch.
 func (p *patcher) protectTwins() error {
 	var twins []twin
 	for _, to := range slices.Sorted(maps.Keys(p.Copies)) {
