@@ -210,7 +210,8 @@ module "odd" {
   for_each  = local.keys
   providers = { kubernetes = kubernetes.east, random = random.east }
 
-  name = "${var.name}-${substr(sha1(each.key), 0, 8)}"
+  name     = "${var.name}-${substr(sha1(each.key), 0, 8)}"
+  password = "plain"
 }
 
 data "kubernetes_namespace_v1" "default" {
